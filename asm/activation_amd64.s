@@ -19,7 +19,8 @@ TEXT ·sigmoidFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -115,8 +116,7 @@ loop4:
 	VDIVPS       Y14, Y3, Y14
 	VDIVPS       Y15, Y3, Y15
 	VDIVPS       Y7, Y3, Y7
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y13, (BX)
 	VMOVUPS      Y14, 32(BX)
@@ -195,8 +195,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -204,11 +203,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -292,7 +289,8 @@ TEXT ·sigmoidFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -368,8 +366,7 @@ loop4:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
 	VDIVPD       Y12, Y7, Y12
 	VDIVPD       Y8, Y7, Y8
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y12, (BX)
 	VMOVUPS      Y8, 32(BX)
@@ -454,8 +451,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -463,11 +459,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -561,7 +555,8 @@ TEXT ·sigmoidFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -652,8 +647,7 @@ loop4:
 	VCVTPS2PH    $0x00, Y14, X14
 	VCVTPS2PH    $0x00, Y15, X15
 	VCVTPS2PH    $0x00, Y4, X4
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      X13, (BX)
 	VMOVUPS      X14, 16(BX)
@@ -761,8 +755,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -770,11 +763,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -824,7 +815,8 @@ TEXT ·sigmoidBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -923,8 +915,7 @@ loop4:
 	VPADDD       Y5, Y4, Y5
 	VPBLENDW     $0xaa, Y15, Y13, Y15
 	VPBLENDW     $0xaa, Y5, Y3, Y5
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y15, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -1065,8 +1056,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1074,11 +1064,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -1131,7 +1119,8 @@ TEXT ·sigmoidFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1210,8 +1199,7 @@ loop4:
 	VDIVPS       Z24, Z8, Z24
 	VDIVPS       Z25, Z8, Z25
 	VDIVPS       Z26, Z8, Z26
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z23, (BX)
 	VMOVUPS      Z24, 64(BX)
@@ -1275,8 +1263,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1284,11 +1271,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
@@ -1372,7 +1357,8 @@ TEXT ·sigmoidFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1467,8 +1453,7 @@ loop4:
 	VDIVPD       Z28, Z12, Z28
 	VDIVPD       Z29, Z12, Z29
 	VDIVPD       Z30, Z12, Z30
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z27, (BX)
 	VMOVUPS      Z28, 64(BX)
@@ -1532,8 +1517,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1541,11 +1525,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z15
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z15, (CX)
 	JMP          endif3
@@ -1632,7 +1614,8 @@ TEXT ·sigmoidFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1695,8 +1678,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z7, Y7
 	VCVTPS2PH   $0x00, Z8, Y8
 	VCVTPS2PH   $0x00, Z9, Y9
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y6, (BX)
 	VMOVUPS     Y7, 32(BX)
@@ -1753,8 +1735,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1762,11 +1743,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -1826,7 +1805,8 @@ TEXT ·sigmoidBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1894,8 +1874,7 @@ loop4:
 	VPADDD      Z7, Z9, Z9
 	VPTERNLOGD  $0xb8, Z8, Z0, Z10
 	VPTERNLOGD  $0xb8, Z9, Z0, Z11
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z10, (BX)
 	VMOVUPS     Z11, 64(BX)
@@ -1963,8 +1942,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1972,11 +1950,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z8
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z8, (CX)
 	JMP          endif3
@@ -2014,7 +1990,8 @@ TEXT ·siluFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2070,8 +2047,7 @@ loop4:
 	VFMADD231PS  Y9, Y13, Y11
 	VDIVPS       Y14, Y7, Y14
 	VDIVPS       Y11, Y8, Y11
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y14, (BX)
 	VMOVUPS      Y11, 32(BX)
@@ -2143,8 +2119,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2152,11 +2127,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -2192,7 +2165,8 @@ TEXT ·siluFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2269,8 +2243,7 @@ loop4:
 	VFMADD231PD  Y15, Y12, Y8
 	VDIVPD       Y13, Y5, Y13
 	VDIVPD       Y8, Y6, Y8
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y13, (BX)
 	VMOVUPS      Y8, 32(BX)
@@ -2356,8 +2329,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2365,11 +2337,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -2407,7 +2377,8 @@ TEXT ·siluFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2559,8 +2530,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2568,11 +2538,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -2596,7 +2564,8 @@ TEXT ·siluBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2764,8 +2733,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2773,11 +2741,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -2811,7 +2777,8 @@ TEXT ·siluFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2894,8 +2861,7 @@ loop4:
 	VDIVPS       Z29, Z13, Z29
 	VDIVPS       Z30, Z14, Z30
 	VDIVPS       Z31, Z15, Z31
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z28, (BX)
 	VMOVUPS      Z29, 64(BX)
@@ -2961,8 +2927,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2970,11 +2935,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -3031,7 +2994,8 @@ TEXT ·siluFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3131,8 +3095,7 @@ loop4:
 	VDIVPD       Z28, Z12, Z28
 	VDIVPD       Z29, Z13, Z29
 	VDIVPD       Z15, Z14, Z15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z27, (BX)
 	VMOVUPS      Z28, 64(BX)
@@ -3201,8 +3164,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3210,11 +3172,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
@@ -3261,7 +3221,8 @@ TEXT ·siluFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3332,8 +3293,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z12, Y12
 	VCVTPS2PH   $0x00, Z13, Y13
 	VCVTPS2PH   $0x00, Z14, Y14
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y11, (BX)
 	VMOVUPS     Y12, 32(BX)
@@ -3394,8 +3354,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3403,11 +3362,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3
@@ -3456,7 +3413,8 @@ TEXT ·siluBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3532,8 +3490,7 @@ loop4:
 	VPADDD      Z8, Z16, Z16
 	VPTERNLOGD  $0xb8, Z15, Z0, Z13
 	VPTERNLOGD  $0xb8, Z16, Z0, Z14
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z13, (BX)
 	VMOVUPS     Z14, 64(BX)
@@ -3605,8 +3562,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3614,11 +3570,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z9
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z9, (CX)
 	JMP          endif3
@@ -3656,7 +3610,8 @@ TEXT ·softplusFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3752,8 +3707,7 @@ endif7:
 	VMAXPS       Y8, Y11, Y8
 	VADDPS       Y7, Y9, Y7
 	VADDPS       Y8, Y10, Y8
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely9
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
@@ -3849,8 +3803,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3858,11 +3811,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -4010,7 +3961,8 @@ TEXT ·softplusFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -4135,8 +4087,7 @@ endif7:
 	VMAXPD       Y6, Y7, Y6
 	VADDPD       Y5, Y11, Y5
 	VADDPD       Y6, Y10, Y6
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely9
 	VMOVUPS      Y5, (BX)
 	VMOVUPS      Y6, 32(BX)
@@ -4251,8 +4202,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4260,11 +4210,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -4452,7 +4400,8 @@ TEXT ·softplusFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -4641,8 +4590,7 @@ endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4650,11 +4598,9 @@ endif9:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif3
@@ -4754,7 +4700,8 @@ TEXT ·softplusBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -4966,8 +4913,7 @@ endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4975,11 +4921,9 @@ endif9:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -5090,7 +5034,8 @@ TEXT ·softplusFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5225,8 +5170,7 @@ loop4:
 	VADDPS       Z13, Z25, Z13
 	VADDPS       Z14, Z26, Z14
 	VADDPS       Z15, Z27, Z15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
@@ -5306,8 +5250,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5315,11 +5258,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -5374,7 +5315,8 @@ TEXT ·softplusFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5545,8 +5487,7 @@ loop4:
 	VADDPD       Z13, Z19, Z13
 	VADDPD       Z14, Z20, Z14
 	VADDPD       Z15, Z17, Z15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
@@ -5638,8 +5579,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5647,11 +5587,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -5711,7 +5649,8 @@ TEXT ·softplusFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5802,8 +5741,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z12, Y12
 	VCVTPS2PH   $0x00, Z13, Y13
 	VCVTPS2PH   $0x00, Z14, Y14
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y11, (BX)
 	VMOVUPS     Y12, 32(BX)
@@ -5867,8 +5805,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5876,11 +5813,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
@@ -5932,7 +5867,8 @@ TEXT ·softplusBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -6024,8 +5960,7 @@ loop4:
 	VPADDD      Z11, Z13, Z13
 	VPTERNLOGD  $0xb8, Z12, Z0, Z14
 	VPTERNLOGD  $0xb8, Z13, Z0, Z15
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z14, (BX)
 	VMOVUPS     Z15, 64(BX)
@@ -6105,8 +6040,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6114,11 +6048,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -6154,7 +6086,8 @@ TEXT ·eluFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6234,8 +6167,7 @@ loop6:
 	VMULPS       Y5, Y11, Y5
 	VBLENDVPS    Y6, Y4, Y2, Y6
 	VBLENDVPS    Y7, Y5, Y3, Y7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
@@ -6320,8 +6252,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6329,11 +6260,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -6341,11 +6270,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -6400,7 +6327,8 @@ TEXT ·eluFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6495,8 +6423,7 @@ loop6:
 	VMULPD       Y5, Y11, Y5
 	VBLENDVPS    Y6, Y4, Y2, Y6
 	VBLENDVPS    Y7, Y5, Y3, Y7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
@@ -6591,8 +6518,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6600,11 +6526,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -6612,11 +6536,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -6700,7 +6622,8 @@ TEXT ·eluFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6816,8 +6739,7 @@ loop6:
 	VPBLENDMD    Z13, Z9, K3, Z13
 	VPBLENDMD    Z14, Z10, K4, Z14
 	VPBLENDMD    Z15, Z11, K5, Z15
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
@@ -6889,8 +6811,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6898,11 +6819,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z8
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z8, (CX)
 	JMP          endif3
@@ -6910,11 +6829,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z8
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z8, (SI)
@@ -6966,7 +6883,8 @@ TEXT ·eluFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7107,8 +7025,7 @@ loop6:
 	VPBLENDMQ    Z13, Z9, K3, Z13
 	VPBLENDMQ    Z14, Z10, K4, Z14
 	VPBLENDMQ    Z15, Z11, K5, Z15
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
@@ -7190,8 +7107,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7199,11 +7115,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z8
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z8, (CX)
 	JMP          endif3
@@ -7211,11 +7125,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z8
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z8, (SI)
@@ -7259,7 +7171,8 @@ TEXT ·eluScalarFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7427,8 +7340,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7436,11 +7348,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -7477,7 +7387,8 @@ TEXT ·eluScalarBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7661,8 +7572,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7670,11 +7580,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -7716,7 +7624,8 @@ TEXT ·eluScalarFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7811,8 +7720,7 @@ loop4:
 	VCVTPS2PH    $0x00, Z23, Y23
 	VCVTPS2PH    $0x00, Z24, Y24
 	VCVTPS2PH    $0x00, Z25, Y25
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y22, (BX)
 	VMOVUPS      Y23, 32(BX)
@@ -7877,8 +7785,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7886,11 +7793,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z10
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z10, (CX)
 	JMP          endif3
@@ -7945,7 +7850,8 @@ TEXT ·eluScalarBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -8041,8 +7947,7 @@ loop4:
 	VPADDD       Z10, Z26, Z26
 	VPTERNLOGD   $0xb8, Z25, Z1, Z23
 	VPTERNLOGD   $0xb8, Z26, Z1, Z24
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z23, (BX)
 	VMOVUPS      Z24, 64(BX)
@@ -8124,8 +8029,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8133,11 +8037,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
@@ -8172,7 +8074,8 @@ TEXT ·leakyReluFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   (AX), R9
 	SARQ   $0x03, R9
 	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   R9, R11
+	SHLQ   $0x05, R11
 	SUBQ   R11, R10
 	MOVQ   88(AX), R11
 	MOVQ   R9, R12
@@ -8221,8 +8124,7 @@ loop6:
 	VBLENDVPS Y10, Y2, Y6, Y10
 	VBLENDVPS Y11, Y3, Y7, Y11
 	VBLENDVPS Y12, Y4, Y8, Y12
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y9, (BX)
 	VMOVUPS   Y10, 32(BX)
@@ -8272,8 +8174,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8281,11 +8182,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -8293,11 +8192,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -8337,7 +8234,8 @@ TEXT ·leakyReluFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ   (AX), R9
 	SARQ   $0x02, R9
 	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   R9, R11
+	SHLQ   $0x05, R11
 	SUBQ   R11, R10
 	MOVQ   88(AX), R11
 	MOVQ   R9, R12
@@ -8386,8 +8284,7 @@ loop6:
 	VBLENDVPS Y10, Y2, Y6, Y10
 	VBLENDVPS Y11, Y3, Y7, Y11
 	VBLENDVPS Y12, Y4, Y8, Y12
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y9, (BX)
 	VMOVUPS   Y10, 32(BX)
@@ -8437,8 +8334,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8446,11 +8342,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -8458,11 +8352,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -8507,7 +8399,8 @@ TEXT ·leakyReluFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ   (AX), R9
 	SARQ   $0x04, R9
 	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	MOVQ   R9, R11
+	SHLQ   $0x06, R11
 	SUBQ   R11, R10
 	MOVQ   88(AX), R11
 	MOVQ   R9, R12
@@ -8556,8 +8449,7 @@ loop6:
 	VPBLENDMD Z2, Z6, K3, Z2
 	VPBLENDMD Z3, Z7, K4, Z3
 	VPBLENDMD Z4, Z8, K5, Z4
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z1, (BX)
 	VMOVUPS   Z2, 64(BX)
@@ -8603,8 +8495,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8612,11 +8503,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -8624,11 +8513,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -8673,7 +8560,8 @@ TEXT ·leakyReluFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ   (AX), R9
 	SARQ   $0x03, R9
 	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	MOVQ   R9, R11
+	SHLQ   $0x06, R11
 	SUBQ   R11, R10
 	MOVQ   88(AX), R11
 	MOVQ   R9, R12
@@ -8722,8 +8610,7 @@ loop6:
 	VPBLENDMQ Z2, Z6, K3, Z2
 	VPBLENDMQ Z3, Z7, K4, Z3
 	VPBLENDMQ Z4, Z8, K5, Z4
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z1, (BX)
 	VMOVUPS   Z2, 64(BX)
@@ -8769,8 +8656,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8778,11 +8664,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -8790,11 +8674,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -8836,7 +8718,8 @@ TEXT ·leakyReluScalarFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -8875,8 +8758,7 @@ loop4:
 	VCVTPS2PH $0x00, Y7, X7
 	VCVTPS2PH $0x00, Y8, X8
 	VCVTPS2PH $0x00, Y9, X9
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X6, (BX)
 	VMOVUPS   X7, 16(BX)
@@ -8960,8 +8842,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8969,11 +8850,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -9016,7 +8895,8 @@ TEXT ·leakyReluScalarBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9068,8 +8948,7 @@ loop4:
 	VPSRLW    $0x0f, Y7, Y7
 	VPADDW    Y6, Y0, Y6
 	VPADDW    Y7, Y4, Y7
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y6, (BX)
 	VMOVUPS   Y7, 32(BX)
@@ -9181,8 +9060,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9190,11 +9068,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -9239,7 +9115,8 @@ TEXT ·leakyReluScalarFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9278,8 +9155,7 @@ loop4:
 	VCVTPS2PH $0x00, Z3, Y3
 	VCVTPS2PH $0x00, Z4, Y4
 	VCVTPS2PH $0x00, Z5, Y5
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y2, (BX)
 	VMOVUPS   Y3, 32(BX)
@@ -9324,8 +9200,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9333,11 +9208,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -9385,7 +9258,8 @@ TEXT ·leakyReluScalarBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9437,8 +9311,7 @@ loop4:
 	VPSRLW     $0x0f, Z5, Z5
 	VPADDW     Z4, Z8, Z4
 	VPADDW     Z5, Z9, Z5
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z4, (BX)
 	VMOVUPS    Z5, 64(BX)
@@ -9498,8 +9371,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9507,11 +9379,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -9546,7 +9416,8 @@ TEXT ·geluFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9617,8 +9488,7 @@ loop4:
 	VMAXPS       Y5, Y9, Y5
 	VFNMADD231PS Y8, Y6, Y4
 	VFNMADD231PS Y12, Y7, Y5
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -9700,8 +9570,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9709,11 +9578,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -9796,7 +9663,8 @@ TEXT ·geluFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9945,8 +9813,7 @@ loop4:
 	VMAXPD       Y2, Y5, Y2
 	VFNMADD231PD Y8, Y3, Y1
 	VFNMADD231PD Y6, Y4, Y2
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y1, (BX)
 	VMOVUPS      Y2, 32(BX)
@@ -10079,8 +9946,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10088,11 +9954,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -10183,7 +10047,8 @@ TEXT ·geluFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10346,8 +10211,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10355,11 +10219,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -10424,7 +10286,8 @@ TEXT ·geluBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10598,8 +10461,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10607,11 +10469,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -10675,7 +10535,8 @@ TEXT ·geluFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10758,8 +10619,7 @@ loop4:
 	VFNMADD231PS Z21, Z17, Z13
 	VFNMADD231PS Z22, Z18, Z14
 	VFNMADD231PS Z23, Z19, Z15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
@@ -10820,8 +10680,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10829,11 +10688,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -10965,7 +10822,8 @@ TEXT ·geluFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11175,8 +11033,7 @@ loop4:
 	VFNMADD231PD Z15, Z11, Z7
 	VFNMADD231PD Z16, Z12, Z8
 	VFNMADD231PD Z17, Z13, Z9
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
@@ -11286,8 +11143,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11295,11 +11151,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -11600,7 +11454,8 @@ TEXT ·geluFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11687,8 +11542,7 @@ loop4:
 	VCVTPS2PH    $0x00, Z13, Y13
 	VCVTPS2PH    $0x00, Z14, Y14
 	VCVTPS2PH    $0x00, Z15, Y15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y12, (BX)
 	VMOVUPS      Y13, 32(BX)
@@ -11751,8 +11605,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11760,11 +11613,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -11896,7 +11747,8 @@ TEXT ·geluBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11976,8 +11828,7 @@ loop4:
 	VPADDD       Z11, Z13, Z13
 	VPTERNLOGD   $0xb8, Z12, Z0, Z14
 	VPTERNLOGD   $0xb8, Z13, Z0, Z15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z14, (BX)
 	VMOVUPS      Z15, 64(BX)
@@ -12051,8 +11902,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12060,11 +11910,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -12159,7 +12007,8 @@ TEXT ·geluTanhFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -12230,8 +12079,7 @@ loop4:
 	VMAXPS       Y5, Y9, Y5
 	VFNMADD231PS Y8, Y6, Y4
 	VFNMADD231PS Y12, Y7, Y5
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -12313,8 +12161,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12322,11 +12169,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -12411,7 +12256,8 @@ TEXT ·geluTanhFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -12511,8 +12357,7 @@ loop4:
 	VMAXPD       Y4, Y8, Y4
 	VFNMADD231PD Y7, Y5, Y3
 	VFNMADD231PD Y9, Y6, Y4
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y3, (BX)
 	VMOVUPS      Y4, 32(BX)
@@ -12613,8 +12458,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12622,11 +12466,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -12672,7 +12514,8 @@ TEXT ·geluTanhFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -12835,8 +12678,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12844,11 +12686,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -12913,7 +12753,8 @@ TEXT ·geluTanhBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -13087,8 +12928,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13096,11 +12936,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -13164,7 +13002,8 @@ TEXT ·geluTanhFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -13247,8 +13086,7 @@ loop4:
 	VFNMADD231PS Z21, Z17, Z13
 	VFNMADD231PS Z22, Z18, Z14
 	VFNMADD231PS Z23, Z19, Z15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
@@ -13309,8 +13147,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13318,11 +13155,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -13455,7 +13290,8 @@ TEXT ·geluTanhFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -13596,8 +13432,7 @@ loop4:
 	VFNMADD231PD Z30, Z12, Z8
 	VFNMADD231PD Z31, Z13, Z9
 	VFNMADD231PD Z15, Z14, Z10
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z7, (BX)
 	VMOVUPS      Z8, 64(BX)
@@ -13683,8 +13518,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13692,11 +13526,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3
@@ -13748,7 +13580,8 @@ TEXT ·geluTanhFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -13835,8 +13668,7 @@ loop4:
 	VCVTPS2PH    $0x00, Z13, Y13
 	VCVTPS2PH    $0x00, Z14, Y14
 	VCVTPS2PH    $0x00, Z15, Y15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y12, (BX)
 	VMOVUPS      Y13, 32(BX)
@@ -13899,8 +13731,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13908,11 +13739,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -14044,7 +13873,8 @@ TEXT ·geluTanhBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14124,8 +13954,7 @@ loop4:
 	VPADDD       Z11, Z13, Z13
 	VPTERNLOGD   $0xb8, Z12, Z0, Z14
 	VPTERNLOGD   $0xb8, Z13, Z0, Z15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z14, (BX)
 	VMOVUPS      Z15, 64(BX)
@@ -14199,8 +14028,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14208,11 +14036,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -14307,7 +14133,8 @@ TEXT ·hardsigmoidFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14342,8 +14169,7 @@ loop4:
 	VMINPS      Y5, Y3, Y5
 	VMINPS      Y6, Y3, Y6
 	VMINPS      Y7, Y3, Y7
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y4, (BX)
 	VMOVUPS     Y5, 32(BX)
@@ -14389,8 +14215,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14398,11 +14223,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -14447,7 +14270,8 @@ TEXT ·hardsigmoidFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14482,8 +14306,7 @@ loop4:
 	VMINPD      Y5, Y3, Y5
 	VMINPD      Y6, Y3, Y6
 	VMINPD      Y7, Y3, Y7
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y4, (BX)
 	VMOVUPS     Y5, 32(BX)
@@ -14529,8 +14352,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14538,11 +14360,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -14584,7 +14404,8 @@ TEXT ·hardsigmoidFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14623,8 +14444,7 @@ loop4:
 	VCVTPS2PH   $0x00, Y5, X5
 	VCVTPS2PH   $0x00, Y6, X6
 	VCVTPS2PH   $0x00, Y7, X7
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     X4, (BX)
 	VMOVUPS     X5, 16(BX)
@@ -14708,8 +14528,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14717,11 +14536,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -14762,7 +14579,8 @@ TEXT ·hardsigmoidBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14806,8 +14624,7 @@ loop4:
 	VPADDD      Y5, Y7, Y7
 	VPBLENDW    $0xaa, Y6, Y8, Y6
 	VPBLENDW    $0xaa, Y7, Y9, Y7
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y6, (BX)
 	VMOVUPS     Y7, 32(BX)
@@ -14915,8 +14732,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14924,11 +14740,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -14968,7 +14782,8 @@ TEXT ·hardsigmoidFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15003,8 +14818,7 @@ loop4:
 	VMINPS      Z5, Z3, Z5
 	VMINPS      Z6, Z3, Z6
 	VMINPS      Z7, Z3, Z7
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z4, (BX)
 	VMOVUPS     Z5, 64(BX)
@@ -15046,8 +14860,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15055,11 +14868,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -15103,7 +14914,8 @@ TEXT ·hardsigmoidFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15138,8 +14950,7 @@ loop4:
 	VMINPD      Z5, Z3, Z5
 	VMINPD      Z6, Z3, Z6
 	VMINPD      Z7, Z3, Z7
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z4, (BX)
 	VMOVUPS     Z5, 64(BX)
@@ -15181,8 +14992,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15190,11 +15000,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -15238,7 +15046,8 @@ TEXT ·hardsigmoidFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15277,8 +15086,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z5, Y5
 	VCVTPS2PH   $0x00, Z6, Y6
 	VCVTPS2PH   $0x00, Z7, Y7
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y4, (BX)
 	VMOVUPS     Y5, 32(BX)
@@ -15323,8 +15131,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15332,11 +15139,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -15382,7 +15187,8 @@ TEXT ·hardsigmoidBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15426,8 +15232,7 @@ loop4:
 	VPADDD      Z5, Z7, Z7
 	VPTERNLOGD  $0xb8, Z6, Z0, Z8
 	VPTERNLOGD  $0xb8, Z7, Z0, Z9
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z8, (BX)
 	VMOVUPS     Z9, 64(BX)
@@ -15483,8 +15288,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15492,11 +15296,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -15532,7 +15334,8 @@ TEXT ·hardswishFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15575,8 +15378,7 @@ loop4:
 	VMULPS      Y6, Y10, Y6
 	VMULPS      Y7, Y11, Y7
 	VMULPS      Y8, Y12, Y8
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y5, (BX)
 	VMOVUPS     Y6, 32(BX)
@@ -15626,8 +15428,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15635,11 +15436,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -15682,7 +15481,8 @@ TEXT ·hardswishFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15725,8 +15525,7 @@ loop4:
 	VMULPD      Y6, Y10, Y6
 	VMULPD      Y7, Y11, Y7
 	VMULPD      Y8, Y12, Y8
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y5, (BX)
 	VMOVUPS     Y6, 32(BX)
@@ -15776,8 +15575,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15785,11 +15583,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -15832,7 +15628,8 @@ TEXT ·hardswishFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15879,8 +15676,7 @@ loop4:
 	VCVTPS2PH   $0x00, Y6, X6
 	VCVTPS2PH   $0x00, Y7, X7
 	VCVTPS2PH   $0x00, Y8, X8
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     X5, (BX)
 	VMOVUPS     X6, 16(BX)
@@ -15968,8 +15764,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15977,11 +15772,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -16023,7 +15816,8 @@ TEXT ·hardswishBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16075,8 +15869,7 @@ loop4:
 	VPADDD      Y6, Y8, Y8
 	VPBLENDW    $0xaa, Y7, Y9, Y7
 	VPBLENDW    $0xaa, Y8, Y10, Y8
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y7, (BX)
 	VMOVUPS     Y8, 32(BX)
@@ -16188,8 +15981,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16197,11 +15989,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -16242,7 +16032,8 @@ TEXT ·hardswishFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16285,8 +16076,7 @@ loop4:
 	VMULPS      Z6, Z10, Z6
 	VMULPS      Z7, Z11, Z7
 	VMULPS      Z8, Z12, Z8
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z5, (BX)
 	VMOVUPS     Z6, 64(BX)
@@ -16332,8 +16122,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16341,11 +16130,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -16390,7 +16177,8 @@ TEXT ·hardswishFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16433,8 +16221,7 @@ loop4:
 	VMULPD      Z6, Z10, Z6
 	VMULPD      Z7, Z11, Z7
 	VMULPD      Z8, Z12, Z8
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z5, (BX)
 	VMOVUPS     Z6, 64(BX)
@@ -16480,8 +16267,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16489,11 +16275,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -16538,7 +16322,8 @@ TEXT ·hardswishFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16585,8 +16370,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z6, Y6
 	VCVTPS2PH   $0x00, Z7, Y7
 	VCVTPS2PH   $0x00, Z8, Y8
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y5, (BX)
 	VMOVUPS     Y6, 32(BX)
@@ -16635,8 +16419,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16644,11 +16427,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -16695,7 +16476,8 @@ TEXT ·hardswishBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16747,8 +16529,7 @@ loop4:
 	VPADDD      Z6, Z8, Z8
 	VPTERNLOGD  $0xb8, Z7, Z0, Z9
 	VPTERNLOGD  $0xb8, Z8, Z0, Z10
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z9, (BX)
 	VMOVUPS     Z10, 64(BX)
@@ -16808,8 +16589,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16817,11 +16597,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3

@@ -24,8 +24,7 @@ TEXT ·sigmoidFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -244,8 +243,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -270,8 +268,7 @@ TEXT ·sigmoidFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -527,8 +524,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V8.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -552,8 +548,7 @@ TEXT ·sigmoidFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -703,8 +698,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V7.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F7, 0(R2)
 	B endif3
@@ -730,8 +724,7 @@ TEXT ·sigmoidBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -890,8 +883,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V9.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F9, 0(R2)
 	B endif3
@@ -916,8 +908,7 @@ TEXT ·siluFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1136,8 +1127,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -1162,8 +1152,7 @@ TEXT ·siluFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1419,8 +1408,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V8.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -1444,8 +1432,7 @@ TEXT ·siluFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1595,8 +1582,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V7.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F7, 0(R2)
 	B endif3
@@ -1622,8 +1608,7 @@ TEXT ·siluBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1782,8 +1767,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V9.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F9, 0(R2)
 	B endif3
@@ -1810,8 +1794,7 @@ TEXT ·softplusFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2133,8 +2116,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V10.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F10, 0(R2)
 	B endif3
@@ -2234,8 +2216,7 @@ TEXT ·softplusFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2614,8 +2595,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V11.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F11, 0(R2)
 	B endif3
@@ -2733,8 +2713,7 @@ TEXT ·softplusFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2919,8 +2898,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V9.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F9, 0(R2)
 	B endif3
@@ -3004,8 +2982,7 @@ TEXT ·softplusBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -3200,8 +3177,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V11.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F11, 0(R2)
 	B endif3
@@ -3289,8 +3265,7 @@ TEXT ·eluFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3542,8 +3517,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
@@ -3554,8 +3528,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F4, 0(R4)
@@ -3580,8 +3553,7 @@ TEXT ·eluFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3864,8 +3836,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V4.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
@@ -3876,8 +3847,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V4.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F4, 0(R4)
@@ -3908,8 +3878,7 @@ TEXT ·eluScalarFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -4065,8 +4034,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -4098,8 +4066,7 @@ TEXT ·eluScalarBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -4258,8 +4225,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -4279,8 +4245,7 @@ TEXT ·leakyReluFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4417,8 +4382,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -4429,8 +4393,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -4451,8 +4414,7 @@ TEXT ·leakyReluFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4570,8 +4532,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -4582,8 +4543,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -4608,8 +4568,7 @@ TEXT ·leakyReluScalarFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -4712,8 +4671,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -4739,8 +4697,7 @@ TEXT ·leakyReluScalarBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -4851,8 +4808,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -4877,8 +4833,7 @@ TEXT ·geluFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5140,8 +5095,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -5165,8 +5119,7 @@ TEXT ·geluFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5617,8 +5570,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V7.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F7, 0(R2)
 	B endif3
@@ -5650,8 +5602,7 @@ TEXT ·geluFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5825,8 +5776,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V15.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F15, 0(R2)
 	B endif3
@@ -5860,8 +5810,7 @@ TEXT ·geluBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6052,8 +6001,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V17.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F17, 0(R2)
 	B endif3
@@ -6078,8 +6026,7 @@ TEXT ·geluTanhFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6341,8 +6288,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -6369,8 +6315,7 @@ TEXT ·geluTanhFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6671,8 +6616,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V10.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F10, 0(R2)
 	B endif3
@@ -6704,8 +6648,7 @@ TEXT ·geluTanhFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6879,8 +6822,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V15.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F15, 0(R2)
 	B endif3
@@ -6914,8 +6856,7 @@ TEXT ·geluTanhBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7106,8 +7047,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V17.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F17, 0(R2)
 	B endif3
@@ -7127,8 +7067,7 @@ TEXT ·hardsigmoidFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7241,8 +7180,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V3.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
@@ -7262,8 +7200,7 @@ TEXT ·hardsigmoidFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7363,8 +7300,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V3.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
@@ -7384,8 +7320,7 @@ TEXT ·hardsigmoidFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7492,8 +7427,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V3.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
@@ -7515,8 +7449,7 @@ TEXT ·hardsigmoidBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7623,8 +7556,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V5.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
@@ -7645,8 +7577,7 @@ TEXT ·hardswishFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7771,8 +7702,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V4.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
@@ -7793,8 +7723,7 @@ TEXT ·hardswishFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7906,8 +7835,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V4.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
@@ -7928,8 +7856,7 @@ TEXT ·hardswishFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8044,8 +7971,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V4.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
@@ -8068,8 +7994,7 @@ TEXT ·hardswishBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8184,8 +8109,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V6.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F6, 0(R2)
 	B endif3

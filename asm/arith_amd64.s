@@ -7,24 +7,24 @@
 // func addFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+32, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ a+0(FP), AX
+	MOVQ 56(AX), BX
+	CMPQ BX, 64(AX)
+	JLE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+	MOVQ (AX), DI
+	SARQ $0x03, DI
+	MOVQ 80(AX), R8
+	MOVQ DI, R9
+	SHLQ $0x05, R9
+	SUBQ R9, R8
+	MOVQ 88(AX), R9
+	SHLQ $0x05, DI
+	SUBQ DI, R9
+	MOVQ 96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -43,8 +43,7 @@ loop4:
 	VADDPS  Y0, Y2, Y2
 	VADDPS  Y0, Y3, Y3
 	VADDPS  Y0, Y4, Y4
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -87,32 +86,32 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -145,8 +144,7 @@ loop18:
 	VADDPS  Y5, Y1, Y5
 	VADDPS  Y6, Y2, Y6
 	VADDPS  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -192,8 +190,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -221,11 +218,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
@@ -233,11 +228,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -270,27 +263,28 @@ GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 // func addFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -323,8 +317,7 @@ loop6:
 	VADDPD  Y5, Y1, Y5
 	VADDPD  Y6, Y2, Y6
 	VADDPD  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -370,8 +363,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -379,11 +371,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -391,11 +381,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -428,27 +416,28 @@ GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 // func addFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·addFloat16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x04, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -485,8 +474,7 @@ loop6:
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   X4, (BX)
 	VMOVUPS   X5, 16(BX)
@@ -592,8 +580,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -601,11 +588,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -613,11 +598,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -658,7 +641,8 @@ TEXT ·addBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -717,8 +701,7 @@ loop6:
 	VPSRLW   $0x0f, Y7, Y7
 	VPADDW   Y6, Y2, Y6
 	VPADDW   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y6, (BX)
 	VMOVUPS  Y7, 32(BX)
@@ -860,8 +843,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -869,11 +851,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -881,11 +861,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -914,28 +892,29 @@ GLOBL bits_00010001<>(SB), RODATA|NOPTR, $4
 // func addComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addComplex64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -969,8 +948,7 @@ loop6:
 	VADDPS  Y5, Y1, Y5
 	VADDPS  Y6, Y2, Y6
 	VADDPS  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -1016,8 +994,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1025,11 +1002,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1037,11 +1012,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -1068,28 +1041,29 @@ endif10:
 // func addComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addComplex128AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x01, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x01, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x01, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x01, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -1123,8 +1097,7 @@ loop6:
 	VADDPD  Y5, Y1, Y5
 	VADDPD  Y6, Y2, Y6
 	VADDPD  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -1170,8 +1143,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1179,11 +1151,9 @@ endif14:
 rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          R8, CX
-	MOVQ           24(AX), R13
-	ADDQ           R13, CX
+	ADDQ           24(AX), CX
 	VBROADCASTF128 (CX), Y0
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
+	LEAQ           31(SP), CX
 	ANDQ           $-32, CX
 	VMOVUPS        Y0, (CX)
 	JMP            endif3
@@ -1191,11 +1161,9 @@ rarely2:
 rarely4:
 	MOVQ           96(AX), SI
 	IMULQ          R8, SI
-	MOVQ           32(AX), R13
-	ADDQ           R13, SI
+	ADDQ           32(AX), SI
 	VBROADCASTF128 (SI), Y0
-	LEAQ           (SP), SI
-	ADDQ           $+31, SI
+	LEAQ           31(SP), SI
 	ANDQ           $-32, SI
 	ADDQ           $+32, SI
 	VMOVUPS        Y0, (SI)
@@ -1222,28 +1190,29 @@ endif10:
 // func addComplex32AVX2(a *Args)
 // Requires: AVX, F16C
 TEXT ·addComplex32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x04, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -1281,8 +1250,7 @@ loop6:
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   X4, (BX)
 	VMOVUPS   X5, 16(BX)
@@ -1388,8 +1356,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1397,11 +1364,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1409,11 +1374,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -1440,27 +1403,28 @@ endif10:
 // func addInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -1493,8 +1457,7 @@ loop6:
 	VPADDB  Y5, Y1, Y5
 	VPADDB  Y6, Y2, Y6
 	VPADDB  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -1638,8 +1601,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1647,11 +1609,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1659,11 +1619,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -1690,27 +1648,28 @@ endif10:
 // func addInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -1743,8 +1702,7 @@ loop6:
 	VPADDW  Y5, Y1, Y5
 	VPADDW  Y6, Y2, Y6
 	VPADDW  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -1867,8 +1825,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1876,11 +1833,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1888,11 +1843,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -1919,27 +1872,28 @@ endif10:
 // func addInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -1972,8 +1926,7 @@ loop6:
 	VPADDD  Y5, Y1, Y5
 	VPADDD  Y6, Y2, Y6
 	VPADDD  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -2019,8 +1972,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2028,11 +1980,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2040,11 +1990,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -2071,27 +2019,28 @@ endif10:
 // func addInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -2124,8 +2073,7 @@ loop6:
 	VPADDQ  Y5, Y1, Y5
 	VPADDQ  Y6, Y2, Y6
 	VPADDQ  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -2171,8 +2119,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2180,11 +2127,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2192,11 +2137,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -2223,29 +2166,29 @@ endif10:
 // func addFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addFloat32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+64, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ  a+0(FP), AX
+	MOVQ  56(AX), BX
+	CMPQ  BX, 64(AX)
+	JLE   endif2
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  32(AX), DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	SHLQ  $0x06, DI
+	SUBQ  DI, R9
+	MOVQ  96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -2264,8 +2207,7 @@ loop4:
 	VADDPS  Z0, Z2, Z2
 	VADDPS  Z0, Z3, Z3
 	VADDPS  Z0, Z4, Z4
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -2304,37 +2246,37 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -2367,8 +2309,7 @@ loop18:
 	VADDPS  Z5, Z1, Z5
 	VADDPS  Z6, Z2, Z6
 	VADDPS  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -2410,8 +2351,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -2439,11 +2379,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
@@ -2451,11 +2389,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -2482,32 +2418,33 @@ endif22:
 // func addFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addFloat64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -2540,8 +2477,7 @@ loop6:
 	VADDPD  Z5, Z1, Z5
 	VADDPD  Z6, Z2, Z6
 	VADDPD  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -2583,8 +2519,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2592,11 +2527,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -2604,11 +2537,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -2635,32 +2566,33 @@ endif10:
 // func addFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·addFloat16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -2697,8 +2629,7 @@ loop6:
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -2744,8 +2675,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2753,11 +2683,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -2765,11 +2693,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -2815,7 +2741,8 @@ TEXT ·addBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -2874,8 +2801,7 @@ loop6:
 	VPSRLW     $0x0f, Z5, Z5
 	VPADDW     Z4, Z2, Z4
 	VPADDW     Z5, Z3, Z5
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely8
 	VMOVUPS    Z4, (BX)
 	VMOVUPS    Z5, 64(BX)
@@ -2937,8 +2863,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2946,11 +2871,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -2958,11 +2881,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -2985,34 +2906,35 @@ endif10:
 // func addComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addComplex64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	SHLQ   $0x01, R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	SHLQ  $0x01, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3046,8 +2968,7 @@ loop6:
 	VADDPS  Z5, Z1, Z5
 	VADDPS  Z6, Z2, Z6
 	VADDPS  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -3089,8 +3010,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3098,11 +3018,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -3110,11 +3028,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -3141,34 +3057,35 @@ endif10:
 // func addComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addComplex128AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   (AX), R8
-	SHLQ   $0x01, R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  (AX), R8
+	SHLQ  $0x01, R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3202,8 +3119,7 @@ loop6:
 	VADDPD  Z5, Z1, Z5
 	VADDPD  Z6, Z2, Z6
 	VADDPD  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -3245,8 +3161,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3254,11 +3169,9 @@ endif14:
 rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           R8, CX
-	MOVQ            24(AX), R13
-	ADDQ            R13, CX
+	ADDQ            24(AX), CX
 	VBROADCASTF32X4 (CX), Z0
-	LEAQ            (SP), CX
-	ADDQ            $+63, CX
+	LEAQ            63(SP), CX
 	ANDQ            $-64, CX
 	VMOVUPS         Z0, (CX)
 	JMP             endif3
@@ -3266,11 +3179,9 @@ rarely2:
 rarely4:
 	MOVQ            96(AX), SI
 	IMULQ           R8, SI
-	MOVQ            32(AX), R13
-	ADDQ            R13, SI
+	ADDQ            32(AX), SI
 	VBROADCASTF32X4 (SI), Z0
-	LEAQ            (SP), SI
-	ADDQ            $+63, SI
+	LEAQ            63(SP), SI
 	ANDQ            $-64, SI
 	ADDQ            $+64, SI
 	VMOVUPS         Z0, (SI)
@@ -3297,34 +3208,35 @@ endif10:
 // func addComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·addComplex32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	SHLQ   $0x01, R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	SHLQ  $0x01, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3362,8 +3274,7 @@ loop6:
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -3409,8 +3320,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3418,11 +3328,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -3430,11 +3338,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -3461,32 +3367,33 @@ endif10:
 // func addInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x06, DI
-	MOVQ   (AX), R8
-	ANDQ   $+63, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x06, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x06, DI
+	MOVQ  (AX), R8
+	ANDQ  $+63, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x06, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3498,7 +3405,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3506,31 +3413,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPADDB  Z4, Z0, Z4
-	VPADDB  Z5, Z1, Z5
-	VPADDB  Z6, Z2, Z6
-	VPADDB  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPADDB  Z2, Z0, Z2
+	VPADDB  Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -3562,8 +3458,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3571,11 +3466,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -3583,11 +3476,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -3596,17 +3487,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -3614,32 +3501,33 @@ endif10:
 // func addInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  (AX), R8
+	ANDQ  $+31, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3651,7 +3539,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3659,31 +3547,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPADDW  Z4, Z0, Z4
-	VPADDW  Z5, Z1, Z5
-	VPADDW  Z6, Z2, Z6
-	VPADDW  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPADDW  Z2, Z0, Z2
+	VPADDW  Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -3715,8 +3592,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3724,11 +3600,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -3736,11 +3610,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -3749,17 +3621,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -3767,32 +3635,33 @@ endif10:
 // func addInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3804,7 +3673,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3812,31 +3681,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPADDD  Z4, Z0, Z4
-	VPADDD  Z5, Z1, Z5
-	VPADDD  Z6, Z2, Z6
-	VPADDD  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPADDD  Z2, Z0, Z2
+	VPADDD  Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -3868,8 +3726,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3877,11 +3734,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -3889,11 +3744,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -3902,17 +3755,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -3920,32 +3769,33 @@ endif10:
 // func addInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·addInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3957,7 +3807,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3965,31 +3815,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPADDQ  Z4, Z0, Z4
-	VPADDQ  Z5, Z1, Z5
-	VPADDQ  Z6, Z2, Z6
-	VPADDQ  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPADDQ  Z2, Z0, Z2
+	VPADDQ  Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -4021,8 +3860,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4030,11 +3868,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -4042,11 +3878,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -4055,17 +3889,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -4073,24 +3903,24 @@ endif10:
 // func subFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+32, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ a+0(FP), AX
+	MOVQ 56(AX), BX
+	CMPQ BX, 64(AX)
+	JLE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+	MOVQ (AX), DI
+	SARQ $0x03, DI
+	MOVQ 80(AX), R8
+	MOVQ DI, R9
+	SHLQ $0x05, R9
+	SUBQ R9, R8
+	MOVQ 88(AX), R9
+	SHLQ $0x05, DI
+	SUBQ DI, R9
+	MOVQ 96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -4109,8 +3939,7 @@ loop4:
 	VSUBPS  Y0, Y2, Y2
 	VSUBPS  Y0, Y3, Y3
 	VSUBPS  Y0, Y4, Y4
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -4153,32 +3982,32 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -4211,8 +4040,7 @@ loop18:
 	VSUBPS  Y5, Y1, Y5
 	VSUBPS  Y6, Y2, Y6
 	VSUBPS  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -4258,8 +4086,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -4287,11 +4114,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
@@ -4299,11 +4124,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -4330,27 +4153,28 @@ endif22:
 // func subFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -4383,8 +4207,7 @@ loop6:
 	VSUBPD  Y5, Y1, Y5
 	VSUBPD  Y6, Y2, Y6
 	VSUBPD  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -4430,8 +4253,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4439,11 +4261,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -4451,11 +4271,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -4482,27 +4300,28 @@ endif10:
 // func subFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·subFloat16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x04, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -4539,8 +4358,7 @@ loop6:
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   X4, (BX)
 	VMOVUPS   X5, 16(BX)
@@ -4646,8 +4464,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4655,11 +4472,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -4667,11 +4482,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -4712,7 +4525,8 @@ TEXT ·subBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4771,8 +4585,7 @@ loop6:
 	VPSRLW   $0x0f, Y7, Y7
 	VPADDW   Y6, Y2, Y6
 	VPADDW   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y6, (BX)
 	VMOVUPS  Y7, 32(BX)
@@ -4914,8 +4727,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4923,11 +4735,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -4935,11 +4745,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -4962,28 +4770,29 @@ endif10:
 // func subComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subComplex64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5017,8 +4826,7 @@ loop6:
 	VSUBPS  Y5, Y1, Y5
 	VSUBPS  Y6, Y2, Y6
 	VSUBPS  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -5064,8 +4872,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5073,11 +4880,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -5085,11 +4890,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -5116,28 +4919,29 @@ endif10:
 // func subComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subComplex128AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x01, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x01, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x01, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x01, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5171,8 +4975,7 @@ loop6:
 	VSUBPD  Y5, Y1, Y5
 	VSUBPD  Y6, Y2, Y6
 	VSUBPD  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -5218,8 +5021,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5227,11 +5029,9 @@ endif14:
 rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          R8, CX
-	MOVQ           24(AX), R13
-	ADDQ           R13, CX
+	ADDQ           24(AX), CX
 	VBROADCASTF128 (CX), Y0
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
+	LEAQ           31(SP), CX
 	ANDQ           $-32, CX
 	VMOVUPS        Y0, (CX)
 	JMP            endif3
@@ -5239,11 +5039,9 @@ rarely2:
 rarely4:
 	MOVQ           96(AX), SI
 	IMULQ          R8, SI
-	MOVQ           32(AX), R13
-	ADDQ           R13, SI
+	ADDQ           32(AX), SI
 	VBROADCASTF128 (SI), Y0
-	LEAQ           (SP), SI
-	ADDQ           $+31, SI
+	LEAQ           31(SP), SI
 	ANDQ           $-32, SI
 	ADDQ           $+32, SI
 	VMOVUPS        Y0, (SI)
@@ -5270,28 +5068,29 @@ endif10:
 // func subComplex32AVX2(a *Args)
 // Requires: AVX, F16C
 TEXT ·subComplex32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x04, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5329,8 +5128,7 @@ loop6:
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   X4, (BX)
 	VMOVUPS   X5, 16(BX)
@@ -5436,8 +5234,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5445,11 +5242,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -5457,11 +5252,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -5488,27 +5281,28 @@ endif10:
 // func subInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5541,8 +5335,7 @@ loop6:
 	VPSUBB  Y5, Y1, Y5
 	VPSUBB  Y6, Y2, Y6
 	VPSUBB  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -5686,8 +5479,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5695,11 +5487,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -5707,11 +5497,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -5738,27 +5526,28 @@ endif10:
 // func subInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5791,8 +5580,7 @@ loop6:
 	VPSUBW  Y5, Y1, Y5
 	VPSUBW  Y6, Y2, Y6
 	VPSUBW  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -5915,8 +5703,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5924,11 +5711,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -5936,11 +5721,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -5967,27 +5750,28 @@ endif10:
 // func subInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -6020,8 +5804,7 @@ loop6:
 	VPSUBD  Y5, Y1, Y5
 	VPSUBD  Y6, Y2, Y6
 	VPSUBD  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -6067,8 +5850,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6076,11 +5858,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -6088,11 +5868,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -6119,27 +5897,28 @@ endif10:
 // func subInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -6172,8 +5951,7 @@ loop6:
 	VPSUBQ  Y5, Y1, Y5
 	VPSUBQ  Y6, Y2, Y6
 	VPSUBQ  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -6219,8 +5997,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6228,11 +6005,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -6240,11 +6015,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -6271,29 +6044,29 @@ endif10:
 // func subFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subFloat32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+64, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ  a+0(FP), AX
+	MOVQ  56(AX), BX
+	CMPQ  BX, 64(AX)
+	JLE   endif2
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  32(AX), DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	SHLQ  $0x06, DI
+	SUBQ  DI, R9
+	MOVQ  96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -6312,8 +6085,7 @@ loop4:
 	VSUBPS  Z0, Z2, Z2
 	VSUBPS  Z0, Z3, Z3
 	VSUBPS  Z0, Z4, Z4
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -6352,37 +6124,37 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -6415,8 +6187,7 @@ loop18:
 	VSUBPS  Z5, Z1, Z5
 	VSUBPS  Z6, Z2, Z6
 	VSUBPS  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -6458,8 +6229,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -6487,11 +6257,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
@@ -6499,11 +6267,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -6530,32 +6296,33 @@ endif22:
 // func subFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subFloat64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -6588,8 +6355,7 @@ loop6:
 	VSUBPD  Z5, Z1, Z5
 	VSUBPD  Z6, Z2, Z6
 	VSUBPD  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -6631,8 +6397,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6640,11 +6405,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -6652,11 +6415,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -6683,32 +6444,33 @@ endif10:
 // func subFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·subFloat16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -6745,8 +6507,7 @@ loop6:
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -6792,8 +6553,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6801,11 +6561,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -6813,11 +6571,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -6863,7 +6619,8 @@ TEXT ·subBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6922,8 +6679,7 @@ loop6:
 	VPSRLW     $0x0f, Z5, Z5
 	VPADDW     Z4, Z2, Z4
 	VPADDW     Z5, Z3, Z5
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely8
 	VMOVUPS    Z4, (BX)
 	VMOVUPS    Z5, 64(BX)
@@ -6985,8 +6741,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6994,11 +6749,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -7006,11 +6759,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -7033,34 +6784,35 @@ endif10:
 // func subComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subComplex64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	SHLQ   $0x01, R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	SHLQ  $0x01, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -7094,8 +6846,7 @@ loop6:
 	VSUBPS  Z5, Z1, Z5
 	VSUBPS  Z6, Z2, Z6
 	VSUBPS  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -7137,8 +6888,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7146,11 +6896,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -7158,11 +6906,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -7189,34 +6935,35 @@ endif10:
 // func subComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subComplex128AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   (AX), R8
-	SHLQ   $0x01, R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  (AX), R8
+	SHLQ  $0x01, R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -7250,8 +6997,7 @@ loop6:
 	VSUBPD  Z5, Z1, Z5
 	VSUBPD  Z6, Z2, Z6
 	VSUBPD  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -7293,8 +7039,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7302,11 +7047,9 @@ endif14:
 rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           R8, CX
-	MOVQ            24(AX), R13
-	ADDQ            R13, CX
+	ADDQ            24(AX), CX
 	VBROADCASTF32X4 (CX), Z0
-	LEAQ            (SP), CX
-	ADDQ            $+63, CX
+	LEAQ            63(SP), CX
 	ANDQ            $-64, CX
 	VMOVUPS         Z0, (CX)
 	JMP             endif3
@@ -7314,11 +7057,9 @@ rarely2:
 rarely4:
 	MOVQ            96(AX), SI
 	IMULQ           R8, SI
-	MOVQ            32(AX), R13
-	ADDQ            R13, SI
+	ADDQ            32(AX), SI
 	VBROADCASTF32X4 (SI), Z0
-	LEAQ            (SP), SI
-	ADDQ            $+63, SI
+	LEAQ            63(SP), SI
 	ANDQ            $-64, SI
 	ADDQ            $+64, SI
 	VMOVUPS         Z0, (SI)
@@ -7345,34 +7086,35 @@ endif10:
 // func subComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·subComplex32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	SHLQ   $0x01, R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	SHLQ  $0x01, R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -7410,8 +7152,7 @@ loop6:
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -7457,8 +7198,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7466,11 +7206,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -7478,11 +7216,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -7509,32 +7245,33 @@ endif10:
 // func subInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x06, DI
-	MOVQ   (AX), R8
-	ANDQ   $+63, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x06, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x06, DI
+	MOVQ  (AX), R8
+	ANDQ  $+63, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x06, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -7546,7 +7283,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7554,31 +7291,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPSUBB  Z4, Z0, Z4
-	VPSUBB  Z5, Z1, Z5
-	VPSUBB  Z6, Z2, Z6
-	VPSUBB  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPSUBB  Z2, Z0, Z2
+	VPSUBB  Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -7610,8 +7336,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7619,11 +7344,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -7631,11 +7354,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -7644,17 +7365,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -7662,32 +7379,33 @@ endif10:
 // func subInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  (AX), R8
+	ANDQ  $+31, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -7699,7 +7417,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7707,31 +7425,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPSUBW  Z4, Z0, Z4
-	VPSUBW  Z5, Z1, Z5
-	VPSUBW  Z6, Z2, Z6
-	VPSUBW  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPSUBW  Z2, Z0, Z2
+	VPSUBW  Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -7763,8 +7470,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7772,11 +7478,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -7784,11 +7488,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -7797,17 +7499,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -7815,32 +7513,33 @@ endif10:
 // func subInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -7852,7 +7551,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7860,31 +7559,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPSUBD  Z4, Z0, Z4
-	VPSUBD  Z5, Z1, Z5
-	VPSUBD  Z6, Z2, Z6
-	VPSUBD  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPSUBD  Z2, Z0, Z2
+	VPSUBD  Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -7916,8 +7604,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7925,11 +7612,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -7937,11 +7622,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -7950,17 +7633,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -7968,32 +7647,33 @@ endif10:
 // func subInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·subInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -8005,7 +7685,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -8013,31 +7693,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPSUBQ  Z4, Z0, Z4
-	VPSUBQ  Z5, Z1, Z5
-	VPSUBQ  Z6, Z2, Z6
-	VPSUBQ  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPSUBQ  Z2, Z0, Z2
+	VPSUBQ  Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -8069,8 +7738,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8078,11 +7746,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -8090,11 +7756,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -8103,17 +7767,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -8121,24 +7781,24 @@ endif10:
 // func mulFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+32, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ a+0(FP), AX
+	MOVQ 56(AX), BX
+	CMPQ BX, 64(AX)
+	JLE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+	MOVQ (AX), DI
+	SARQ $0x03, DI
+	MOVQ 80(AX), R8
+	MOVQ DI, R9
+	SHLQ $0x05, R9
+	SUBQ R9, R8
+	MOVQ 88(AX), R9
+	SHLQ $0x05, DI
+	SUBQ DI, R9
+	MOVQ 96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -8157,8 +7817,7 @@ loop4:
 	VMULPS  Y0, Y2, Y2
 	VMULPS  Y0, Y3, Y3
 	VMULPS  Y0, Y4, Y4
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -8201,32 +7860,32 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -8259,8 +7918,7 @@ loop18:
 	VMULPS  Y5, Y1, Y5
 	VMULPS  Y6, Y2, Y6
 	VMULPS  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -8306,8 +7964,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -8335,11 +7992,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
@@ -8347,11 +8002,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -8378,27 +8031,28 @@ endif22:
 // func mulFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -8431,8 +8085,7 @@ loop6:
 	VMULPD  Y5, Y1, Y5
 	VMULPD  Y6, Y2, Y6
 	VMULPD  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -8478,8 +8131,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8487,11 +8139,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -8499,11 +8149,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -8530,27 +8178,28 @@ endif10:
 // func mulFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·mulFloat16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x04, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -8587,8 +8236,7 @@ loop6:
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   X4, (BX)
 	VMOVUPS   X5, 16(BX)
@@ -8694,8 +8342,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8703,11 +8350,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -8715,11 +8360,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -8760,7 +8403,8 @@ TEXT ·mulBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8819,8 +8463,7 @@ loop6:
 	VPSRLW   $0x0f, Y7, Y7
 	VPADDW   Y6, Y2, Y6
 	VPADDW   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y6, (BX)
 	VMOVUPS  Y7, 32(BX)
@@ -8962,8 +8605,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8971,11 +8613,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -8983,11 +8623,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -9024,7 +8662,8 @@ TEXT ·mulInt8AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9085,8 +8724,7 @@ loop6:
 	VORPS   Y11, Y7, Y11
 	VORPS   Y12, Y8, Y12
 	VORPS   Y13, Y9, Y13
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y10, (BX)
 	VMOVUPS Y11, 32(BX)
@@ -9240,8 +8878,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9249,11 +8886,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -9261,11 +8896,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -9298,27 +8931,28 @@ GLOBL bits_ff00ff00<>(SB), RODATA|NOPTR, $4
 // func mulInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -9351,8 +8985,7 @@ loop6:
 	VPMULLW Y5, Y1, Y5
 	VPMULLW Y6, Y2, Y6
 	VPMULLW Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -9475,8 +9108,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9484,11 +9116,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -9496,11 +9126,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -9527,27 +9155,28 @@ endif10:
 // func mulInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -9580,8 +9209,7 @@ loop6:
 	VPMULLD Y5, Y1, Y5
 	VPMULLD Y6, Y2, Y6
 	VPMULLD Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -9627,8 +9255,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9636,11 +9263,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -9648,11 +9273,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -9679,27 +9302,28 @@ endif10:
 // func mulInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -9756,8 +9380,7 @@ loop6:
 	VPADDQ   Y5, Y9, Y5
 	VPADDQ   Y6, Y10, Y6
 	VPADDQ   Y7, Y11, Y7
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y4, (BX)
 	VMOVUPS  Y5, 32(BX)
@@ -9815,8 +9438,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9824,11 +9446,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -9836,11 +9456,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -9867,28 +9485,29 @@ endif10:
 // func mulComplex32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
 TEXT ·mulComplex32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x04, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -9947,8 +9566,7 @@ loop6:
 	VCVTPS2PH    $0x00, Y5, X5
 	VCVTPS2PH    $0x00, Y6, X6
 	VCVTPS2PH    $0x00, Y7, X7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      X4, (BX)
 	VMOVUPS      X5, 16(BX)
@@ -10066,8 +9684,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10075,11 +9692,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -10087,11 +9702,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -10121,28 +9734,29 @@ GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
 // func mulComplex64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mulComplex64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -10197,8 +9811,7 @@ loop6:
 	VFMADD231PS  Y9, Y1, Y5
 	VFMADD231PS  Y10, Y2, Y6
 	VFMADD231PS  Y11, Y3, Y7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -10256,8 +9869,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10265,11 +9877,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -10277,11 +9887,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -10308,28 +9916,29 @@ endif10:
 // func mulComplex128AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mulComplex128AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x01, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x01, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SHLQ   $0x01, R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x01, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x01, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SHLQ  $0x01, R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -10384,8 +9993,7 @@ loop6:
 	VFMADD231PD    Y9, Y1, Y5
 	VFMADD231PD    Y10, Y2, Y6
 	VFMADD231PD    Y11, Y3, Y7
-	MOVQ           112(AX), R13
-	CMPQ           R13, $+0
+	CMPQ           112(AX), $+0
 	JNE            rarely8
 	VMOVUPS        Y4, (BX)
 	VMOVUPS        Y5, 32(BX)
@@ -10443,8 +10051,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10452,11 +10059,9 @@ endif14:
 rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          R8, CX
-	MOVQ           24(AX), R13
-	ADDQ           R13, CX
+	ADDQ           24(AX), CX
 	VBROADCASTF128 (CX), Y0
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
+	LEAQ           31(SP), CX
 	ANDQ           $-32, CX
 	VMOVUPS        Y0, (CX)
 	JMP            endif3
@@ -10464,11 +10069,9 @@ rarely2:
 rarely4:
 	MOVQ           96(AX), SI
 	IMULQ          R8, SI
-	MOVQ           32(AX), R13
-	ADDQ           R13, SI
+	ADDQ           32(AX), SI
 	VBROADCASTF128 (SI), Y0
-	LEAQ           (SP), SI
-	ADDQ           $+31, SI
+	LEAQ           31(SP), SI
 	ANDQ           $-32, SI
 	ADDQ           $+32, SI
 	VMOVUPS        Y0, (SI)
@@ -10499,29 +10102,29 @@ GLOBL table_8ab3bf6e8bfa<>(SB), RODATA|NOPTR, $16
 // func mulFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·mulFloat32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+64, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ  a+0(FP), AX
+	MOVQ  56(AX), BX
+	CMPQ  BX, 64(AX)
+	JLE   endif2
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  32(AX), DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	SHLQ  $0x06, DI
+	SUBQ  DI, R9
+	MOVQ  96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -10540,8 +10143,7 @@ loop4:
 	VMULPS  Z0, Z2, Z2
 	VMULPS  Z0, Z3, Z3
 	VMULPS  Z0, Z4, Z4
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -10580,37 +10182,37 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -10643,8 +10245,7 @@ loop18:
 	VMULPS  Z5, Z1, Z5
 	VMULPS  Z6, Z2, Z6
 	VMULPS  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -10686,8 +10287,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -10715,11 +10315,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
@@ -10727,11 +10325,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -10758,32 +10354,33 @@ endif22:
 // func mulFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·mulFloat64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -10816,8 +10413,7 @@ loop6:
 	VMULPD  Z5, Z1, Z5
 	VMULPD  Z6, Z2, Z6
 	VMULPD  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -10859,8 +10455,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10868,11 +10463,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -10880,11 +10473,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -10911,32 +10502,33 @@ endif10:
 // func mulFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·mulFloat16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -10973,8 +10565,7 @@ loop6:
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -11020,8 +10611,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11029,11 +10619,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -11041,11 +10629,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -11091,7 +10677,8 @@ TEXT ·mulBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11150,8 +10737,7 @@ loop6:
 	VPSRLW     $0x0f, Z5, Z5
 	VPADDW     Z4, Z2, Z4
 	VPADDW     Z5, Z3, Z5
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely8
 	VMOVUPS    Z4, (BX)
 	VMOVUPS    Z5, 64(BX)
@@ -11213,8 +10799,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11222,11 +10807,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -11234,11 +10817,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -11280,7 +10861,8 @@ TEXT ·mulInt8AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11300,7 +10882,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11308,51 +10890,30 @@ loop6:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z8
-	VMOVUPS (SI)(DI*1), Z9
-	LEAQ    (SI)(DI*2), SI
-	VPMULLW Z6, Z2, Z10
-	VPMULLW Z7, Z3, Z11
-	VPMULLW Z8, Z4, Z12
-	VPMULLW Z9, Z5, Z13
-	VANDPS  Z10, Z0, Z10
-	VANDPS  Z11, Z0, Z11
-	VANDPS  Z12, Z0, Z12
-	VANDPS  Z13, Z0, Z13
+	VPMULLW Z4, Z2, Z6
+	VPMULLW Z5, Z3, Z7
+	VANDPS  Z6, Z0, Z6
+	VANDPS  Z7, Z0, Z7
 	VPSRLW  $0x08, Z2, Z2
 	VPSRLW  $0x08, Z3, Z3
-	VPSRLW  $0x08, Z4, Z4
-	VPSRLW  $0x08, Z5, Z5
-	VANDPS  Z6, Z1, Z6
-	VANDPS  Z7, Z1, Z7
-	VANDPS  Z8, Z1, Z8
-	VANDPS  Z9, Z1, Z9
-	VPMULLW Z6, Z2, Z6
-	VPMULLW Z7, Z3, Z7
-	VPMULLW Z8, Z4, Z8
-	VPMULLW Z9, Z5, Z9
-	VORPS   Z10, Z6, Z10
-	VORPS   Z11, Z7, Z11
-	VORPS   Z12, Z8, Z12
-	VORPS   Z13, Z9, Z13
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VANDPS  Z4, Z1, Z4
+	VANDPS  Z5, Z1, Z5
+	VPMULLW Z4, Z2, Z4
+	VPMULLW Z5, Z3, Z5
+	VORPS   Z6, Z4, Z6
+	VORPS   Z7, Z5, Z7
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, 64(BX)
-	VMOVUPS Z12, 128(BX)
-	VMOVUPS Z13, 192(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -11394,8 +10955,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11403,11 +10963,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -11415,11 +10973,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -11428,17 +10984,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, 64(BX)
-	VMOVUPS Z12, 128(BX)
-	VMOVUPS Z13, 192(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z10, (BX)
-	VMOVNTPS Z11, 64(BX)
-	VMOVNTPS Z12, 128(BX)
-	VMOVNTPS Z13, 192(BX)
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
 
 endif10:
 	JMP endif9
@@ -11446,32 +10998,33 @@ endif10:
 // func mulInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·mulInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  (AX), R8
+	ANDQ  $+31, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -11483,7 +11036,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11491,31 +11044,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMULLW Z4, Z0, Z4
-	VPMULLW Z5, Z1, Z5
-	VPMULLW Z6, Z2, Z6
-	VPMULLW Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMULLW Z2, Z0, Z2
+	VPMULLW Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -11547,8 +11089,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11556,11 +11097,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -11568,11 +11107,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -11581,17 +11118,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -11599,32 +11132,33 @@ endif10:
 // func mulInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·mulInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -11636,7 +11170,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11644,31 +11178,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMULLD Z4, Z0, Z4
-	VPMULLD Z5, Z1, Z5
-	VPMULLD Z6, Z2, Z6
-	VPMULLD Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMULLD Z2, Z0, Z2
+	VPMULLD Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -11700,8 +11223,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11709,11 +11231,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -11721,11 +11241,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -11734,17 +11252,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -11752,32 +11266,33 @@ endif10:
 // func mulInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·mulInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -11789,7 +11304,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11797,31 +11312,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMULLQ Z4, Z0, Z4
-	VPMULLQ Z5, Z1, Z5
-	VPMULLQ Z6, Z2, Z6
-	VPMULLQ Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMULLQ Z2, Z0, Z2
+	VPMULLQ Z3, Z1, Z3
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -11853,8 +11357,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11862,11 +11365,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -11874,11 +11375,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -11887,17 +11386,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
-	VMOVNTPS Z6, 128(BX)
-	VMOVNTPS Z7, 192(BX)
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
 
 endif10:
 	JMP endif9
@@ -11925,7 +11420,8 @@ TEXT ·mulComplex32AVX512(SB), NOSPLIT, $192-8
 	SHLQ         $0x01, R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11991,8 +11487,7 @@ loop6:
 	VCVTPS2PH   $0x00, Z6, Y6
 	VCVTPS2PH   $0x00, Z7, Y7
 	VCVTPS2PH   $0x00, Z8, Y8
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely8
 	VMOVUPS     Y5, (BX)
 	VMOVUPS     Y6, 32(BX)
@@ -12048,8 +11543,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12057,11 +11551,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -12069,11 +11561,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -12120,7 +11610,8 @@ TEXT ·mulComplex64AVX512(SB), NOSPLIT, $192-8
 	SHLQ         $0x01, R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -12182,8 +11673,7 @@ loop6:
 	VFMADD231PS Z10, Z2, Z6
 	VFMADD231PS Z11, Z3, Z7
 	VFMADD231PS Z12, Z4, Z8
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely8
 	VMOVUPS     Z5, (BX)
 	VMOVUPS     Z6, 64(BX)
@@ -12235,8 +11725,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12244,11 +11733,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -12256,11 +11743,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -12307,7 +11792,8 @@ TEXT ·mulComplex128AVX512(SB), NOSPLIT, $192-8
 	SHLQ            $0x01, R9
 	SARQ            $0x03, R9
 	MOVQ            80(AX), R10
-	IMUL3Q          $+64, R9, R11
+	MOVQ            R9, R11
+	SHLQ            $0x06, R11
 	SUBQ            R11, R10
 	MOVQ            88(AX), R11
 	MOVQ            R9, R12
@@ -12369,8 +11855,7 @@ loop6:
 	VFMADD231PD Z10, Z2, Z6
 	VFMADD231PD Z11, Z3, Z7
 	VFMADD231PD Z12, Z4, Z8
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely8
 	VMOVUPS     Z5, (BX)
 	VMOVUPS     Z6, 64(BX)
@@ -12422,8 +11907,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12431,11 +11915,9 @@ endif14:
 rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           R8, CX
-	MOVQ            24(AX), R13
-	ADDQ            R13, CX
+	ADDQ            24(AX), CX
 	VBROADCASTF32X4 (CX), Z1
-	LEAQ            (SP), CX
-	ADDQ            $+63, CX
+	LEAQ            63(SP), CX
 	ANDQ            $-64, CX
 	VMOVUPS         Z1, (CX)
 	JMP             endif3
@@ -12443,11 +11925,9 @@ rarely2:
 rarely4:
 	MOVQ            96(AX), SI
 	IMULQ           R8, SI
-	MOVQ            32(AX), R13
-	ADDQ            R13, SI
+	ADDQ            32(AX), SI
 	VBROADCASTF32X4 (SI), Z1
-	LEAQ            (SP), SI
-	ADDQ            $+63, SI
+	LEAQ            63(SP), SI
 	ANDQ            $-64, SI
 	ADDQ            $+64, SI
 	VMOVUPS         Z1, (SI)
@@ -12474,24 +11954,24 @@ endif10:
 // func divFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·divFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+32, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ a+0(FP), AX
+	MOVQ 56(AX), BX
+	CMPQ BX, 64(AX)
+	JLE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+	MOVQ (AX), DI
+	SARQ $0x03, DI
+	MOVQ 80(AX), R8
+	MOVQ DI, R9
+	SHLQ $0x05, R9
+	SUBQ R9, R8
+	MOVQ 88(AX), R9
+	SHLQ $0x05, DI
+	SUBQ DI, R9
+	MOVQ 96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -12510,8 +11990,7 @@ loop4:
 	VDIVPS  Y0, Y2, Y2
 	VDIVPS  Y0, Y3, Y3
 	VDIVPS  Y0, Y4, Y4
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -12554,32 +12033,32 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -12612,8 +12091,7 @@ loop18:
 	VDIVPS  Y5, Y1, Y5
 	VDIVPS  Y6, Y2, Y6
 	VDIVPS  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -12659,8 +12137,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -12688,11 +12165,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
@@ -12700,11 +12175,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -12731,27 +12204,28 @@ endif22:
 // func divFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·divFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -12784,8 +12258,7 @@ loop6:
 	VDIVPD  Y5, Y1, Y5
 	VDIVPD  Y6, Y2, Y6
 	VDIVPD  Y7, Y3, Y7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -12831,8 +12304,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12840,11 +12312,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -12852,11 +12322,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -12883,27 +12351,28 @@ endif10:
 // func divFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·divFloat16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x04, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -12940,8 +12409,7 @@ loop6:
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   X4, (BX)
 	VMOVUPS   X5, 16(BX)
@@ -13047,8 +12515,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13056,11 +12523,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -13068,11 +12533,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -13113,7 +12576,8 @@ TEXT ·divBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -13172,8 +12636,7 @@ loop6:
 	VPSRLW   $0x0f, Y7, Y7
 	VPADDW   Y6, Y2, Y6
 	VPADDW   Y7, Y3, Y7
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y6, (BX)
 	VMOVUPS  Y7, 32(BX)
@@ -13315,8 +12778,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13324,11 +12786,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -13336,11 +12796,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -13363,29 +12821,29 @@ endif10:
 // func divFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·divFloat32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+64, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ  a+0(FP), AX
+	MOVQ  56(AX), BX
+	CMPQ  BX, 64(AX)
+	JLE   endif2
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  32(AX), DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	SHLQ  $0x06, DI
+	SUBQ  DI, R9
+	MOVQ  96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -13404,8 +12862,7 @@ loop4:
 	VDIVPS  Z0, Z2, Z2
 	VDIVPS  Z0, Z3, Z3
 	VDIVPS  Z0, Z4, Z4
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -13444,37 +12901,37 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -13507,8 +12964,7 @@ loop18:
 	VDIVPS  Z5, Z1, Z5
 	VDIVPS  Z6, Z2, Z6
 	VDIVPS  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -13550,8 +13006,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -13579,11 +13034,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
@@ -13591,11 +13044,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -13622,32 +13073,33 @@ endif22:
 // func divFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·divFloat64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -13680,8 +13132,7 @@ loop6:
 	VDIVPD  Z5, Z1, Z5
 	VDIVPD  Z6, Z2, Z6
 	VDIVPD  Z7, Z3, Z7
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -13723,8 +13174,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13732,11 +13182,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -13744,11 +13192,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -13775,32 +13221,33 @@ endif10:
 // func divFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·divFloat16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -13837,8 +13284,7 @@ loop6:
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -13884,8 +13330,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13893,11 +13338,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -13905,11 +13348,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -13955,7 +13396,8 @@ TEXT ·divBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -14014,8 +13456,7 @@ loop6:
 	VPSRLW     $0x0f, Z5, Z5
 	VPADDW     Z4, Z2, Z4
 	VPADDW     Z5, Z3, Z5
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely8
 	VMOVUPS    Z4, (BX)
 	VMOVUPS    Z5, 64(BX)
@@ -14077,8 +13518,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14086,11 +13526,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -14098,11 +13536,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -14139,7 +13575,8 @@ TEXT ·addScalarFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14170,8 +13607,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y3, X3
 	VCVTPS2PH $0x00, Y4, X4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -14251,8 +13687,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14260,11 +13695,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -14309,7 +13742,8 @@ TEXT ·addScalarBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14353,8 +13787,7 @@ loop4:
 	VPSRLW   $0x0f, Y6, Y6
 	VPADDW   Y5, Y7, Y5
 	VPADDW   Y6, Y8, Y6
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y5, (BX)
 	VMOVUPS  Y6, 32(BX)
@@ -14462,8 +13895,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14471,11 +13903,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -14516,7 +13946,8 @@ TEXT ·addScalarFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14547,8 +13978,7 @@ loop4:
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
 	VCVTPS2PH $0x00, Z4, Y4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -14589,8 +14019,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14598,11 +14027,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -14649,7 +14076,8 @@ TEXT ·addScalarBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14693,8 +14121,7 @@ loop4:
 	VPSRLW     $0x0f, Z4, Z4
 	VPADDW     Z3, Z7, Z3
 	VPADDW     Z4, Z8, Z4
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z3, (BX)
 	VMOVUPS    Z4, 64(BX)
@@ -14750,8 +14177,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14759,11 +14185,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -14799,7 +14223,8 @@ TEXT ·subScalarFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14830,8 +14255,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y3, X3
 	VCVTPS2PH $0x00, Y4, X4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -14911,8 +14335,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14920,11 +14343,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -14966,7 +14387,8 @@ TEXT ·subScalarBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15010,8 +14432,7 @@ loop4:
 	VPSRLW   $0x0f, Y6, Y6
 	VPADDW   Y5, Y7, Y5
 	VPADDW   Y6, Y8, Y6
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y5, (BX)
 	VMOVUPS  Y6, 32(BX)
@@ -15119,8 +14540,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15128,11 +14548,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -15173,7 +14591,8 @@ TEXT ·subScalarFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15204,8 +14623,7 @@ loop4:
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
 	VCVTPS2PH $0x00, Z4, Y4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -15246,8 +14664,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15255,11 +14672,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -15306,7 +14721,8 @@ TEXT ·subScalarBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15350,8 +14766,7 @@ loop4:
 	VPSRLW     $0x0f, Z4, Z4
 	VPADDW     Z3, Z7, Z3
 	VPADDW     Z4, Z8, Z4
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z3, (BX)
 	VMOVUPS    Z4, 64(BX)
@@ -15407,8 +14822,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15416,11 +14830,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -15456,7 +14868,8 @@ TEXT ·mulScalarFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15487,8 +14900,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y3, X3
 	VCVTPS2PH $0x00, Y4, X4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -15568,8 +14980,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15577,11 +14988,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -15623,7 +15032,8 @@ TEXT ·mulScalarBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15667,8 +15077,7 @@ loop4:
 	VPSRLW   $0x0f, Y6, Y6
 	VPADDW   Y5, Y7, Y5
 	VPADDW   Y6, Y8, Y6
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y5, (BX)
 	VMOVUPS  Y6, 32(BX)
@@ -15776,8 +15185,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15785,11 +15193,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -15830,7 +15236,8 @@ TEXT ·mulScalarFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15861,8 +15268,7 @@ loop4:
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
 	VCVTPS2PH $0x00, Z4, Y4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -15903,8 +15309,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15912,11 +15317,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -15963,7 +15366,8 @@ TEXT ·mulScalarBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16007,8 +15411,7 @@ loop4:
 	VPSRLW     $0x0f, Z4, Z4
 	VPADDW     Z3, Z7, Z3
 	VPADDW     Z4, Z8, Z4
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z3, (BX)
 	VMOVUPS    Z4, 64(BX)
@@ -16064,8 +15467,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16073,11 +15475,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -16113,7 +15513,8 @@ TEXT ·divScalarFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16144,8 +15545,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y3, X3
 	VCVTPS2PH $0x00, Y4, X4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -16225,8 +15625,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16234,11 +15633,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -16280,7 +15677,8 @@ TEXT ·divScalarBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16324,8 +15722,7 @@ loop4:
 	VPSRLW   $0x0f, Y6, Y6
 	VPADDW   Y5, Y7, Y5
 	VPADDW   Y6, Y8, Y6
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y5, (BX)
 	VMOVUPS  Y6, 32(BX)
@@ -16433,8 +15830,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16442,11 +15838,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -16487,7 +15881,8 @@ TEXT ·divScalarFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16518,8 +15913,7 @@ loop4:
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
 	VCVTPS2PH $0x00, Z4, Y4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -16560,8 +15954,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16569,11 +15962,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -16620,7 +16011,8 @@ TEXT ·divScalarBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16664,8 +16056,7 @@ loop4:
 	VPSRLW     $0x0f, Z4, Z4
 	VPADDW     Z3, Z7, Z3
 	VPADDW     Z4, Z8, Z4
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z3, (BX)
 	VMOVUPS    Z4, 64(BX)
@@ -16721,8 +16112,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16730,11 +16120,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -16766,7 +16154,8 @@ TEXT ·negFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16793,8 +16182,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -16836,8 +16224,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16845,11 +16232,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -16888,7 +16273,8 @@ TEXT ·negFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16915,8 +16301,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -16958,8 +16343,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16967,11 +16351,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -17008,7 +16390,8 @@ TEXT ·negComplex64AVX2(SB), NOSPLIT, $64-8
 	SHLQ         $0x01, DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17036,8 +16419,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -17079,8 +16461,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17088,11 +16469,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -17129,7 +16508,8 @@ TEXT ·negComplex128AVX2(SB), NOSPLIT, $64-8
 	SHLQ         $0x01, DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17157,8 +16537,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -17200,8 +16579,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17209,11 +16587,9 @@ endif12:
 rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          SI, CX
-	MOVQ           24(AX), R10
-	ADDQ           R10, CX
+	ADDQ           24(AX), CX
 	VBROADCASTF128 (CX), Y1
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
+	LEAQ           31(SP), CX
 	ANDQ           $-32, CX
 	VMOVUPS        Y1, (CX)
 	JMP            endif3
@@ -17249,7 +16625,8 @@ TEXT ·negInt8AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x05, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -17276,8 +16653,7 @@ loop4:
 	VPSUBB  Y2, Y0, Y2
 	VPSUBB  Y3, Y0, Y3
 	VPSUBB  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -17382,8 +16758,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17391,11 +16766,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -17431,7 +16804,8 @@ TEXT ·negInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x04, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -17458,8 +16832,7 @@ loop4:
 	VPSUBW  Y2, Y0, Y2
 	VPSUBW  Y3, Y0, Y3
 	VPSUBW  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -17550,8 +16923,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17559,11 +16931,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -17599,7 +16969,8 @@ TEXT ·negInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x03, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -17626,8 +16997,7 @@ loop4:
 	VPSUBD  Y2, Y0, Y2
 	VPSUBD  Y3, Y0, Y3
 	VPSUBD  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -17669,8 +17039,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17678,11 +17047,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -17718,7 +17085,8 @@ TEXT ·negInt64AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x02, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -17745,8 +17113,7 @@ loop4:
 	VPSUBQ  Y2, Y0, Y2
 	VPSUBQ  Y3, Y0, Y3
 	VPSUBQ  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -17788,8 +17155,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17797,11 +17163,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -17837,7 +17201,8 @@ TEXT ·negFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17864,8 +17229,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -17956,8 +17320,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17965,11 +17328,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -18009,7 +17370,8 @@ TEXT ·negComplex32AVX2(SB), NOSPLIT, $64-8
 	SHLQ         $0x01, DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18037,8 +17399,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -18129,8 +17490,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18138,11 +17498,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -18183,7 +17541,8 @@ TEXT ·negFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18210,8 +17569,7 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	VXORPS  Z3, Z0, Z3
 	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -18249,8 +17607,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18258,11 +17615,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -18303,7 +17658,8 @@ TEXT ·negFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18330,8 +17686,7 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	VXORPS  Z3, Z0, Z3
 	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -18369,8 +17724,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18378,11 +17732,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -18425,7 +17777,8 @@ TEXT ·negComplex64AVX512(SB), NOSPLIT, $128-8
 	SHLQ         $0x01, DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18453,8 +17806,7 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	VXORPS  Z3, Z0, Z3
 	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -18492,8 +17844,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18501,11 +17852,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -18548,7 +17897,8 @@ TEXT ·negComplex128AVX512(SB), NOSPLIT, $128-8
 	SHLQ         $0x01, DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18576,8 +17926,7 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	VXORPS  Z3, Z0, Z3
 	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -18615,8 +17964,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18624,11 +17972,9 @@ endif12:
 rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           SI, CX
-	MOVQ            24(AX), R10
-	ADDQ            R10, CX
+	ADDQ            24(AX), CX
 	VBROADCASTF32X4 (CX), Z1
-	LEAQ            (SP), CX
-	ADDQ            $+63, CX
+	LEAQ            63(SP), CX
 	ANDQ            $-64, CX
 	VMOVUPS         Z1, (CX)
 	JMP             endif3
@@ -18669,7 +18015,8 @@ TEXT ·negInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ   (AX), DI
 	SARQ   $0x06, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -18681,7 +18028,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+256
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -18689,25 +18036,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPSUBB  Z1, Z0, Z1
 	VPSUBB  Z2, Z0, Z2
-	VPSUBB  Z3, Z0, Z3
-	VPSUBB  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -18735,8 +18074,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18744,11 +18082,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -18758,15 +18094,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -18789,7 +18121,8 @@ TEXT ·negInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ   (AX), DI
 	SARQ   $0x05, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -18801,7 +18134,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -18809,25 +18142,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPSUBW  Z1, Z0, Z1
 	VPSUBW  Z2, Z0, Z2
-	VPSUBW  Z3, Z0, Z3
-	VPSUBW  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -18855,8 +18180,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18864,11 +18188,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -18878,15 +18200,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -18909,7 +18227,8 @@ TEXT ·negInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ   (AX), DI
 	SARQ   $0x04, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -18921,7 +18240,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -18929,25 +18248,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPSUBD  Z1, Z0, Z1
 	VPSUBD  Z2, Z0, Z2
-	VPSUBD  Z3, Z0, Z3
-	VPSUBD  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -18975,8 +18286,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18984,11 +18294,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -18998,15 +18306,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -19029,7 +18333,8 @@ TEXT ·negInt64AVX512(SB), NOSPLIT, $128-8
 	MOVQ   (AX), DI
 	SARQ   $0x03, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -19041,7 +18346,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19049,25 +18354,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPSUBQ  Z1, Z0, Z1
 	VPSUBQ  Z2, Z0, Z2
-	VPSUBQ  Z3, Z0, Z3
-	VPSUBQ  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -19095,8 +18392,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19104,11 +18400,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -19118,15 +18412,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -19149,7 +18439,8 @@ TEXT ·negFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -19161,7 +18452,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19169,25 +18460,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
-	VXORPS  Z3, Z0, Z3
-	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -19215,8 +18498,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19224,11 +18506,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -19238,15 +18518,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -19271,7 +18547,8 @@ TEXT ·negComplex32AVX512(SB), NOSPLIT, $128-8
 	SHLQ         $0x01, DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -19284,7 +18561,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19292,25 +18569,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
-	VXORPS  Z3, Z0, Z3
-	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -19338,8 +18607,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19347,11 +18615,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -19361,15 +18627,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -19387,7 +18649,8 @@ TEXT ·absFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -19414,8 +18677,7 @@ loop4:
 	VANDNPS Y2, Y0, Y2
 	VANDNPS Y3, Y0, Y3
 	VANDNPS Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -19457,8 +18719,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19466,11 +18727,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -19506,7 +18765,8 @@ TEXT ·absFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -19533,8 +18793,7 @@ loop4:
 	VANDNPS Y2, Y0, Y2
 	VANDNPS Y3, Y0, Y3
 	VANDNPS Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -19576,8 +18835,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19585,11 +18843,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -19615,20 +18871,21 @@ endif8:
 // func absInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·absInt8AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x05, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x05, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -19651,8 +18908,7 @@ loop4:
 	VPABSB  Y1, Y1
 	VPABSB  Y2, Y2
 	VPABSB  Y3, Y3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -19757,8 +19013,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19766,11 +19021,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -19796,20 +19049,21 @@ endif8:
 // func absInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·absInt16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -19832,8 +19086,7 @@ loop4:
 	VPABSW  Y1, Y1
 	VPABSW  Y2, Y2
 	VPABSW  Y3, Y3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -19924,8 +19177,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19933,11 +19185,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -19963,20 +19213,21 @@ endif8:
 // func absInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·absInt32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -19999,8 +19250,7 @@ loop4:
 	VPABSD  Y1, Y1
 	VPABSD  Y2, Y2
 	VPABSD  Y3, Y3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -20042,8 +19292,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20051,11 +19300,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -20091,7 +19338,8 @@ TEXT ·absInt64AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x02, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -20126,8 +19374,7 @@ loop4:
 	VBLENDVPS Y6, Y10, Y2, Y6
 	VBLENDVPS Y7, Y11, Y3, Y7
 	VBLENDVPS Y8, Y12, Y4, Y8
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y5, (BX)
 	VMOVUPS   Y6, 32(BX)
@@ -20173,8 +19420,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20182,11 +19428,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -20225,7 +19469,8 @@ TEXT ·absComplex64AVX2(SB), NOSPLIT, $64-8
 	SHLQ         $0x01, DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -20354,8 +19599,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20363,11 +19607,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -20512,7 +19754,8 @@ TEXT ·absComplex128AVX2(SB), NOSPLIT, $64-8
 	SHLQ         $0x01, DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -20617,8 +19860,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20626,11 +19868,9 @@ endif13:
 rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          SI, CX
-	MOVQ           24(AX), R10
-	ADDQ           R10, CX
+	ADDQ           24(AX), CX
 	VBROADCASTF128 (CX), Y3
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
+	LEAQ           31(SP), CX
 	ANDQ           $-32, CX
 	VMOVUPS        Y3, (CX)
 	JMP            endif3
@@ -20772,7 +20012,8 @@ TEXT ·absFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -20799,8 +20040,7 @@ loop4:
 	VANDPS  Y2, Y0, Y2
 	VANDPS  Y3, Y0, Y3
 	VANDPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -20891,8 +20131,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20900,11 +20139,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -20933,20 +20170,21 @@ GLOBL bits_7fff7fff<>(SB), RODATA|NOPTR, $4
 // func sameUint8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·sameUint8AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x05, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x05, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -20965,8 +20203,7 @@ loop4:
 	VMOVUPS (CX), Y2
 	VMOVUPS (CX)(DX*1), Y3
 	LEAQ    (CX)(DX*2), CX
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -21069,8 +20306,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21078,11 +20314,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -21108,20 +20342,21 @@ endif8:
 // func sameUint16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·sameUint16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -21140,8 +20375,7 @@ loop4:
 	VMOVUPS (CX), Y2
 	VMOVUPS (CX)(DX*1), Y3
 	LEAQ    (CX)(DX*2), CX
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -21230,8 +20464,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21239,11 +20472,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -21269,20 +20500,21 @@ endif8:
 // func sameUint32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·sameUint32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -21301,8 +20533,7 @@ loop4:
 	VMOVUPS (CX), Y2
 	VMOVUPS (CX)(DX*1), Y3
 	LEAQ    (CX)(DX*2), CX
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -21342,8 +20573,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21351,11 +20581,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -21381,20 +20609,21 @@ endif8:
 // func sameUint64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·sameUint64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -21413,8 +20642,7 @@ loop4:
 	VMOVUPS (CX), Y2
 	VMOVUPS (CX)(DX*1), Y3
 	LEAQ    (CX)(DX*2), CX
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -21454,8 +20682,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21463,11 +20690,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -21508,7 +20733,8 @@ TEXT ·absFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -21535,8 +20761,7 @@ loop4:
 	VANDNPS Z2, Z0, Z2
 	VANDNPS Z3, Z0, Z3
 	VANDNPS Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -21574,8 +20799,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21583,11 +20807,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -21628,7 +20850,8 @@ TEXT ·absFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -21655,8 +20878,7 @@ loop4:
 	VANDNPS Z2, Z0, Z2
 	VANDNPS Z3, Z0, Z3
 	VANDNPS Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -21694,8 +20916,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21703,11 +20924,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -21733,25 +20952,26 @@ endif8:
 // func absInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·absInt8AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   (AX), SI
-	ANDQ   $+63, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x06, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  (AX), SI
+	ANDQ  $+63, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x06, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -21759,7 +20979,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+256
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -21767,25 +20987,17 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
 	VPABSB  Z0, Z0
 	VPABSB  Z1, Z1
-	VPABSB  Z2, Z2
-	VPABSB  Z3, Z3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -21813,8 +21025,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21822,11 +21033,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -21836,15 +21045,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -21852,25 +21057,26 @@ endif8:
 // func absInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·absInt16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   (AX), SI
-	ANDQ   $+31, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x05, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  (AX), SI
+	ANDQ  $+31, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x05, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -21878,7 +21084,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -21886,25 +21092,17 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
 	VPABSW  Z0, Z0
 	VPABSW  Z1, Z1
-	VPABSW  Z2, Z2
-	VPABSW  Z3, Z3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -21932,8 +21130,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21941,11 +21138,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -21955,15 +21150,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -21971,25 +21162,26 @@ endif8:
 // func absInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·absInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -21997,7 +21189,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -22005,25 +21197,17 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
 	VPABSD  Z0, Z0
 	VPABSD  Z1, Z1
-	VPABSD  Z2, Z2
-	VPABSD  Z3, Z3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -22051,8 +21235,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22060,11 +21243,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -22074,15 +21255,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -22090,25 +21267,26 @@ endif8:
 // func absInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·absInt64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -22116,7 +21294,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -22124,25 +21302,17 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
 	VPABSQ  Z0, Z0
 	VPABSQ  Z1, Z1
-	VPABSQ  Z2, Z2
-	VPABSQ  Z3, Z3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -22170,8 +21340,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22179,11 +21348,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -22193,15 +21360,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -22228,7 +21391,8 @@ TEXT ·absComplex64AVX512(SB), NOSPLIT, $128-8
 	SHLQ         $0x01, DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -22335,8 +21499,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22344,11 +21507,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -22482,7 +21643,8 @@ TEXT ·absComplex128AVX512(SB), NOSPLIT, $128-8
 	SHLQ         $0x01, DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -22581,8 +21743,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22590,11 +21751,9 @@ endif13:
 rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           SI, CX
-	MOVQ            24(AX), R10
-	ADDQ            R10, CX
+	ADDQ            24(AX), CX
 	VBROADCASTF32X4 (CX), Z3
-	LEAQ            (SP), CX
-	ADDQ            $+63, CX
+	LEAQ            63(SP), CX
 	ANDQ            $-64, CX
 	VMOVUPS         Z3, (CX)
 	JMP             endif3
@@ -22724,7 +21883,8 @@ TEXT ·absFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -22736,7 +21896,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -22744,25 +21904,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VANDPS  Z1, Z0, Z1
 	VANDPS  Z2, Z0, Z2
-	VANDPS  Z3, Z0, Z3
-	VANDPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -22790,8 +21942,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22799,11 +21950,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -22813,15 +21962,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -22829,25 +21974,26 @@ endif8:
 // func sameUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sameUint8AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   (AX), SI
-	ANDQ   $+63, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x06, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  (AX), SI
+	ANDQ  $+63, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x06, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -22855,7 +22001,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+256
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -22863,21 +22009,15 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -22903,8 +22043,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22912,11 +22051,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -22926,15 +22063,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -22942,25 +22075,26 @@ endif8:
 // func sameUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sameUint16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   (AX), SI
-	ANDQ   $+31, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x05, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  (AX), SI
+	ANDQ  $+31, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x05, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -22968,7 +22102,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -22976,21 +22110,15 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -23016,8 +22144,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23025,11 +22152,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -23039,15 +22164,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -23055,25 +22176,26 @@ endif8:
 // func sameUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sameUint32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -23081,7 +22203,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -23089,21 +22211,15 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -23129,8 +22245,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23138,11 +22253,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -23152,15 +22265,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -23168,25 +22277,26 @@ endif8:
 // func sameUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sameUint64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -23194,7 +22304,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -23202,21 +22312,15 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -23242,8 +22346,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23251,11 +22354,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -23265,15 +22366,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -23293,7 +22390,8 @@ TEXT ·signFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -23340,8 +22438,7 @@ loop4:
 	VBLENDVPS Y12, Y8, Y4, Y12
 	VBLENDVPS Y13, Y9, Y5, Y13
 	VBLENDVPS Y14, Y10, Y6, Y14
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y11, (BX)
 	VMOVUPS   Y12, 32(BX)
@@ -23393,8 +22490,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23402,11 +22498,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -23444,7 +22538,8 @@ TEXT ·signFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -23491,8 +22586,7 @@ loop4:
 	VBLENDVPS Y12, Y8, Y4, Y12
 	VBLENDVPS Y13, Y9, Y5, Y13
 	VBLENDVPS Y14, Y10, Y6, Y14
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y11, (BX)
 	VMOVUPS   Y12, 32(BX)
@@ -23544,8 +22638,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23553,11 +22646,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -23594,7 +22685,8 @@ TEXT ·signInt8AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -23625,8 +22717,7 @@ loop4:
 	VPMAXSB Y3, Y1, Y3
 	VPMAXSB Y4, Y1, Y4
 	VPMAXSB Y5, Y1, Y5
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
@@ -23733,8 +22824,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23742,11 +22832,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -23789,7 +22877,8 @@ TEXT ·signInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -23820,8 +22909,7 @@ loop4:
 	VPMAXSW Y3, Y1, Y3
 	VPMAXSW Y4, Y1, Y4
 	VPMAXSW Y5, Y1, Y5
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
@@ -23914,8 +23002,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23923,11 +23010,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -23964,7 +23049,8 @@ TEXT ·signInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -23995,8 +23081,7 @@ loop4:
 	VPMAXSD Y3, Y1, Y3
 	VPMAXSD Y4, Y1, Y4
 	VPMAXSD Y5, Y1, Y5
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
@@ -24040,8 +23125,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -24049,11 +23133,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -24093,7 +23175,8 @@ TEXT ·signInt64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -24132,8 +23215,7 @@ loop4:
 	VBLENDVPS Y3, Y1, Y7, Y3
 	VBLENDVPS Y4, Y1, Y8, Y4
 	VBLENDVPS Y5, Y1, Y9, Y5
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y2, (BX)
 	VMOVUPS   Y3, 32(BX)
@@ -24181,8 +23263,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -24190,11 +23271,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -24236,7 +23315,8 @@ TEXT ·signUint8AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -24263,8 +23343,7 @@ loop4:
 	VPMINUB Y2, Y0, Y2
 	VPMINUB Y3, Y0, Y3
 	VPMINUB Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -24369,8 +23448,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -24378,11 +23456,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -24418,7 +23494,8 @@ TEXT ·signUint16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -24445,8 +23522,7 @@ loop4:
 	VPMINUW Y2, Y0, Y2
 	VPMINUW Y3, Y0, Y3
 	VPMINUW Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -24537,8 +23613,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -24546,11 +23621,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -24586,7 +23659,8 @@ TEXT ·signUint32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -24613,8 +23687,7 @@ loop4:
 	VPMINUD Y2, Y0, Y2
 	VPMINUD Y3, Y0, Y3
 	VPMINUD Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -24656,8 +23729,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -24665,11 +23737,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -24706,7 +23776,8 @@ TEXT ·signUint64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -24745,8 +23816,7 @@ loop4:
 	VBLENDVPS Y7, Y0, Y3, Y7
 	VBLENDVPS Y8, Y0, Y4, Y8
 	VBLENDVPS Y9, Y0, Y5, Y9
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y6, (BX)
 	VMOVUPS   Y7, 32(BX)
@@ -24794,8 +23864,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -24803,11 +23872,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -24845,7 +23912,8 @@ TEXT ·signFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -24906,8 +23974,7 @@ loop4:
 	VPBLENDVB    Y12, Y4, Y8, Y12
 	VPBLENDVB    Y13, Y5, Y9, Y13
 	VPBLENDVB    Y14, Y6, Y10, Y14
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y11, (BX)
 	VMOVUPS      Y12, 32(BX)
@@ -25018,8 +24085,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25027,11 +24093,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -25075,7 +24139,8 @@ TEXT ·signBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -25136,8 +24201,7 @@ loop4:
 	VPBLENDVB    Y12, Y4, Y8, Y12
 	VPBLENDVB    Y13, Y5, Y9, Y13
 	VPBLENDVB    Y14, Y6, Y10, Y14
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y11, (BX)
 	VMOVUPS      Y12, 32(BX)
@@ -25248,8 +24312,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25257,11 +24320,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -25310,7 +24371,8 @@ TEXT ·signFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -25357,8 +24419,7 @@ loop4:
 	VPBLENDMD Z8, Z4, K3, Z8
 	VPBLENDMD Z9, Z5, K4, Z9
 	VPBLENDMD Z10, Z6, K5, Z10
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z7, (BX)
 	VMOVUPS   Z8, 64(BX)
@@ -25406,8 +24467,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25415,11 +24475,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -25462,7 +24520,8 @@ TEXT ·signFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -25509,8 +24568,7 @@ loop4:
 	VPBLENDMQ Z8, Z4, K3, Z8
 	VPBLENDMQ Z9, Z5, K4, Z9
 	VPBLENDMQ Z10, Z6, K5, Z10
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z7, (BX)
 	VMOVUPS   Z8, 64(BX)
@@ -25558,8 +24616,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25567,11 +24624,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -25613,7 +24668,8 @@ TEXT ·signInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x06, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -25625,7 +24681,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+256
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -25633,29 +24689,19 @@ loop4:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	LEAQ    (CX)(DX*2), CX
 	VPMINSB Z2, Z0, Z2
 	VPMINSB Z3, Z0, Z3
-	VPMINSB Z4, Z0, Z4
-	VPMINSB Z5, Z0, Z5
 	VPMAXSB Z2, Z1, Z2
 	VPMAXSB Z3, Z1, Z3
-	VPMAXSB Z4, Z1, Z4
-	VPMAXSB Z5, Z1, Z5
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -25685,8 +24731,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25694,11 +24739,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -25708,15 +24751,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-	VMOVNTPS Z4, 128(BX)
-	VMOVNTPS Z5, 192(BX)
 
 endif8:
 	JMP endif7
@@ -25740,7 +24779,8 @@ TEXT ·signInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -25752,7 +24792,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -25760,29 +24800,19 @@ loop4:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	LEAQ    (CX)(DX*2), CX
 	VPMINSW Z2, Z0, Z2
 	VPMINSW Z3, Z0, Z3
-	VPMINSW Z4, Z0, Z4
-	VPMINSW Z5, Z0, Z5
 	VPMAXSW Z2, Z1, Z2
 	VPMAXSW Z3, Z1, Z3
-	VPMAXSW Z4, Z1, Z4
-	VPMAXSW Z5, Z1, Z5
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -25812,8 +24842,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25821,11 +24850,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -25835,15 +24862,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-	VMOVNTPS Z4, 128(BX)
-	VMOVNTPS Z5, 192(BX)
 
 endif8:
 	JMP endif7
@@ -25867,7 +24890,8 @@ TEXT ·signInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -25879,7 +24903,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -25887,29 +24911,19 @@ loop4:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	LEAQ    (CX)(DX*2), CX
 	VPMINSD Z2, Z0, Z2
 	VPMINSD Z3, Z0, Z3
-	VPMINSD Z4, Z0, Z4
-	VPMINSD Z5, Z0, Z5
 	VPMAXSD Z2, Z1, Z2
 	VPMAXSD Z3, Z1, Z3
-	VPMAXSD Z4, Z1, Z4
-	VPMAXSD Z5, Z1, Z5
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -25939,8 +24953,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25948,11 +24961,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -25962,15 +24973,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-	VMOVNTPS Z4, 128(BX)
-	VMOVNTPS Z5, 192(BX)
 
 endif8:
 	JMP endif7
@@ -25994,7 +25001,8 @@ TEXT ·signInt64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -26006,7 +25014,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -26014,29 +25022,19 @@ loop4:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	LEAQ    (CX)(DX*2), CX
 	VPMINSQ Z2, Z0, Z2
 	VPMINSQ Z3, Z0, Z3
-	VPMINSQ Z4, Z0, Z4
-	VPMINSQ Z5, Z0, Z5
 	VPMAXSQ Z2, Z1, Z2
 	VPMAXSQ Z3, Z1, Z3
-	VPMAXSQ Z4, Z1, Z4
-	VPMAXSQ Z5, Z1, Z5
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -26066,8 +25064,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26075,11 +25072,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -26089,15 +25084,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-	VMOVNTPS Z4, 128(BX)
-	VMOVNTPS Z5, 192(BX)
 
 endif8:
 	JMP endif7
@@ -26120,7 +25111,8 @@ TEXT ·signUint8AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x06, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -26132,7 +25124,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+256
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -26140,25 +25132,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPMINUB Z1, Z0, Z1
 	VPMINUB Z2, Z0, Z2
-	VPMINUB Z3, Z0, Z3
-	VPMINUB Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -26186,8 +25170,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26195,11 +25178,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -26209,15 +25190,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -26240,7 +25217,8 @@ TEXT ·signUint16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -26252,7 +25230,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -26260,25 +25238,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPMINUW Z1, Z0, Z1
 	VPMINUW Z2, Z0, Z2
-	VPMINUW Z3, Z0, Z3
-	VPMINUW Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -26306,8 +25276,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26315,11 +25284,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -26329,15 +25296,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -26360,7 +25323,8 @@ TEXT ·signUint32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -26372,7 +25336,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -26380,25 +25344,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPMINUD Z1, Z0, Z1
 	VPMINUD Z2, Z0, Z2
-	VPMINUD Z3, Z0, Z3
-	VPMINUD Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -26426,8 +25382,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26435,11 +25390,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -26449,15 +25402,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -26480,7 +25429,8 @@ TEXT ·signUint64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -26492,7 +25442,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -26500,25 +25450,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPMINUQ Z1, Z0, Z1
 	VPMINUQ Z2, Z0, Z2
-	VPMINUQ Z3, Z0, Z3
-	VPMINUQ Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -26546,8 +25488,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26555,11 +25496,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -26569,15 +25508,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -26604,7 +25539,8 @@ TEXT ·signFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -26616,7 +25552,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -26624,45 +25560,27 @@ loop4:
 	VMOVUPS   (CX), Z5
 	VMOVUPS   (CX)(DX*1), Z6
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z7
-	VMOVUPS   (CX)(DX*1), Z8
-	LEAQ      (CX)(DX*2), CX
-	VANDPS    Z5, Z0, Z9
-	VANDPS    Z6, Z0, Z10
-	VANDPS    Z7, Z0, Z11
-	VANDPS    Z8, Z0, Z12
-	VPSUBW    Z1, Z9, Z13
-	VPSUBW    Z1, Z10, Z14
-	VPSUBW    Z1, Z11, Z15
-	VPSUBW    Z1, Z12, Z16
-	VPCMPUW   $0x01, Z2, Z13, K2
-	VPCMPUW   $0x01, Z2, Z14, K3
-	VPCMPUW   $0x01, Z2, Z15, K4
-	VPCMPUW   $0x01, Z2, Z16, K5
+	VANDPS    Z5, Z0, Z7
+	VANDPS    Z6, Z0, Z8
+	VPSUBW    Z1, Z7, Z9
+	VPSUBW    Z1, Z8, Z10
+	VPCMPUW   $0x01, Z2, Z9, K2
+	VPCMPUW   $0x01, Z2, Z10, K3
 	VANDPS    Z5, Z3, Z5
 	VANDPS    Z6, Z3, Z6
-	VANDPS    Z7, Z3, Z7
-	VANDPS    Z8, Z3, Z8
 	VORPS     Z5, Z4, Z5
 	VORPS     Z6, Z4, Z6
-	VORPS     Z7, Z4, Z7
-	VORPS     Z8, Z4, Z8
-	VPBLENDMW Z5, Z9, K2, Z5
-	VPBLENDMW Z6, Z10, K3, Z6
-	VPBLENDMW Z7, Z11, K4, Z7
-	VPBLENDMW Z8, Z12, K5, Z8
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	VPBLENDMW Z5, Z7, K2, Z5
+	VPBLENDMW Z6, Z8, K3, Z6
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z5, (BX)
 	VMOVUPS   Z6, 64(BX)
-	VMOVUPS   Z7, 128(BX)
-	VMOVUPS   Z8, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -26700,8 +25618,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26709,11 +25626,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -26723,15 +25638,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
 
 endif8:
 	JMP endif7
@@ -26758,7 +25669,8 @@ TEXT ·signBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -26770,7 +25682,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -26778,45 +25690,27 @@ loop4:
 	VMOVUPS   (CX), Z5
 	VMOVUPS   (CX)(DX*1), Z6
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z7
-	VMOVUPS   (CX)(DX*1), Z8
-	LEAQ      (CX)(DX*2), CX
-	VANDPS    Z5, Z0, Z9
-	VANDPS    Z6, Z0, Z10
-	VANDPS    Z7, Z0, Z11
-	VANDPS    Z8, Z0, Z12
-	VPSUBW    Z1, Z9, Z13
-	VPSUBW    Z1, Z10, Z14
-	VPSUBW    Z1, Z11, Z15
-	VPSUBW    Z1, Z12, Z16
-	VPCMPUW   $0x01, Z2, Z13, K2
-	VPCMPUW   $0x01, Z2, Z14, K3
-	VPCMPUW   $0x01, Z2, Z15, K4
-	VPCMPUW   $0x01, Z2, Z16, K5
+	VANDPS    Z5, Z0, Z7
+	VANDPS    Z6, Z0, Z8
+	VPSUBW    Z1, Z7, Z9
+	VPSUBW    Z1, Z8, Z10
+	VPCMPUW   $0x01, Z2, Z9, K2
+	VPCMPUW   $0x01, Z2, Z10, K3
 	VANDPS    Z5, Z3, Z5
 	VANDPS    Z6, Z3, Z6
-	VANDPS    Z7, Z3, Z7
-	VANDPS    Z8, Z3, Z8
 	VORPS     Z5, Z4, Z5
 	VORPS     Z6, Z4, Z6
-	VORPS     Z7, Z4, Z7
-	VORPS     Z8, Z4, Z8
-	VPBLENDMW Z5, Z9, K2, Z5
-	VPBLENDMW Z6, Z10, K3, Z6
-	VPBLENDMW Z7, Z11, K4, Z7
-	VPBLENDMW Z8, Z12, K5, Z8
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	VPBLENDMW Z5, Z7, K2, Z5
+	VPBLENDMW Z6, Z8, K3, Z6
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z5, (BX)
 	VMOVUPS   Z6, 64(BX)
-	VMOVUPS   Z7, 128(BX)
-	VMOVUPS   Z8, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -26854,8 +25748,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26863,11 +25756,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -26877,15 +25768,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
 
 endif8:
 	JMP endif7
@@ -26893,20 +25780,21 @@ endif8:
 // func sqrtFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·sqrtFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -26929,8 +25817,7 @@ loop4:
 	VSQRTPS Y1, Y1
 	VSQRTPS Y2, Y2
 	VSQRTPS Y3, Y3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -26972,8 +25859,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26981,11 +25867,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -27011,20 +25895,21 @@ endif8:
 // func sqrtFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·sqrtFloat64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -27047,8 +25932,7 @@ loop4:
 	VSQRTPD Y1, Y1
 	VSQRTPD Y2, Y2
 	VSQRTPD Y3, Y3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -27090,8 +25974,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -27099,11 +25982,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -27129,20 +26010,21 @@ endif8:
 // func sqrtFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·sqrtFloat16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -27169,8 +26051,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -27250,8 +26131,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -27259,11 +26139,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -27300,7 +26178,8 @@ TEXT ·sqrtBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -27336,8 +26215,7 @@ loop4:
 	VPADDD   Y1, Y3, Y3
 	VPBLENDW $0xaa, Y2, Y4, Y2
 	VPBLENDW $0xaa, Y3, Y5, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y2, (BX)
 	VMOVUPS  Y3, 32(BX)
@@ -27440,8 +26318,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -27449,11 +26326,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -27495,7 +26370,8 @@ TEXT ·sqrtFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -27558,8 +26434,7 @@ loop4:
 	VFMADD213PS  Z12, Z9, Z6
 
 endif7:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely9
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
@@ -27597,8 +26472,7 @@ endif15:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -27606,11 +26480,9 @@ endif15:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -27655,25 +26527,26 @@ GLOBL bits_3f000000<>(SB), RODATA|NOPTR, $4
 // func sqrtFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·sqrtFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -27696,8 +26569,7 @@ loop4:
 	VSQRTPD Z1, Z1
 	VSQRTPD Z2, Z2
 	VSQRTPD Z3, Z3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -27735,8 +26607,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -27744,11 +26615,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -27791,7 +26660,8 @@ TEXT ·sqrtFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -27858,8 +26728,7 @@ endif7:
 	VCVTPS2PH $0x00, Z4, Y4
 	VCVTPS2PH $0x00, Z5, Y5
 	VCVTPS2PH $0x00, Z6, Y6
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely9
 	VMOVUPS   Y3, (BX)
 	VMOVUPS   Y4, 32(BX)
@@ -27900,8 +26769,7 @@ endif15:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -27909,11 +26777,9 @@ endif15:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -27971,7 +26837,8 @@ TEXT ·sqrtBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -28043,8 +26910,7 @@ endif7:
 	VPADDD     Z4, Z6, Z6
 	VPTERNLOGD $0xb8, Z5, Z0, Z7
 	VPTERNLOGD $0xb8, Z6, Z0, Z8
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely9
 	VMOVUPS    Z7, (BX)
 	VMOVUPS    Z8, 64(BX)
@@ -28110,8 +26976,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -28119,11 +26984,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -28172,7 +27035,8 @@ TEXT ·reciprocalFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -28199,8 +27063,7 @@ loop4:
 	VDIVPS  Y2, Y0, Y2
 	VDIVPS  Y3, Y0, Y3
 	VDIVPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -28242,8 +27105,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -28251,11 +27113,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -28291,7 +27151,8 @@ TEXT ·reciprocalFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -28318,8 +27179,7 @@ loop4:
 	VDIVPD  Y2, Y0, Y2
 	VDIVPD  Y3, Y0, Y3
 	VDIVPD  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -28361,8 +27221,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -28370,11 +27229,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -28410,7 +27267,8 @@ TEXT ·reciprocalFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -28441,8 +27299,7 @@ loop4:
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
 	VCVTPS2PH $0x00, Y4, X4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X1, (BX)
 	VMOVUPS   X2, 16(BX)
@@ -28522,8 +27379,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -28531,11 +27387,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -28573,7 +27427,8 @@ TEXT ·reciprocalBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -28609,8 +27464,7 @@ loop4:
 	VPADDD   Y2, Y4, Y4
 	VPBLENDW $0xaa, Y3, Y5, Y3
 	VPBLENDW $0xaa, Y4, Y6, Y4
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y3, (BX)
 	VMOVUPS  Y4, 32(BX)
@@ -28713,8 +27567,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -28722,11 +27575,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -28763,7 +27614,8 @@ TEXT ·reciprocalFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -28790,8 +27642,7 @@ loop4:
 	VDIVPS  Z2, Z0, Z2
 	VDIVPS  Z3, Z0, Z3
 	VDIVPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -28829,8 +27680,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -28838,11 +27688,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -28883,7 +27731,8 @@ TEXT ·reciprocalFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -28910,8 +27759,7 @@ loop4:
 	VDIVPD  Z2, Z0, Z2
 	VDIVPD  Z3, Z0, Z3
 	VDIVPD  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -28949,8 +27797,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -28958,11 +27805,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -29003,7 +27848,8 @@ TEXT ·reciprocalFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -29034,8 +27880,7 @@ loop4:
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
 	VCVTPS2PH $0x00, Z4, Y4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -29076,8 +27921,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29085,11 +27929,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -29132,7 +27974,8 @@ TEXT ·reciprocalBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -29168,8 +28011,7 @@ loop4:
 	VPADDD     Z2, Z4, Z4
 	VPTERNLOGD $0xb8, Z3, Z0, Z5
 	VPTERNLOGD $0xb8, Z4, Z0, Z6
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z5, (BX)
 	VMOVUPS    Z6, 64(BX)
@@ -29219,8 +28061,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29228,11 +28069,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -29265,7 +28104,8 @@ TEXT ·conjComplex64AVX2(SB), NOSPLIT, $64-8
 	SHLQ         $0x01, DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -29293,8 +28133,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -29336,8 +28175,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29345,11 +28183,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -29386,7 +28222,8 @@ TEXT ·conjComplex128AVX2(SB), NOSPLIT, $64-8
 	SHLQ           $0x01, DI
 	SARQ           $0x02, DI
 	MOVQ           80(AX), R8
-	IMUL3Q         $+32, DI, R9
+	MOVQ           DI, R9
+	SHLQ           $0x05, R9
 	SUBQ           R9, R8
 	MOVQ           88(AX), R9
 	IMULQ          DX, DI
@@ -29414,8 +28251,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -29457,8 +28293,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29466,11 +28301,9 @@ endif12:
 rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          SI, CX
-	MOVQ           24(AX), R10
-	ADDQ           R10, CX
+	ADDQ           24(AX), CX
 	VBROADCASTF128 (CX), Y1
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
+	LEAQ           31(SP), CX
 	ANDQ           $-32, CX
 	VMOVUPS        Y1, (CX)
 	JMP            endif3
@@ -29507,7 +28340,8 @@ TEXT ·conjComplex32AVX2(SB), NOSPLIT, $64-8
 	SHLQ         $0x01, DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -29535,8 +28369,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -29627,8 +28460,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29636,11 +28468,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -29683,7 +28513,8 @@ TEXT ·conjComplex64AVX512(SB), NOSPLIT, $128-8
 	SHLQ         $0x01, DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -29711,8 +28542,7 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	VXORPS  Z3, Z0, Z3
 	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -29750,8 +28580,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29759,11 +28588,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -29806,7 +28633,8 @@ TEXT ·conjComplex128AVX512(SB), NOSPLIT, $128-8
 	SHLQ            $0x01, DI
 	SARQ            $0x03, DI
 	MOVQ            80(AX), R8
-	IMUL3Q          $+64, DI, R9
+	MOVQ            DI, R9
+	SHLQ            $0x06, R9
 	SUBQ            R9, R8
 	MOVQ            88(AX), R9
 	IMULQ           DX, DI
@@ -29834,8 +28662,7 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	VXORPS  Z3, Z0, Z3
 	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -29873,8 +28700,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29882,11 +28708,9 @@ endif12:
 rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           SI, CX
-	MOVQ            24(AX), R10
-	ADDQ            R10, CX
+	ADDQ            24(AX), CX
 	VBROADCASTF32X4 (CX), Z1
-	LEAQ            (SP), CX
-	ADDQ            $+63, CX
+	LEAQ            63(SP), CX
 	ANDQ            $-64, CX
 	VMOVUPS         Z1, (CX)
 	JMP             endif3
@@ -29929,7 +28753,8 @@ TEXT ·conjComplex32AVX512(SB), NOSPLIT, $128-8
 	SHLQ         $0x01, DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -29942,7 +28767,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -29950,25 +28775,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
-	VXORPS  Z3, Z0, Z3
-	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -29996,8 +28813,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30005,11 +28821,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -30019,15 +28833,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -30045,7 +28855,8 @@ TEXT ·reluFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x03, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -30072,8 +28883,7 @@ loop4:
 	VMAXPS  Y2, Y0, Y2
 	VMAXPS  Y3, Y0, Y3
 	VMAXPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -30115,8 +28925,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30124,11 +28933,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -30164,7 +28971,8 @@ TEXT ·reluFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x02, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -30191,8 +28999,7 @@ loop4:
 	VMAXPD  Y2, Y0, Y2
 	VMAXPD  Y3, Y0, Y3
 	VMAXPD  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -30234,8 +29041,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30243,11 +29049,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -30283,7 +29087,8 @@ TEXT ·reluInt8AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x05, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -30310,8 +29115,7 @@ loop4:
 	VPMAXSB Y2, Y0, Y2
 	VPMAXSB Y3, Y0, Y3
 	VPMAXSB Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -30416,8 +29220,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30425,11 +29228,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -30465,7 +29266,8 @@ TEXT ·reluInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x04, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -30492,8 +29294,7 @@ loop4:
 	VPMAXSW Y2, Y0, Y2
 	VPMAXSW Y3, Y0, Y3
 	VPMAXSW Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -30584,8 +29385,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30593,11 +29393,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -30633,7 +29431,8 @@ TEXT ·reluInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x03, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -30660,8 +29459,7 @@ loop4:
 	VPMAXSD Y2, Y0, Y2
 	VPMAXSD Y3, Y0, Y3
 	VPMAXSD Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -30703,8 +29501,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30712,11 +29509,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -30752,7 +29547,8 @@ TEXT ·reluInt64AVX2(SB), NOSPLIT, $64-8
 	MOVQ   (AX), DI
 	SARQ   $0x02, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -30783,8 +29579,7 @@ loop4:
 	VANDNPS  Y2, Y6, Y2
 	VANDNPS  Y3, Y7, Y3
 	VANDNPS  Y4, Y8, Y4
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y1, (BX)
 	VMOVUPS  Y2, 32(BX)
@@ -30828,8 +29623,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30837,11 +29631,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -30878,7 +29670,8 @@ TEXT ·reluFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -30913,8 +29706,7 @@ loop4:
 	VANDNPS  Y3, Y7, Y3
 	VANDNPS  Y4, Y8, Y4
 	VANDNPS  Y5, Y9, Y5
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y2, (BX)
 	VMOVUPS  Y3, 32(BX)
@@ -31009,8 +29801,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31018,11 +29809,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -31062,7 +29851,8 @@ TEXT ·reluBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -31097,8 +29887,7 @@ loop4:
 	VANDNPS  Y3, Y7, Y3
 	VANDNPS  Y4, Y8, Y4
 	VANDNPS  Y5, Y9, Y5
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y2, (BX)
 	VMOVUPS  Y3, 32(BX)
@@ -31193,8 +29982,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31202,11 +29990,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -31250,7 +30036,8 @@ TEXT ·reluFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ   (AX), DI
 	SARQ   $0x04, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -31277,8 +30064,7 @@ loop4:
 	VMAXPS  Z2, Z0, Z2
 	VMAXPS  Z3, Z0, Z3
 	VMAXPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -31316,8 +30102,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31325,11 +30110,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -31370,7 +30153,8 @@ TEXT ·reluFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ   (AX), DI
 	SARQ   $0x03, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -31397,8 +30181,7 @@ loop4:
 	VMAXPD  Z2, Z0, Z2
 	VMAXPD  Z3, Z0, Z3
 	VMAXPD  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -31436,8 +30219,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31445,11 +30227,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -31490,7 +30270,8 @@ TEXT ·reluInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ   (AX), DI
 	SARQ   $0x06, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -31502,7 +30283,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+256
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -31510,25 +30291,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPMAXSB Z1, Z0, Z1
 	VPMAXSB Z2, Z0, Z2
-	VPMAXSB Z3, Z0, Z3
-	VPMAXSB Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -31556,8 +30329,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31565,11 +30337,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -31579,15 +30349,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -31610,7 +30376,8 @@ TEXT ·reluInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ   (AX), DI
 	SARQ   $0x05, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -31622,7 +30389,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -31630,25 +30397,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPMAXSW Z1, Z0, Z1
 	VPMAXSW Z2, Z0, Z2
-	VPMAXSW Z3, Z0, Z3
-	VPMAXSW Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -31676,8 +30435,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31685,11 +30443,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -31699,15 +30455,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -31730,7 +30482,8 @@ TEXT ·reluInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ   (AX), DI
 	SARQ   $0x04, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -31742,7 +30495,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -31750,25 +30503,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPMAXSD Z1, Z0, Z1
 	VPMAXSD Z2, Z0, Z2
-	VPMAXSD Z3, Z0, Z3
-	VPMAXSD Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -31796,8 +30541,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31805,11 +30549,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -31819,15 +30561,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -31850,7 +30588,8 @@ TEXT ·reluInt64AVX512(SB), NOSPLIT, $128-8
 	MOVQ   (AX), DI
 	SARQ   $0x03, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -31862,7 +30601,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -31870,25 +30609,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPMAXSQ Z1, Z0, Z1
 	VPMAXSQ Z2, Z0, Z2
-	VPMAXSQ Z3, Z0, Z3
-	VPMAXSQ Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -31916,8 +30647,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31925,11 +30655,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -31939,15 +30667,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -31972,7 +30696,8 @@ TEXT ·reluFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -31984,7 +30709,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -31992,33 +30717,21 @@ loop4:
 	VMOVUPS   (CX), Z3
 	VMOVUPS   (CX)(DX*1), Z4
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z5
-	VMOVUPS   (CX)(DX*1), Z6
-	LEAQ      (CX)(DX*2), CX
-	VPSUBW    Z0, Z3, Z7
-	VPSUBW    Z0, Z4, Z8
-	VPSUBW    Z0, Z5, Z9
-	VPSUBW    Z0, Z6, Z10
-	VPCMPW    $0x01, Z1, Z7, K2
-	VPCMPW    $0x01, Z1, Z8, K3
-	VPCMPW    $0x01, Z1, Z9, K4
-	VPCMPW    $0x01, Z1, Z10, K5
+	VPSUBW    Z0, Z3, Z5
+	VPSUBW    Z0, Z4, Z6
+	VPCMPW    $0x01, Z1, Z5, K2
+	VPCMPW    $0x01, Z1, Z6, K3
 	VPBLENDMW Z2, Z3, K2, Z3
 	VPBLENDMW Z2, Z4, K3, Z4
-	VPBLENDMW Z2, Z5, K4, Z5
-	VPBLENDMW Z2, Z6, K5, Z6
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z3, (BX)
 	VMOVUPS   Z4, 64(BX)
-	VMOVUPS   Z5, 128(BX)
-	VMOVUPS   Z6, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -32050,8 +30763,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32059,11 +30771,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -32073,15 +30783,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
-	VMOVUPS Z6, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-	VMOVNTPS Z5, 128(BX)
-	VMOVNTPS Z6, 192(BX)
 
 endif8:
 	JMP endif7
@@ -32106,7 +30812,8 @@ TEXT ·reluBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -32118,7 +30825,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -32126,33 +30833,21 @@ loop4:
 	VMOVUPS   (CX), Z3
 	VMOVUPS   (CX)(DX*1), Z4
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z5
-	VMOVUPS   (CX)(DX*1), Z6
-	LEAQ      (CX)(DX*2), CX
-	VPSUBW    Z0, Z3, Z7
-	VPSUBW    Z0, Z4, Z8
-	VPSUBW    Z0, Z5, Z9
-	VPSUBW    Z0, Z6, Z10
-	VPCMPW    $0x01, Z1, Z7, K2
-	VPCMPW    $0x01, Z1, Z8, K3
-	VPCMPW    $0x01, Z1, Z9, K4
-	VPCMPW    $0x01, Z1, Z10, K5
+	VPSUBW    Z0, Z3, Z5
+	VPSUBW    Z0, Z4, Z6
+	VPCMPW    $0x01, Z1, Z5, K2
+	VPCMPW    $0x01, Z1, Z6, K3
 	VPBLENDMW Z2, Z3, K2, Z3
 	VPBLENDMW Z2, Z4, K3, Z4
-	VPBLENDMW Z2, Z5, K4, Z5
-	VPBLENDMW Z2, Z6, K5, Z6
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z3, (BX)
 	VMOVUPS   Z4, 64(BX)
-	VMOVUPS   Z5, 128(BX)
-	VMOVUPS   Z6, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -32184,8 +30879,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32193,11 +30887,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -32207,15 +30899,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
-	VMOVUPS Z6, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-	VMOVNTPS Z5, 128(BX)
-	VMOVNTPS Z6, 192(BX)
 
 endif8:
 	JMP endif7
@@ -32223,20 +30911,21 @@ endif8:
 // func floorFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·floorFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -32259,8 +30948,7 @@ loop4:
 	VROUNDPS $0x09, Y1, Y1
 	VROUNDPS $0x09, Y2, Y2
 	VROUNDPS $0x09, Y3, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y0, (BX)
 	VMOVUPS  Y1, 32(BX)
@@ -32302,8 +30990,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32311,11 +30998,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -32341,20 +31026,21 @@ endif8:
 // func floorFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·floorFloat64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -32377,8 +31063,7 @@ loop4:
 	VROUNDPD $0x09, Y1, Y1
 	VROUNDPD $0x09, Y2, Y2
 	VROUNDPD $0x09, Y3, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y0, (BX)
 	VMOVUPS  Y1, 32(BX)
@@ -32420,8 +31105,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32429,11 +31113,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -32459,20 +31141,21 @@ endif8:
 // func floorFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·floorFloat16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -32499,8 +31182,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -32580,8 +31262,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32589,11 +31270,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -32630,7 +31309,8 @@ TEXT ·floorBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -32666,8 +31346,7 @@ loop4:
 	VPADDD   Y1, Y3, Y3
 	VPBLENDW $0xaa, Y2, Y4, Y2
 	VPBLENDW $0xaa, Y3, Y5, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y2, (BX)
 	VMOVUPS  Y3, 32(BX)
@@ -32770,8 +31449,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32779,11 +31457,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -32805,25 +31481,26 @@ endif8:
 // func floorFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·floorFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -32846,8 +31523,7 @@ loop4:
 	VRNDSCALEPS $0x09, Z1, Z1
 	VRNDSCALEPS $0x09, Z2, Z2
 	VRNDSCALEPS $0x09, Z3, Z3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z0, (BX)
 	VMOVUPS     Z1, 64(BX)
@@ -32885,8 +31561,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32894,11 +31569,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -32924,25 +31597,26 @@ endif8:
 // func floorFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·floorFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -32965,8 +31639,7 @@ loop4:
 	VRNDSCALEPD $0x09, Z1, Z1
 	VRNDSCALEPD $0x09, Z2, Z2
 	VRNDSCALEPD $0x09, Z3, Z3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z0, (BX)
 	VMOVUPS     Z1, 64(BX)
@@ -33004,8 +31677,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33013,11 +31685,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -33043,25 +31713,26 @@ endif8:
 // func floorFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·floorFloat16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -33088,8 +31759,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VCVTPS2PH   $0x00, Z2, Y2
 	VCVTPS2PH   $0x00, Z3, Y3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y0, (BX)
 	VMOVUPS     Y1, 32(BX)
@@ -33130,8 +31800,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33139,11 +31808,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -33185,7 +31852,8 @@ TEXT ·floorBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -33221,8 +31889,7 @@ loop4:
 	VPADDD      Z1, Z3, Z3
 	VPTERNLOGD  $0xb8, Z2, Z0, Z4
 	VPTERNLOGD  $0xb8, Z3, Z0, Z5
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z4, (BX)
 	VMOVUPS     Z5, 64(BX)
@@ -33272,8 +31939,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33281,11 +31947,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -33307,20 +31971,21 @@ endif8:
 // func ceilFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·ceilFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -33343,8 +32008,7 @@ loop4:
 	VROUNDPS $0x0a, Y1, Y1
 	VROUNDPS $0x0a, Y2, Y2
 	VROUNDPS $0x0a, Y3, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y0, (BX)
 	VMOVUPS  Y1, 32(BX)
@@ -33386,8 +32050,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33395,11 +32058,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -33425,20 +32086,21 @@ endif8:
 // func ceilFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·ceilFloat64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -33461,8 +32123,7 @@ loop4:
 	VROUNDPD $0x0a, Y1, Y1
 	VROUNDPD $0x0a, Y2, Y2
 	VROUNDPD $0x0a, Y3, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y0, (BX)
 	VMOVUPS  Y1, 32(BX)
@@ -33504,8 +32165,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33513,11 +32173,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -33543,20 +32201,21 @@ endif8:
 // func ceilFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·ceilFloat16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -33583,8 +32242,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -33664,8 +32322,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33673,11 +32330,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -33714,7 +32369,8 @@ TEXT ·ceilBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -33750,8 +32406,7 @@ loop4:
 	VPADDD   Y1, Y3, Y3
 	VPBLENDW $0xaa, Y2, Y4, Y2
 	VPBLENDW $0xaa, Y3, Y5, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y2, (BX)
 	VMOVUPS  Y3, 32(BX)
@@ -33854,8 +32509,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33863,11 +32517,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -33889,25 +32541,26 @@ endif8:
 // func ceilFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ceilFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -33930,8 +32583,7 @@ loop4:
 	VRNDSCALEPS $0x0a, Z1, Z1
 	VRNDSCALEPS $0x0a, Z2, Z2
 	VRNDSCALEPS $0x0a, Z3, Z3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z0, (BX)
 	VMOVUPS     Z1, 64(BX)
@@ -33969,8 +32621,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33978,11 +32629,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -34008,25 +32657,26 @@ endif8:
 // func ceilFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·ceilFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -34049,8 +32699,7 @@ loop4:
 	VRNDSCALEPD $0x0a, Z1, Z1
 	VRNDSCALEPD $0x0a, Z2, Z2
 	VRNDSCALEPD $0x0a, Z3, Z3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z0, (BX)
 	VMOVUPS     Z1, 64(BX)
@@ -34088,8 +32737,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34097,11 +32745,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -34127,25 +32773,26 @@ endif8:
 // func ceilFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·ceilFloat16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -34172,8 +32819,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VCVTPS2PH   $0x00, Z2, Y2
 	VCVTPS2PH   $0x00, Z3, Y3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y0, (BX)
 	VMOVUPS     Y1, 32(BX)
@@ -34214,8 +32860,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34223,11 +32868,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -34269,7 +32912,8 @@ TEXT ·ceilBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -34305,8 +32949,7 @@ loop4:
 	VPADDD      Z1, Z3, Z3
 	VPTERNLOGD  $0xb8, Z2, Z0, Z4
 	VPTERNLOGD  $0xb8, Z3, Z0, Z5
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z4, (BX)
 	VMOVUPS     Z5, 64(BX)
@@ -34356,8 +32999,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34365,11 +33007,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -34391,20 +33031,21 @@ endif8:
 // func roundFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·roundFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -34427,8 +33068,7 @@ loop4:
 	VROUNDPS $0x08, Y1, Y1
 	VROUNDPS $0x08, Y2, Y2
 	VROUNDPS $0x08, Y3, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y0, (BX)
 	VMOVUPS  Y1, 32(BX)
@@ -34470,8 +33110,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34479,11 +33118,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -34509,20 +33146,21 @@ endif8:
 // func roundFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·roundFloat64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -34545,8 +33183,7 @@ loop4:
 	VROUNDPD $0x08, Y1, Y1
 	VROUNDPD $0x08, Y2, Y2
 	VROUNDPD $0x08, Y3, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y0, (BX)
 	VMOVUPS  Y1, 32(BX)
@@ -34588,8 +33225,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34597,11 +33233,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -34627,20 +33261,21 @@ endif8:
 // func roundFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·roundFloat16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -34667,8 +33302,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -34748,8 +33382,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34757,11 +33390,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -34798,7 +33429,8 @@ TEXT ·roundBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -34834,8 +33466,7 @@ loop4:
 	VPADDD   Y1, Y3, Y3
 	VPBLENDW $0xaa, Y2, Y4, Y2
 	VPBLENDW $0xaa, Y3, Y5, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y2, (BX)
 	VMOVUPS  Y3, 32(BX)
@@ -34938,8 +33569,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34947,11 +33577,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -34973,25 +33601,26 @@ endif8:
 // func roundFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·roundFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -35014,8 +33643,7 @@ loop4:
 	VRNDSCALEPS $0x08, Z1, Z1
 	VRNDSCALEPS $0x08, Z2, Z2
 	VRNDSCALEPS $0x08, Z3, Z3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z0, (BX)
 	VMOVUPS     Z1, 64(BX)
@@ -35053,8 +33681,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35062,11 +33689,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -35092,25 +33717,26 @@ endif8:
 // func roundFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·roundFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -35133,8 +33759,7 @@ loop4:
 	VRNDSCALEPD $0x08, Z1, Z1
 	VRNDSCALEPD $0x08, Z2, Z2
 	VRNDSCALEPD $0x08, Z3, Z3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z0, (BX)
 	VMOVUPS     Z1, 64(BX)
@@ -35172,8 +33797,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35181,11 +33805,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -35211,25 +33833,26 @@ endif8:
 // func roundFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·roundFloat16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -35256,8 +33879,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VCVTPS2PH   $0x00, Z2, Y2
 	VCVTPS2PH   $0x00, Z3, Y3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y0, (BX)
 	VMOVUPS     Y1, 32(BX)
@@ -35298,8 +33920,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35307,11 +33928,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -35353,7 +33972,8 @@ TEXT ·roundBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -35389,8 +34009,7 @@ loop4:
 	VPADDD      Z1, Z3, Z3
 	VPTERNLOGD  $0xb8, Z2, Z0, Z4
 	VPTERNLOGD  $0xb8, Z3, Z0, Z5
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z4, (BX)
 	VMOVUPS     Z5, 64(BX)
@@ -35440,8 +34059,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35449,11 +34067,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -35475,20 +34091,21 @@ endif8:
 // func truncFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·truncFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -35511,8 +34128,7 @@ loop4:
 	VROUNDPS $0x0b, Y1, Y1
 	VROUNDPS $0x0b, Y2, Y2
 	VROUNDPS $0x0b, Y3, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y0, (BX)
 	VMOVUPS  Y1, 32(BX)
@@ -35554,8 +34170,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35563,11 +34178,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -35593,20 +34206,21 @@ endif8:
 // func truncFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·truncFloat64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -35629,8 +34243,7 @@ loop4:
 	VROUNDPD $0x0b, Y1, Y1
 	VROUNDPD $0x0b, Y2, Y2
 	VROUNDPD $0x0b, Y3, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y0, (BX)
 	VMOVUPS  Y1, 32(BX)
@@ -35672,8 +34285,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35681,11 +34293,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -35711,20 +34321,21 @@ endif8:
 // func truncFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·truncFloat16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -35751,8 +34362,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -35832,8 +34442,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35841,11 +34450,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -35882,7 +34489,8 @@ TEXT ·truncBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -35918,8 +34526,7 @@ loop4:
 	VPADDD   Y1, Y3, Y3
 	VPBLENDW $0xaa, Y2, Y4, Y2
 	VPBLENDW $0xaa, Y3, Y5, Y3
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y2, (BX)
 	VMOVUPS  Y3, 32(BX)
@@ -36022,8 +34629,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36031,11 +34637,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -36057,25 +34661,26 @@ endif8:
 // func truncFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·truncFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -36098,8 +34703,7 @@ loop4:
 	VRNDSCALEPS $0x0b, Z1, Z1
 	VRNDSCALEPS $0x0b, Z2, Z2
 	VRNDSCALEPS $0x0b, Z3, Z3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z0, (BX)
 	VMOVUPS     Z1, 64(BX)
@@ -36137,8 +34741,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36146,11 +34749,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -36176,25 +34777,26 @@ endif8:
 // func truncFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·truncFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -36217,8 +34819,7 @@ loop4:
 	VRNDSCALEPD $0x0b, Z1, Z1
 	VRNDSCALEPD $0x0b, Z2, Z2
 	VRNDSCALEPD $0x0b, Z3, Z3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z0, (BX)
 	VMOVUPS     Z1, 64(BX)
@@ -36256,8 +34857,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36265,11 +34865,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -36295,25 +34893,26 @@ endif8:
 // func truncFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·truncFloat16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -36340,8 +34939,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VCVTPS2PH   $0x00, Z2, Y2
 	VCVTPS2PH   $0x00, Z3, Y3
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y0, (BX)
 	VMOVUPS     Y1, 32(BX)
@@ -36382,8 +34980,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36391,11 +34988,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -36437,7 +35032,8 @@ TEXT ·truncBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -36473,8 +35069,7 @@ loop4:
 	VPADDD      Z1, Z3, Z3
 	VPTERNLOGD  $0xb8, Z2, Z0, Z4
 	VPTERNLOGD  $0xb8, Z3, Z0, Z5
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z4, (BX)
 	VMOVUPS     Z5, 64(BX)
@@ -36524,8 +35119,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36533,11 +35127,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3

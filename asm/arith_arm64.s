@@ -18,43 +18,35 @@ TEXT ·addFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
+	LSL $4, R5, R5
+	SUB R5, R6, R5
+	MOVD 96(R0), R6
 
 loop3:
-	MOVD 0(R0), R6
+	MOVD 0(R0), R8
 	VLD1R (R3), [V0.S4]
-	CMP $16, R6
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F1
 	FMOVQ 16(R2), F2
-	FMOVQ 32(R2), F3
-	FMOVQ 48(R2), F4
-	ADD $64, R2, R2
+	ADD $32, R2, R2
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4e20d463 // fadd v3.4s, v3.4s, v0.4s
-	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif6
 
 loop7:
@@ -63,21 +55,21 @@ loop7:
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
+	ADD R8<<2, R2, R9
+	TBZ $0, R8, piece9
 	SUB $4, R9, R9
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TBZ $1, R6, piece10
+	TBZ $1, R8, piece10
 	SUB $8, R9, R9
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
@@ -85,13 +77,13 @@ piece9:
 piece10:
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TBZ $1, R6, piece11
+	TBZ $1, R8, piece11
 	FMOVD F1, 0(R9)
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TBZ $0, R6, piece12
+	TBZ $0, R8, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -99,10 +91,10 @@ piece12:
 endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
+	ADD R5, R2, R2
+	ADD R6, R3, R3
+	MOVD 8(R0), R8
+	CMP R8, R4
 	BLT loop3
 	B endif1
 
@@ -118,8 +110,7 @@ endif2:
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -136,7 +127,7 @@ endif15:
 	CBZ R5, rarely16
 
 endif17:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif19
 	PCALIGN $16
 
@@ -145,29 +136,17 @@ loop18:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop18
 
 endif19:
@@ -246,8 +225,7 @@ rarely14:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
@@ -258,8 +236,7 @@ rarely16:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -279,8 +256,7 @@ TEXT ·addFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -297,7 +273,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -306,29 +282,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -386,8 +350,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -398,8 +361,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -419,8 +381,7 @@ TEXT ·addFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -437,7 +398,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -446,41 +407,23 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -563,8 +506,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -575,8 +517,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -599,8 +540,7 @@ TEXT ·addBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -617,108 +557,15 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
-	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
-	ADD R5<<1, R4, R4
-	VSHL $16, V2.S4, V6.S4
-	VSHL $16, V3.S4, V7.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V8.S4
-	VSHL $16, V5.S4, V9.S4
-	VAND V0.B16, V4.B16, V4.B16
-	VAND V0.B16, V5.B16, V5.B16
-	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	VUSHR $16, V6.S4, V4.S4
-	VUSHR $16, V7.S4, V5.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	VBIT V0.B16, V3.B16, V5.B16
-	VSHL $16, V2.S4, V2.S4
-	VSHL $16, V3.S4, V3.S4
-	VBIT V0.B16, V2.B16, V6.B16
-	VBIT V0.B16, V3.B16, V7.B16
-	WORD $0x4e641c22 // bic v2.16b, v1.16b, v4.16b
-	WORD $0x4e651c23 // bic v3.16b, v1.16b, v5.16b
-	WORD $0x6e622cc6 // uqsub v6.8h, v6.8h, v2.8h
-	WORD $0x6e632ce7 // uqsub v7.8h, v7.8h, v3.8h
-	VUSHR $15, V6.H8, V6.H8
-	VUSHR $15, V7.H8, V7.H8
-	VADD V6.H8, V4.H8, V4.H8
-	VADD V7.H8, V5.H8, V5.H8
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop6
-
-endif7:
-	CMP $0, R8
-	BLE endif8
-
-loop9:
-	CMP $8, R8
-	BLT endif11
-	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	B endif10
-
-endif11:
-	VMOVI $0, V2.B16
-	ADD R8<<1, R2, R11
-	TBZ $0, R8, piece12
-	SUB $2, R11, R11
-	VLD1 (R11), V2.H[0]
-
-piece12:
-	TBZ $1, R8, piece13
-	SUB $4, R11, R11
-	VEXT $12, V2.B16, V2.B16, V2.B16
-	VLD1 (R11), V2.S[0]
-
-piece13:
-	TBZ $2, R8, piece14
-	SUB $8, R11, R11
-	VEXT $8, V2.B16, V2.B16, V2.B16
-	VLD1 (R11), V2.D[0]
-
-piece14:
-	VMOVI $0, V3.B16
-	ADD R8<<1, R4, R11
-	TBZ $0, R8, piece15
-	SUB $2, R11, R11
-	VLD1 (R11), V3.H[0]
-
-piece15:
-	TBZ $1, R8, piece16
-	SUB $4, R11, R11
-	VEXT $12, V3.B16, V3.B16, V3.B16
-	VLD1 (R11), V3.S[0]
-
-piece16:
-	TBZ $2, R8, piece17
-	SUB $8, R11, R11
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R11), V3.D[0]
-
-piece17:
-
-endif10:
 	VSHL $16, V2.S4, V4.S4
 	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
@@ -733,35 +580,84 @@ endif10:
 	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V3.H8, V3.H8
-	CMP $8, R8
-	BLT endif19
 	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
-	B endif18
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
 
-endif19:
+endif7:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R8<<1, R2, R11
+	TBZ $0, R8, piece9
+	SUB $2, R11, R11
+	VLD1 (R11), V2.H[0]
+
+piece9:
+	TBZ $1, R8, piece10
+	SUB $4, R11, R11
+	VEXT $12, V2.B16, V2.B16, V2.B16
+	VLD1 (R11), V2.S[0]
+
+piece10:
+	TBZ $2, R8, piece11
+	SUB $8, R11, R11
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VLD1 (R11), V2.D[0]
+
+piece11:
+	VMOVI $0, V3.B16
+	ADD R8<<1, R4, R11
+	TBZ $0, R8, piece12
+	SUB $2, R11, R11
+	VLD1 (R11), V3.H[0]
+
+piece12:
+	TBZ $1, R8, piece13
+	SUB $4, R11, R11
+	VEXT $12, V3.B16, V3.B16, V3.B16
+	VLD1 (R11), V3.S[0]
+
+piece13:
+	TBZ $2, R8, piece14
+	SUB $8, R11, R11
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VLD1 (R11), V3.D[0]
+
+piece14:
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
 	MOVD R1, R11
-	TBZ $2, R8, piece20
+	TBZ $2, R8, piece15
 	FMOVD F3, 0(R11)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
-piece20:
-	TBZ $1, R8, piece21
+piece15:
+	TBZ $1, R8, piece16
 	FMOVS F3, 0(R11)
 	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
-piece21:
-	TBZ $0, R8, piece22
+piece16:
+	TBZ $0, R8, piece17
 	VST1 V3.H[0], (R11)
 
-piece22:
-
-endif18:
-	ADD $-8, R8, R8
-	CMP $0, R8
-	BGT loop9
+piece17:
 
 endif8:
 	ADD $1, R6, R6
@@ -779,8 +675,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -791,8 +686,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -813,8 +707,7 @@ TEXT ·addComplex64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -832,7 +725,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -841,29 +734,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -940,8 +821,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -952,8 +832,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -972,8 +851,7 @@ TEXT ·addComplex128NEON(SB), NOSPLIT, $48-8
 	LSL $1, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -991,7 +869,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1000,29 +878,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -1080,8 +946,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	FMOVQ 0(R11), F0
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1092,8 +957,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	FMOVQ 0(R11), F0
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -1114,8 +978,7 @@ TEXT ·addComplex32NEON(SB), NOSPLIT, $48-8
 	LSL $1, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1133,7 +996,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1142,41 +1005,23 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -1259,8 +1104,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1271,8 +1115,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -1292,8 +1135,7 @@ TEXT ·addInt8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1310,7 +1152,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $64, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1319,29 +1161,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VADD V4.B16, V0.B16, V0.B16
-	VADD V5.B16, V1.B16, V1.B16
-	VADD V6.B16, V2.B16, V2.B16
-	VADD V7.B16, V3.B16, V3.B16
+	VADD V2.B16, V0.B16, V0.B16
+	VADD V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -1454,8 +1284,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1466,8 +1295,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -1487,8 +1315,7 @@ TEXT ·addInt16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1505,7 +1332,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1514,29 +1341,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VADD V4.H8, V0.H8, V0.H8
-	VADD V5.H8, V1.H8, V1.H8
-	VADD V6.H8, V2.H8, V2.H8
-	VADD V7.H8, V3.H8, V3.H8
+	VADD V2.H8, V0.H8, V0.H8
+	VADD V3.H8, V1.H8, V1.H8
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -1631,8 +1446,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1643,8 +1457,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -1664,8 +1477,7 @@ TEXT ·addInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1682,7 +1494,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1691,29 +1503,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VADD V4.S4, V0.S4, V0.S4
-	VADD V5.S4, V1.S4, V1.S4
-	VADD V6.S4, V2.S4, V2.S4
-	VADD V7.S4, V3.S4, V3.S4
+	VADD V2.S4, V0.S4, V0.S4
+	VADD V3.S4, V1.S4, V1.S4
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -1790,8 +1590,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1802,8 +1601,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -1823,8 +1621,7 @@ TEXT ·addInt64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1841,7 +1638,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1850,29 +1647,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VADD V4.D2, V0.D2, V0.D2
-	VADD V5.D2, V1.D2, V1.D2
-	VADD V6.D2, V2.D2, V2.D2
-	VADD V7.D2, V3.D2, V3.D2
+	VADD V2.D2, V0.D2, V0.D2
+	VADD V3.D2, V1.D2, V1.D2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -1930,8 +1715,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1942,8 +1726,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -1963,43 +1746,35 @@ TEXT ·subFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
+	LSL $4, R5, R5
+	SUB R5, R6, R5
+	MOVD 96(R0), R6
 
 loop3:
-	MOVD 0(R0), R6
+	MOVD 0(R0), R8
 	VLD1R (R3), [V0.S4]
-	CMP $16, R6
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F1
 	FMOVQ 16(R2), F2
-	FMOVQ 32(R2), F3
-	FMOVQ 48(R2), F4
-	ADD $64, R2, R2
+	ADD $32, R2, R2
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
 	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
-	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
-	WORD $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif6
 
 loop7:
@@ -2008,21 +1783,21 @@ loop7:
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
+	ADD R8<<2, R2, R9
+	TBZ $0, R8, piece9
 	SUB $4, R9, R9
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TBZ $1, R6, piece10
+	TBZ $1, R8, piece10
 	SUB $8, R9, R9
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
@@ -2030,13 +1805,13 @@ piece9:
 piece10:
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TBZ $1, R6, piece11
+	TBZ $1, R8, piece11
 	FMOVD F1, 0(R9)
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TBZ $0, R6, piece12
+	TBZ $0, R8, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -2044,10 +1819,10 @@ piece12:
 endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
+	ADD R5, R2, R2
+	ADD R6, R3, R3
+	MOVD 8(R0), R8
+	CMP R8, R4
 	BLT loop3
 	B endif1
 
@@ -2063,8 +1838,7 @@ endif2:
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2081,7 +1855,7 @@ endif15:
 	CBZ R5, rarely16
 
 endif17:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif19
 	PCALIGN $16
 
@@ -2090,29 +1864,17 @@ loop18:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop18
 
 endif19:
@@ -2191,8 +1953,7 @@ rarely14:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
@@ -2203,8 +1964,7 @@ rarely16:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -2224,8 +1984,7 @@ TEXT ·subFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2242,7 +2001,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2251,29 +2010,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -2331,8 +2078,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2343,8 +2089,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -2364,8 +2109,7 @@ TEXT ·subFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2382,7 +2126,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2391,41 +2135,23 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -2508,8 +2234,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2520,8 +2245,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -2544,8 +2268,7 @@ TEXT ·subBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2562,108 +2285,15 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
-	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
-	ADD R5<<1, R4, R4
-	VSHL $16, V2.S4, V6.S4
-	VSHL $16, V3.S4, V7.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V8.S4
-	VSHL $16, V5.S4, V9.S4
-	VAND V0.B16, V4.B16, V4.B16
-	VAND V0.B16, V5.B16, V5.B16
-	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
-	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
-	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
-	VUSHR $16, V6.S4, V4.S4
-	VUSHR $16, V7.S4, V5.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	VBIT V0.B16, V3.B16, V5.B16
-	VSHL $16, V2.S4, V2.S4
-	VSHL $16, V3.S4, V3.S4
-	VBIT V0.B16, V2.B16, V6.B16
-	VBIT V0.B16, V3.B16, V7.B16
-	WORD $0x4e641c22 // bic v2.16b, v1.16b, v4.16b
-	WORD $0x4e651c23 // bic v3.16b, v1.16b, v5.16b
-	WORD $0x6e622cc6 // uqsub v6.8h, v6.8h, v2.8h
-	WORD $0x6e632ce7 // uqsub v7.8h, v7.8h, v3.8h
-	VUSHR $15, V6.H8, V6.H8
-	VUSHR $15, V7.H8, V7.H8
-	VADD V6.H8, V4.H8, V4.H8
-	VADD V7.H8, V5.H8, V5.H8
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop6
-
-endif7:
-	CMP $0, R8
-	BLE endif8
-
-loop9:
-	CMP $8, R8
-	BLT endif11
-	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	B endif10
-
-endif11:
-	VMOVI $0, V2.B16
-	ADD R8<<1, R2, R11
-	TBZ $0, R8, piece12
-	SUB $2, R11, R11
-	VLD1 (R11), V2.H[0]
-
-piece12:
-	TBZ $1, R8, piece13
-	SUB $4, R11, R11
-	VEXT $12, V2.B16, V2.B16, V2.B16
-	VLD1 (R11), V2.S[0]
-
-piece13:
-	TBZ $2, R8, piece14
-	SUB $8, R11, R11
-	VEXT $8, V2.B16, V2.B16, V2.B16
-	VLD1 (R11), V2.D[0]
-
-piece14:
-	VMOVI $0, V3.B16
-	ADD R8<<1, R4, R11
-	TBZ $0, R8, piece15
-	SUB $2, R11, R11
-	VLD1 (R11), V3.H[0]
-
-piece15:
-	TBZ $1, R8, piece16
-	SUB $4, R11, R11
-	VEXT $12, V3.B16, V3.B16, V3.B16
-	VLD1 (R11), V3.S[0]
-
-piece16:
-	TBZ $2, R8, piece17
-	SUB $8, R11, R11
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R11), V3.D[0]
-
-piece17:
-
-endif10:
 	VSHL $16, V2.S4, V4.S4
 	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
@@ -2678,35 +2308,84 @@ endif10:
 	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V3.H8, V3.H8
-	CMP $8, R8
-	BLT endif19
 	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
-	B endif18
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
 
-endif19:
+endif7:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R8<<1, R2, R11
+	TBZ $0, R8, piece9
+	SUB $2, R11, R11
+	VLD1 (R11), V2.H[0]
+
+piece9:
+	TBZ $1, R8, piece10
+	SUB $4, R11, R11
+	VEXT $12, V2.B16, V2.B16, V2.B16
+	VLD1 (R11), V2.S[0]
+
+piece10:
+	TBZ $2, R8, piece11
+	SUB $8, R11, R11
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VLD1 (R11), V2.D[0]
+
+piece11:
+	VMOVI $0, V3.B16
+	ADD R8<<1, R4, R11
+	TBZ $0, R8, piece12
+	SUB $2, R11, R11
+	VLD1 (R11), V3.H[0]
+
+piece12:
+	TBZ $1, R8, piece13
+	SUB $4, R11, R11
+	VEXT $12, V3.B16, V3.B16, V3.B16
+	VLD1 (R11), V3.S[0]
+
+piece13:
+	TBZ $2, R8, piece14
+	SUB $8, R11, R11
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VLD1 (R11), V3.D[0]
+
+piece14:
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
 	MOVD R1, R11
-	TBZ $2, R8, piece20
+	TBZ $2, R8, piece15
 	FMOVD F3, 0(R11)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
-piece20:
-	TBZ $1, R8, piece21
+piece15:
+	TBZ $1, R8, piece16
 	FMOVS F3, 0(R11)
 	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
-piece21:
-	TBZ $0, R8, piece22
+piece16:
+	TBZ $0, R8, piece17
 	VST1 V3.H[0], (R11)
 
-piece22:
-
-endif18:
-	ADD $-8, R8, R8
-	CMP $0, R8
-	BGT loop9
+piece17:
 
 endif8:
 	ADD $1, R6, R6
@@ -2724,8 +2403,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -2736,8 +2414,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -2758,8 +2435,7 @@ TEXT ·subComplex64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2777,7 +2453,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2786,29 +2462,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -2885,8 +2549,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2897,8 +2560,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -2917,8 +2579,7 @@ TEXT ·subComplex128NEON(SB), NOSPLIT, $48-8
 	LSL $1, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2936,7 +2597,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2945,29 +2606,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
+	WORD $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3d421 // fsub v1.2d, v1.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -3025,8 +2674,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	FMOVQ 0(R11), F0
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3037,8 +2685,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	FMOVQ 0(R11), F0
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -3059,8 +2706,7 @@ TEXT ·subComplex32NEON(SB), NOSPLIT, $48-8
 	LSL $1, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3078,7 +2724,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3087,41 +2733,23 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
+	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -3204,8 +2832,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3216,8 +2843,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -3237,8 +2863,7 @@ TEXT ·subInt8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3255,7 +2880,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $64, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3264,29 +2889,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VSUB V4.B16, V0.B16, V0.B16
-	VSUB V5.B16, V1.B16, V1.B16
-	VSUB V6.B16, V2.B16, V2.B16
-	VSUB V7.B16, V3.B16, V3.B16
+	VSUB V2.B16, V0.B16, V0.B16
+	VSUB V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -3399,8 +3012,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3411,8 +3023,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -3432,8 +3043,7 @@ TEXT ·subInt16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3450,7 +3060,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3459,29 +3069,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VSUB V4.H8, V0.H8, V0.H8
-	VSUB V5.H8, V1.H8, V1.H8
-	VSUB V6.H8, V2.H8, V2.H8
-	VSUB V7.H8, V3.H8, V3.H8
+	VSUB V2.H8, V0.H8, V0.H8
+	VSUB V3.H8, V1.H8, V1.H8
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -3576,8 +3174,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3588,8 +3185,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -3609,8 +3205,7 @@ TEXT ·subInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3627,7 +3222,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3636,29 +3231,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VSUB V4.S4, V0.S4, V0.S4
-	VSUB V5.S4, V1.S4, V1.S4
-	VSUB V6.S4, V2.S4, V2.S4
-	VSUB V7.S4, V3.S4, V3.S4
+	VSUB V2.S4, V0.S4, V0.S4
+	VSUB V3.S4, V1.S4, V1.S4
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -3735,8 +3318,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3747,8 +3329,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -3768,8 +3349,7 @@ TEXT ·subInt64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3786,7 +3366,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3795,29 +3375,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VSUB V4.D2, V0.D2, V0.D2
-	VSUB V5.D2, V1.D2, V1.D2
-	VSUB V6.D2, V2.D2, V2.D2
-	VSUB V7.D2, V3.D2, V3.D2
+	VSUB V2.D2, V0.D2, V0.D2
+	VSUB V3.D2, V1.D2, V1.D2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -3875,8 +3443,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3887,8 +3454,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -3908,43 +3474,35 @@ TEXT ·mulFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
+	LSL $4, R5, R5
+	SUB R5, R6, R5
+	MOVD 96(R0), R6
 
 loop3:
-	MOVD 0(R0), R6
+	MOVD 0(R0), R8
 	VLD1R (R3), [V0.S4]
-	CMP $16, R6
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F1
 	FMOVQ 16(R2), F2
-	FMOVQ 32(R2), F3
-	FMOVQ 48(R2), F4
-	ADD $64, R2, R2
+	ADD $32, R2, R2
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
-	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif6
 
 loop7:
@@ -3953,21 +3511,21 @@ loop7:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
+	ADD R8<<2, R2, R9
+	TBZ $0, R8, piece9
 	SUB $4, R9, R9
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TBZ $1, R6, piece10
+	TBZ $1, R8, piece10
 	SUB $8, R9, R9
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
@@ -3975,13 +3533,13 @@ piece9:
 piece10:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TBZ $1, R6, piece11
+	TBZ $1, R8, piece11
 	FMOVD F1, 0(R9)
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TBZ $0, R6, piece12
+	TBZ $0, R8, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -3989,10 +3547,10 @@ piece12:
 endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
+	ADD R5, R2, R2
+	ADD R6, R3, R3
+	MOVD 8(R0), R8
+	CMP R8, R4
 	BLT loop3
 	B endif1
 
@@ -4008,8 +3566,7 @@ endif2:
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4026,7 +3583,7 @@ endif15:
 	CBZ R5, rarely16
 
 endif17:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif19
 	PCALIGN $16
 
@@ -4035,29 +3592,17 @@ loop18:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop18
 
 endif19:
@@ -4136,8 +3681,7 @@ rarely14:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
@@ -4148,8 +3692,7 @@ rarely16:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -4169,8 +3712,7 @@ TEXT ·mulFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4187,7 +3729,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4196,29 +3738,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -4276,8 +3806,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -4288,8 +3817,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -4309,8 +3837,7 @@ TEXT ·mulFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4327,7 +3854,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4336,41 +3863,23 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -4453,8 +3962,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -4465,8 +3973,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -4489,8 +3996,7 @@ TEXT ·mulBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4507,108 +4013,15 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
-	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
-	ADD R5<<1, R4, R4
-	VSHL $16, V2.S4, V6.S4
-	VSHL $16, V3.S4, V7.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V8.S4
-	VSHL $16, V5.S4, V9.S4
-	VAND V0.B16, V4.B16, V4.B16
-	VAND V0.B16, V5.B16, V5.B16
-	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	VUSHR $16, V6.S4, V4.S4
-	VUSHR $16, V7.S4, V5.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	VBIT V0.B16, V3.B16, V5.B16
-	VSHL $16, V2.S4, V2.S4
-	VSHL $16, V3.S4, V3.S4
-	VBIT V0.B16, V2.B16, V6.B16
-	VBIT V0.B16, V3.B16, V7.B16
-	WORD $0x4e641c22 // bic v2.16b, v1.16b, v4.16b
-	WORD $0x4e651c23 // bic v3.16b, v1.16b, v5.16b
-	WORD $0x6e622cc6 // uqsub v6.8h, v6.8h, v2.8h
-	WORD $0x6e632ce7 // uqsub v7.8h, v7.8h, v3.8h
-	VUSHR $15, V6.H8, V6.H8
-	VUSHR $15, V7.H8, V7.H8
-	VADD V6.H8, V4.H8, V4.H8
-	VADD V7.H8, V5.H8, V5.H8
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop6
-
-endif7:
-	CMP $0, R8
-	BLE endif8
-
-loop9:
-	CMP $8, R8
-	BLT endif11
-	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	B endif10
-
-endif11:
-	VMOVI $0, V2.B16
-	ADD R8<<1, R2, R11
-	TBZ $0, R8, piece12
-	SUB $2, R11, R11
-	VLD1 (R11), V2.H[0]
-
-piece12:
-	TBZ $1, R8, piece13
-	SUB $4, R11, R11
-	VEXT $12, V2.B16, V2.B16, V2.B16
-	VLD1 (R11), V2.S[0]
-
-piece13:
-	TBZ $2, R8, piece14
-	SUB $8, R11, R11
-	VEXT $8, V2.B16, V2.B16, V2.B16
-	VLD1 (R11), V2.D[0]
-
-piece14:
-	VMOVI $0, V3.B16
-	ADD R8<<1, R4, R11
-	TBZ $0, R8, piece15
-	SUB $2, R11, R11
-	VLD1 (R11), V3.H[0]
-
-piece15:
-	TBZ $1, R8, piece16
-	SUB $4, R11, R11
-	VEXT $12, V3.B16, V3.B16, V3.B16
-	VLD1 (R11), V3.S[0]
-
-piece16:
-	TBZ $2, R8, piece17
-	SUB $8, R11, R11
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R11), V3.D[0]
-
-piece17:
-
-endif10:
 	VSHL $16, V2.S4, V4.S4
 	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
@@ -4623,35 +4036,84 @@ endif10:
 	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V3.H8, V3.H8
-	CMP $8, R8
-	BLT endif19
 	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
-	B endif18
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
 
-endif19:
+endif7:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R8<<1, R2, R11
+	TBZ $0, R8, piece9
+	SUB $2, R11, R11
+	VLD1 (R11), V2.H[0]
+
+piece9:
+	TBZ $1, R8, piece10
+	SUB $4, R11, R11
+	VEXT $12, V2.B16, V2.B16, V2.B16
+	VLD1 (R11), V2.S[0]
+
+piece10:
+	TBZ $2, R8, piece11
+	SUB $8, R11, R11
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VLD1 (R11), V2.D[0]
+
+piece11:
+	VMOVI $0, V3.B16
+	ADD R8<<1, R4, R11
+	TBZ $0, R8, piece12
+	SUB $2, R11, R11
+	VLD1 (R11), V3.H[0]
+
+piece12:
+	TBZ $1, R8, piece13
+	SUB $4, R11, R11
+	VEXT $12, V3.B16, V3.B16, V3.B16
+	VLD1 (R11), V3.S[0]
+
+piece13:
+	TBZ $2, R8, piece14
+	SUB $8, R11, R11
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VLD1 (R11), V3.D[0]
+
+piece14:
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
 	MOVD R1, R11
-	TBZ $2, R8, piece20
+	TBZ $2, R8, piece15
 	FMOVD F3, 0(R11)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
-piece20:
-	TBZ $1, R8, piece21
+piece15:
+	TBZ $1, R8, piece16
 	FMOVS F3, 0(R11)
 	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
-piece21:
-	TBZ $0, R8, piece22
+piece16:
+	TBZ $0, R8, piece17
 	VST1 V3.H[0], (R11)
 
-piece22:
-
-endif18:
-	ADD $-8, R8, R8
-	CMP $0, R8
-	BGT loop9
+piece17:
 
 endif8:
 	ADD $1, R6, R6
@@ -4669,8 +4131,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -4681,8 +4142,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -4702,8 +4162,7 @@ TEXT ·mulInt8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4720,7 +4179,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $64, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4729,29 +4188,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e249c00 // mul v0.16b, v0.16b, v4.16b
-	WORD $0x4e259c21 // mul v1.16b, v1.16b, v5.16b
-	WORD $0x4e269c42 // mul v2.16b, v2.16b, v6.16b
-	WORD $0x4e279c63 // mul v3.16b, v3.16b, v7.16b
+	WORD $0x4e229c00 // mul v0.16b, v0.16b, v2.16b
+	WORD $0x4e239c21 // mul v1.16b, v1.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -4864,8 +4311,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -4876,8 +4322,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -4897,8 +4342,7 @@ TEXT ·mulInt16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4915,7 +4359,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4924,29 +4368,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e649c00 // mul v0.8h, v0.8h, v4.8h
-	WORD $0x4e659c21 // mul v1.8h, v1.8h, v5.8h
-	WORD $0x4e669c42 // mul v2.8h, v2.8h, v6.8h
-	WORD $0x4e679c63 // mul v3.8h, v3.8h, v7.8h
+	WORD $0x4e629c00 // mul v0.8h, v0.8h, v2.8h
+	WORD $0x4e639c21 // mul v1.8h, v1.8h, v3.8h
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -5041,8 +4473,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -5053,8 +4484,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -5074,8 +4504,7 @@ TEXT ·mulInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5092,7 +4521,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5101,29 +4530,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
-	WORD $0x4ea59c21 // mul v1.4s, v1.4s, v5.4s
-	WORD $0x4ea69c42 // mul v2.4s, v2.4s, v6.4s
-	WORD $0x4ea79c63 // mul v3.4s, v3.4s, v7.4s
+	WORD $0x4ea29c00 // mul v0.4s, v0.4s, v2.4s
+	WORD $0x4ea39c21 // mul v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -5200,8 +4617,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -5212,8 +4628,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -5233,8 +4648,7 @@ TEXT ·mulInt64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5251,7 +4665,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5260,61 +4674,33 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VREV64 V4.S4, V8.S4
-	VREV64 V5.S4, V9.S4
-	VREV64 V6.S4, V10.S4
-	VREV64 V7.S4, V11.S4
-	WORD $0x4ea89c08 // mul v8.4s, v0.4s, v8.4s
-	WORD $0x4ea99c29 // mul v9.4s, v1.4s, v9.4s
-	WORD $0x4eaa9c4a // mul v10.4s, v2.4s, v10.4s
-	WORD $0x4eab9c6b // mul v11.4s, v3.4s, v11.4s
-	VUSHR $32, V8.D2, V12.D2
-	VUSHR $32, V9.D2, V13.D2
-	VUSHR $32, V10.D2, V14.D2
-	VUSHR $32, V11.D2, V15.D2
-	VADD V8.D2, V12.D2, V12.D2
-	VADD V9.D2, V13.D2, V13.D2
-	VADD V10.D2, V14.D2, V14.D2
-	VADD V11.D2, V15.D2, V15.D2
-	VSHL $32, V12.D2, V12.D2
-	VSHL $32, V13.D2, V13.D2
-	VSHL $32, V14.D2, V14.D2
-	VSHL $32, V15.D2, V15.D2
+	VREV64 V2.S4, V4.S4
+	VREV64 V3.S4, V5.S4
+	WORD $0x4ea49c04 // mul v4.4s, v0.4s, v4.4s
+	WORD $0x4ea59c25 // mul v5.4s, v1.4s, v5.4s
+	VUSHR $32, V4.D2, V6.D2
+	VUSHR $32, V5.D2, V7.D2
+	VADD V4.D2, V6.D2, V6.D2
+	VADD V5.D2, V7.D2, V7.D2
+	VSHL $32, V6.D2, V6.D2
+	VSHL $32, V7.D2, V7.D2
 	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x2ea4c000 // umull v0.2d, v0.2s, v4.2s
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x2ea5c021 // umull v1.2d, v1.2s, v5.2s
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x2ea6c042 // umull v2.2d, v2.2s, v6.2s
+	WORD $0x2ea2c000 // umull v0.2d, v0.2s, v2.2s
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x2ea7c063 // umull v3.2d, v3.2s, v7.2s
-	VADD V0.D2, V12.D2, V12.D2
-	VADD V1.D2, V13.D2, V13.D2
-	VADD V2.D2, V14.D2, V14.D2
-	VADD V3.D2, V15.D2, V15.D2
-	FMOVQ F12, 0(R1)
-	FMOVQ F13, 16(R1)
-	FMOVQ F14, 32(R1)
-	FMOVQ F15, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	WORD $0x2ea3c021 // umull v1.2d, v1.2s, v3.2s
+	VADD V0.D2, V6.D2, V6.D2
+	VADD V1.D2, V7.D2, V7.D2
+	FMOVQ F6, 0(R1)
+	FMOVQ F7, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -5388,8 +4774,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -5400,8 +4785,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -5424,8 +4808,7 @@ TEXT ·mulComplex32NEON(SB), NOSPLIT, $48-8
 	LSL $1, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5443,7 +4826,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5452,61 +4835,33 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R11
+	FMOVD 0(R4), F3
+	ADD R5, R4, R11
 	FMOVD 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F5
-	ADD R5, R4, R11
-	FMOVD 0(R11), F6
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R11
-	FMOVD 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	VTRN1 V5.S4, V5.S4, V9.S4
-	VTRN1 V6.S4, V6.S4, V10.S4
-	VTRN1 V7.S4, V7.S4, V11.S4
-	VTRN1 V8.S4, V8.S4, V12.S4
-	VTRN2 V5.S4, V5.S4, V5.S4
-	VTRN2 V6.S4, V6.S4, V6.S4
-	VTRN2 V7.S4, V7.S4, V7.S4
-	VTRN2 V8.S4, V8.S4, V8.S4
-	VEOR V0.B16, V1.B16, V13.B16
-	VEOR V0.B16, V2.B16, V14.B16
-	VEOR V0.B16, V3.B16, V15.B16
-	VEOR V0.B16, V4.B16, V16.B16
-	VREV64 V13.S4, V13.S4
-	VREV64 V14.S4, V14.S4
-	VREV64 V15.S4, V15.S4
-	VREV64 V16.S4, V16.S4
-	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
-	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
-	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
-	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
-	VFMLA V9.S4, V1.S4, V13.S4
-	VFMLA V10.S4, V2.S4, V14.S4
-	VFMLA V11.S4, V3.S4, V15.S4
-	VFMLA V12.S4, V4.S4, V16.S4
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
-	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
-	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
-	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
-	FMOVD F13, 0(R1)
-	FMOVD F14, 8(R1)
-	FMOVD F15, 16(R1)
-	FMOVD F16, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	VTRN1 V3.S4, V3.S4, V5.S4
+	VTRN1 V4.S4, V4.S4, V6.S4
+	VTRN2 V3.S4, V3.S4, V3.S4
+	VTRN2 V4.S4, V4.S4, V4.S4
+	VEOR V0.B16, V1.B16, V7.B16
+	VEOR V0.B16, V2.B16, V8.B16
+	VREV64 V7.S4, V7.S4
+	VREV64 V8.S4, V8.S4
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	VFMLA V5.S4, V1.S4, V7.S4
+	VFMLA V6.S4, V2.S4, V8.S4
+	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	FMOVD F7, 0(R1)
+	FMOVD F8, 8(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -5599,8 +4954,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -5611,8 +4965,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -5635,8 +4988,7 @@ TEXT ·mulComplex64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5654,7 +5006,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5663,49 +5015,27 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F8
-	ADD R5<<1, R4, R4
-	VTRN1 V5.S4, V5.S4, V9.S4
-	VTRN1 V6.S4, V6.S4, V10.S4
-	VTRN1 V7.S4, V7.S4, V11.S4
-	VTRN1 V8.S4, V8.S4, V12.S4
-	VTRN2 V5.S4, V5.S4, V5.S4
-	VTRN2 V6.S4, V6.S4, V6.S4
-	VTRN2 V7.S4, V7.S4, V7.S4
-	VTRN2 V8.S4, V8.S4, V8.S4
-	VEOR V0.B16, V1.B16, V13.B16
-	VEOR V0.B16, V2.B16, V14.B16
-	VEOR V0.B16, V3.B16, V15.B16
-	VEOR V0.B16, V4.B16, V16.B16
-	VREV64 V13.S4, V13.S4
-	VREV64 V14.S4, V14.S4
-	VREV64 V15.S4, V15.S4
-	VREV64 V16.S4, V16.S4
-	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
-	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
-	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
-	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
-	VFMLA V9.S4, V1.S4, V13.S4
-	VFMLA V10.S4, V2.S4, V14.S4
-	VFMLA V11.S4, V3.S4, V15.S4
-	VFMLA V12.S4, V4.S4, V16.S4
-	FMOVQ F13, 0(R1)
-	FMOVQ F14, 16(R1)
-	FMOVQ F15, 32(R1)
-	FMOVQ F16, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	VTRN1 V3.S4, V3.S4, V5.S4
+	VTRN1 V4.S4, V4.S4, V6.S4
+	VTRN2 V3.S4, V3.S4, V3.S4
+	VTRN2 V4.S4, V4.S4, V4.S4
+	VEOR V0.B16, V1.B16, V7.B16
+	VEOR V0.B16, V2.B16, V8.B16
+	VREV64 V7.S4, V7.S4
+	VREV64 V8.S4, V8.S4
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
+	VFMLA V5.S4, V1.S4, V7.S4
+	VFMLA V6.S4, V2.S4, V8.S4
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -5792,8 +5122,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -5804,8 +5133,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -5826,8 +5154,7 @@ TEXT ·mulComplex128NEON(SB), NOSPLIT, $48-8
 	LSL $1, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5845,7 +5172,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5854,49 +5181,27 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F8
-	ADD R5<<1, R4, R4
-	VTRN1 V5.D2, V5.D2, V9.D2
-	VTRN1 V6.D2, V6.D2, V10.D2
-	VTRN1 V7.D2, V7.D2, V11.D2
-	VTRN1 V8.D2, V8.D2, V12.D2
-	VTRN2 V5.D2, V5.D2, V5.D2
-	VTRN2 V6.D2, V6.D2, V6.D2
-	VTRN2 V7.D2, V7.D2, V7.D2
-	VTRN2 V8.D2, V8.D2, V8.D2
-	VEOR V0.B16, V1.B16, V13.B16
-	VEOR V0.B16, V2.B16, V14.B16
-	VEOR V0.B16, V3.B16, V15.B16
-	VEOR V0.B16, V4.B16, V16.B16
-	VEXT $8, V13.B16, V13.B16, V13.B16
-	VEXT $8, V14.B16, V14.B16, V14.B16
-	VEXT $8, V15.B16, V15.B16, V15.B16
-	VEXT $8, V16.B16, V16.B16, V16.B16
-	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
-	WORD $0x6e66ddce // fmul v14.2d, v14.2d, v6.2d
-	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
-	WORD $0x6e68de10 // fmul v16.2d, v16.2d, v8.2d
-	VFMLA V9.D2, V1.D2, V13.D2
-	VFMLA V10.D2, V2.D2, V14.D2
-	VFMLA V11.D2, V3.D2, V15.D2
-	VFMLA V12.D2, V4.D2, V16.D2
-	FMOVQ F13, 0(R1)
-	FMOVQ F14, 16(R1)
-	FMOVQ F15, 32(R1)
-	FMOVQ F16, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	VTRN1 V3.D2, V3.D2, V5.D2
+	VTRN1 V4.D2, V4.D2, V6.D2
+	VTRN2 V3.D2, V3.D2, V3.D2
+	VTRN2 V4.D2, V4.D2, V4.D2
+	VEOR V0.B16, V1.B16, V7.B16
+	VEOR V0.B16, V2.B16, V8.B16
+	VEXT $8, V7.B16, V7.B16, V7.B16
+	VEXT $8, V8.B16, V8.B16, V8.B16
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e64dd08 // fmul v8.2d, v8.2d, v4.2d
+	VFMLA V5.D2, V1.D2, V7.D2
+	VFMLA V6.D2, V2.D2, V8.D2
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -5964,8 +5269,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	FMOVQ 0(R11), F1
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -5976,8 +5280,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	FMOVQ 0(R11), F1
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -5997,43 +5300,35 @@ TEXT ·divFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
+	LSL $4, R5, R5
+	SUB R5, R6, R5
+	MOVD 96(R0), R6
 
 loop3:
-	MOVD 0(R0), R6
+	MOVD 0(R0), R8
 	VLD1R (R3), [V0.S4]
-	CMP $16, R6
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F1
 	FMOVQ 16(R2), F2
-	FMOVQ 32(R2), F3
-	FMOVQ 48(R2), F4
-	ADD $64, R2, R2
+	ADD $32, R2, R2
 	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
 	WORD $0x6e20fc42 // fdiv v2.4s, v2.4s, v0.4s
-	WORD $0x6e20fc63 // fdiv v3.4s, v3.4s, v0.4s
-	WORD $0x6e20fc84 // fdiv v4.4s, v4.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif6
 
 loop7:
@@ -6042,21 +5337,21 @@ loop7:
 	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
+	ADD R8<<2, R2, R9
+	TBZ $0, R8, piece9
 	SUB $4, R9, R9
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TBZ $1, R6, piece10
+	TBZ $1, R8, piece10
 	SUB $8, R9, R9
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
@@ -6064,13 +5359,13 @@ piece9:
 piece10:
 	WORD $0x6e20fc21 // fdiv v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TBZ $1, R6, piece11
+	TBZ $1, R8, piece11
 	FMOVD F1, 0(R9)
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TBZ $0, R6, piece12
+	TBZ $0, R8, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -6078,10 +5373,10 @@ piece12:
 endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
+	ADD R5, R2, R2
+	ADD R6, R3, R3
+	MOVD 8(R0), R8
+	CMP R8, R4
 	BLT loop3
 	B endif1
 
@@ -6097,8 +5392,7 @@ endif2:
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6115,7 +5409,7 @@ endif15:
 	CBZ R5, rarely16
 
 endif17:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif19
 	PCALIGN $16
 
@@ -6124,29 +5418,17 @@ loop18:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
-	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
-	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop18
 
 endif19:
@@ -6225,8 +5507,7 @@ rarely14:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
@@ -6237,8 +5518,7 @@ rarely16:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -6258,8 +5538,7 @@ TEXT ·divFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6276,7 +5555,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -6285,29 +5564,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
-	WORD $0x6e65fc21 // fdiv v1.2d, v1.2d, v5.2d
-	WORD $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
-	WORD $0x6e67fc63 // fdiv v3.2d, v3.2d, v7.2d
+	WORD $0x6e62fc00 // fdiv v0.2d, v0.2d, v2.2d
+	WORD $0x6e63fc21 // fdiv v1.2d, v1.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -6365,8 +5632,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6377,8 +5643,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -6398,8 +5663,7 @@ TEXT ·divFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6416,7 +5680,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -6425,41 +5689,23 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R11
+	FMOVD 0(R4), F2
+	ADD R5, R4, R11
 	FMOVD 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F4
-	ADD R5, R4, R11
-	FMOVD 0(R11), F5
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F6
-	ADD R5, R4, R11
-	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
-	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
-	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
-	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
+	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
+	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -6542,8 +5788,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6554,8 +5799,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -6578,8 +5822,7 @@ TEXT ·divBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6596,108 +5839,15 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
 	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
-	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
-	ADD R5<<1, R4, R4
-	VSHL $16, V2.S4, V6.S4
-	VSHL $16, V3.S4, V7.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V8.S4
-	VSHL $16, V5.S4, V9.S4
-	VAND V0.B16, V4.B16, V4.B16
-	VAND V0.B16, V5.B16, V5.B16
-	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
-	WORD $0x6e29fce7 // fdiv v7.4s, v7.4s, v9.4s
-	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
-	WORD $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
-	VUSHR $16, V6.S4, V4.S4
-	VUSHR $16, V7.S4, V5.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	VBIT V0.B16, V3.B16, V5.B16
-	VSHL $16, V2.S4, V2.S4
-	VSHL $16, V3.S4, V3.S4
-	VBIT V0.B16, V2.B16, V6.B16
-	VBIT V0.B16, V3.B16, V7.B16
-	WORD $0x4e641c22 // bic v2.16b, v1.16b, v4.16b
-	WORD $0x4e651c23 // bic v3.16b, v1.16b, v5.16b
-	WORD $0x6e622cc6 // uqsub v6.8h, v6.8h, v2.8h
-	WORD $0x6e632ce7 // uqsub v7.8h, v7.8h, v3.8h
-	VUSHR $15, V6.H8, V6.H8
-	VUSHR $15, V7.H8, V7.H8
-	VADD V6.H8, V4.H8, V4.H8
-	VADD V7.H8, V5.H8, V5.H8
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop6
-
-endif7:
-	CMP $0, R8
-	BLE endif8
-
-loop9:
-	CMP $8, R8
-	BLT endif11
-	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	B endif10
-
-endif11:
-	VMOVI $0, V2.B16
-	ADD R8<<1, R2, R11
-	TBZ $0, R8, piece12
-	SUB $2, R11, R11
-	VLD1 (R11), V2.H[0]
-
-piece12:
-	TBZ $1, R8, piece13
-	SUB $4, R11, R11
-	VEXT $12, V2.B16, V2.B16, V2.B16
-	VLD1 (R11), V2.S[0]
-
-piece13:
-	TBZ $2, R8, piece14
-	SUB $8, R11, R11
-	VEXT $8, V2.B16, V2.B16, V2.B16
-	VLD1 (R11), V2.D[0]
-
-piece14:
-	VMOVI $0, V3.B16
-	ADD R8<<1, R4, R11
-	TBZ $0, R8, piece15
-	SUB $2, R11, R11
-	VLD1 (R11), V3.H[0]
-
-piece15:
-	TBZ $1, R8, piece16
-	SUB $4, R11, R11
-	VEXT $12, V3.B16, V3.B16, V3.B16
-	VLD1 (R11), V3.S[0]
-
-piece16:
-	TBZ $2, R8, piece17
-	SUB $8, R11, R11
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R11), V3.D[0]
-
-piece17:
-
-endif10:
 	VSHL $16, V2.S4, V4.S4
 	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
@@ -6712,35 +5862,84 @@ endif10:
 	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V3.H8, V3.H8
-	CMP $8, R8
-	BLT endif19
 	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
-	B endif18
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
 
-endif19:
+endif7:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R8<<1, R2, R11
+	TBZ $0, R8, piece9
+	SUB $2, R11, R11
+	VLD1 (R11), V2.H[0]
+
+piece9:
+	TBZ $1, R8, piece10
+	SUB $4, R11, R11
+	VEXT $12, V2.B16, V2.B16, V2.B16
+	VLD1 (R11), V2.S[0]
+
+piece10:
+	TBZ $2, R8, piece11
+	SUB $8, R11, R11
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VLD1 (R11), V2.D[0]
+
+piece11:
+	VMOVI $0, V3.B16
+	ADD R8<<1, R4, R11
+	TBZ $0, R8, piece12
+	SUB $2, R11, R11
+	VLD1 (R11), V3.H[0]
+
+piece12:
+	TBZ $1, R8, piece13
+	SUB $4, R11, R11
+	VEXT $12, V3.B16, V3.B16, V3.B16
+	VLD1 (R11), V3.S[0]
+
+piece13:
+	TBZ $2, R8, piece14
+	SUB $8, R11, R11
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VLD1 (R11), V3.D[0]
+
+piece14:
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
 	MOVD R1, R11
-	TBZ $2, R8, piece20
+	TBZ $2, R8, piece15
 	FMOVD F3, 0(R11)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R11, R11
 
-piece20:
-	TBZ $1, R8, piece21
+piece15:
+	TBZ $1, R8, piece16
 	FMOVS F3, 0(R11)
 	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R11, R11
 
-piece21:
-	TBZ $0, R8, piece22
+piece16:
+	TBZ $0, R8, piece17
 	VST1 V3.H[0], (R11)
 
-piece22:
-
-endif18:
-	ADD $-8, R8, R8
-	CMP $0, R8
-	BGT loop9
+piece17:
 
 endif8:
 	ADD $1, R6, R6
@@ -6758,8 +5957,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -6770,8 +5968,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -6795,8 +5992,7 @@ TEXT ·addScalarFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6807,7 +6003,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -6816,29 +6012,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R8
-	FMOVD 0(R8), F4
-	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F0, 0(R1)
 	FMOVD F2, 8(R1)
-	FMOVD F3, 16(R1)
-	FMOVD F4, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -6903,8 +6087,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6929,8 +6112,7 @@ TEXT ·addScalarBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6941,51 +6123,11 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	VSHL $16, V0.S4, V5.S4
-	VSHL $16, V4.S4, V6.S4
-	VAND V1.B16, V0.B16, V0.B16
-	VAND V1.B16, V4.B16, V4.B16
-	WORD $0x4e23d4a5 // fadd v5.4s, v5.4s, v3.4s
-	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
-	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
-	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
-	VUSHR $16, V5.S4, V7.S4
-	VUSHR $16, V6.S4, V8.S4
-	VBIT V1.B16, V0.B16, V7.B16
-	VBIT V1.B16, V4.B16, V8.B16
-	VSHL $16, V0.S4, V0.S4
-	VSHL $16, V4.S4, V4.S4
-	VBIT V1.B16, V0.B16, V5.B16
-	VBIT V1.B16, V4.B16, V6.B16
-	WORD $0x4e671c40 // bic v0.16b, v2.16b, v7.16b
-	WORD $0x4e681c44 // bic v4.16b, v2.16b, v8.16b
-	WORD $0x6e602ca5 // uqsub v5.8h, v5.8h, v0.8h
-	WORD $0x6e642cc6 // uqsub v6.8h, v6.8h, v4.8h
-	VUSHR $15, V5.H8, V5.H8
-	VUSHR $15, V6.H8, V6.H8
-	VADD V5.H8, V7.H8, V7.H8
-	VADD V6.H8, V8.H8, V8.H8
-	FMOVQ F7, 0(R1)
-	FMOVQ F8, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	VSHL $16, V0.S4, V4.S4
@@ -7004,30 +6146,30 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop7
+	BGE loop4
 
-endif6:
+endif5:
 	CMP $0, R6
-	BLE endif8
+	BLE endif6
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece9
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
 	VLD1 (R8), V0.H[0]
 
-piece9:
-	TBZ $1, R6, piece10
+piece7:
+	TBZ $1, R6, piece8
 	SUB $4, R8, R8
 	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
-piece10:
-	TBZ $2, R6, piece11
+piece8:
+	TBZ $2, R6, piece9
 	SUB $8, R8, R8
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
-piece11:
+piece9:
 	VSHL $16, V0.S4, V4.S4
 	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
@@ -7041,24 +6183,24 @@ piece11:
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V5.H8, V5.H8
 	MOVD R1, R8
-	TBZ $2, R6, piece12
+	TBZ $2, R6, piece10
 	FMOVD F5, 0(R8)
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R8, R8
 
-piece12:
-	TBZ $1, R6, piece13
+piece10:
+	TBZ $1, R6, piece11
 	FMOVS F5, 0(R8)
 	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R8, R8
 
-piece13:
-	TBZ $0, R6, piece14
+piece11:
+	TBZ $0, R6, piece12
 	VST1 V5.H[0], (R8)
 
-piece14:
+piece12:
 
-endif8:
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7073,8 +6215,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7097,8 +6238,7 @@ TEXT ·subScalarFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7109,7 +6249,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -7118,29 +6258,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R8
-	FMOVD 0(R8), F4
-	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
-	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F0, 0(R1)
 	FMOVD F2, 8(R1)
-	FMOVD F3, 16(R1)
-	FMOVD F4, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -7205,8 +6333,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7231,8 +6358,7 @@ TEXT ·subScalarBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7243,51 +6369,11 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	VSHL $16, V0.S4, V5.S4
-	VSHL $16, V4.S4, V6.S4
-	VAND V1.B16, V0.B16, V0.B16
-	VAND V1.B16, V4.B16, V4.B16
-	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
-	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
-	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
-	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	VUSHR $16, V5.S4, V7.S4
-	VUSHR $16, V6.S4, V8.S4
-	VBIT V1.B16, V0.B16, V7.B16
-	VBIT V1.B16, V4.B16, V8.B16
-	VSHL $16, V0.S4, V0.S4
-	VSHL $16, V4.S4, V4.S4
-	VBIT V1.B16, V0.B16, V5.B16
-	VBIT V1.B16, V4.B16, V6.B16
-	WORD $0x4e671c40 // bic v0.16b, v2.16b, v7.16b
-	WORD $0x4e681c44 // bic v4.16b, v2.16b, v8.16b
-	WORD $0x6e602ca5 // uqsub v5.8h, v5.8h, v0.8h
-	WORD $0x6e642cc6 // uqsub v6.8h, v6.8h, v4.8h
-	VUSHR $15, V5.H8, V5.H8
-	VUSHR $15, V6.H8, V6.H8
-	VADD V5.H8, V7.H8, V7.H8
-	VADD V6.H8, V8.H8, V8.H8
-	FMOVQ F7, 0(R1)
-	FMOVQ F8, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	VSHL $16, V0.S4, V4.S4
@@ -7306,30 +6392,30 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop7
+	BGE loop4
 
-endif6:
+endif5:
 	CMP $0, R6
-	BLE endif8
+	BLE endif6
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece9
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
 	VLD1 (R8), V0.H[0]
 
-piece9:
-	TBZ $1, R6, piece10
+piece7:
+	TBZ $1, R6, piece8
 	SUB $4, R8, R8
 	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
-piece10:
-	TBZ $2, R6, piece11
+piece8:
+	TBZ $2, R6, piece9
 	SUB $8, R8, R8
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
-piece11:
+piece9:
 	VSHL $16, V0.S4, V4.S4
 	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
@@ -7343,24 +6429,24 @@ piece11:
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V5.H8, V5.H8
 	MOVD R1, R8
-	TBZ $2, R6, piece12
+	TBZ $2, R6, piece10
 	FMOVD F5, 0(R8)
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R8, R8
 
-piece12:
-	TBZ $1, R6, piece13
+piece10:
+	TBZ $1, R6, piece11
 	FMOVS F5, 0(R8)
 	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R8, R8
 
-piece13:
-	TBZ $0, R6, piece14
+piece11:
+	TBZ $0, R6, piece12
 	VST1 V5.H[0], (R8)
 
-piece14:
+piece12:
 
-endif8:
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7375,8 +6461,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7399,8 +6484,7 @@ TEXT ·mulScalarFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7411,7 +6495,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -7420,29 +6504,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R8
-	FMOVD 0(R8), F4
-	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F0, 0(R1)
 	FMOVD F2, 8(R1)
-	FMOVD F3, 16(R1)
-	FMOVD F4, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -7507,8 +6579,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7533,8 +6604,7 @@ TEXT ·mulScalarBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7545,51 +6615,11 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	VSHL $16, V0.S4, V5.S4
-	VSHL $16, V4.S4, V6.S4
-	VAND V1.B16, V0.B16, V0.B16
-	VAND V1.B16, V4.B16, V4.B16
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	VUSHR $16, V5.S4, V7.S4
-	VUSHR $16, V6.S4, V8.S4
-	VBIT V1.B16, V0.B16, V7.B16
-	VBIT V1.B16, V4.B16, V8.B16
-	VSHL $16, V0.S4, V0.S4
-	VSHL $16, V4.S4, V4.S4
-	VBIT V1.B16, V0.B16, V5.B16
-	VBIT V1.B16, V4.B16, V6.B16
-	WORD $0x4e671c40 // bic v0.16b, v2.16b, v7.16b
-	WORD $0x4e681c44 // bic v4.16b, v2.16b, v8.16b
-	WORD $0x6e602ca5 // uqsub v5.8h, v5.8h, v0.8h
-	WORD $0x6e642cc6 // uqsub v6.8h, v6.8h, v4.8h
-	VUSHR $15, V5.H8, V5.H8
-	VUSHR $15, V6.H8, V6.H8
-	VADD V5.H8, V7.H8, V7.H8
-	VADD V6.H8, V8.H8, V8.H8
-	FMOVQ F7, 0(R1)
-	FMOVQ F8, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	VSHL $16, V0.S4, V4.S4
@@ -7608,30 +6638,30 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop7
+	BGE loop4
 
-endif6:
+endif5:
 	CMP $0, R6
-	BLE endif8
+	BLE endif6
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece9
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
 	VLD1 (R8), V0.H[0]
 
-piece9:
-	TBZ $1, R6, piece10
+piece7:
+	TBZ $1, R6, piece8
 	SUB $4, R8, R8
 	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
-piece10:
-	TBZ $2, R6, piece11
+piece8:
+	TBZ $2, R6, piece9
 	SUB $8, R8, R8
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
-piece11:
+piece9:
 	VSHL $16, V0.S4, V4.S4
 	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
@@ -7645,24 +6675,24 @@ piece11:
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V5.H8, V5.H8
 	MOVD R1, R8
-	TBZ $2, R6, piece12
+	TBZ $2, R6, piece10
 	FMOVD F5, 0(R8)
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R8, R8
 
-piece12:
-	TBZ $1, R6, piece13
+piece10:
+	TBZ $1, R6, piece11
 	FMOVS F5, 0(R8)
 	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R8, R8
 
-piece13:
-	TBZ $0, R6, piece14
+piece11:
+	TBZ $0, R6, piece12
 	VST1 V5.H[0], (R8)
 
-piece14:
+piece12:
 
-endif8:
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7677,8 +6707,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7701,8 +6730,7 @@ TEXT ·divScalarFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7713,7 +6741,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -7722,29 +6750,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R8
-	FMOVD 0(R8), F4
-	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
 	WORD $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
-	WORD $0x6e21fc63 // fdiv v3.4s, v3.4s, v1.4s
-	WORD $0x6e21fc84 // fdiv v4.4s, v4.4s, v1.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F0, 0(R1)
 	FMOVD F2, 8(R1)
-	FMOVD F3, 16(R1)
-	FMOVD F4, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -7809,8 +6825,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7835,8 +6850,7 @@ TEXT ·divScalarBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7847,51 +6861,11 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F0
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	VSHL $16, V0.S4, V5.S4
-	VSHL $16, V4.S4, V6.S4
-	VAND V1.B16, V0.B16, V0.B16
-	VAND V1.B16, V4.B16, V4.B16
-	WORD $0x6e23fca5 // fdiv v5.4s, v5.4s, v3.4s
-	WORD $0x6e23fcc6 // fdiv v6.4s, v6.4s, v3.4s
-	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
-	VUSHR $16, V5.S4, V7.S4
-	VUSHR $16, V6.S4, V8.S4
-	VBIT V1.B16, V0.B16, V7.B16
-	VBIT V1.B16, V4.B16, V8.B16
-	VSHL $16, V0.S4, V0.S4
-	VSHL $16, V4.S4, V4.S4
-	VBIT V1.B16, V0.B16, V5.B16
-	VBIT V1.B16, V4.B16, V6.B16
-	WORD $0x4e671c40 // bic v0.16b, v2.16b, v7.16b
-	WORD $0x4e681c44 // bic v4.16b, v2.16b, v8.16b
-	WORD $0x6e602ca5 // uqsub v5.8h, v5.8h, v0.8h
-	WORD $0x6e642cc6 // uqsub v6.8h, v6.8h, v4.8h
-	VUSHR $15, V5.H8, V5.H8
-	VUSHR $15, V6.H8, V6.H8
-	VADD V5.H8, V7.H8, V7.H8
-	VADD V6.H8, V8.H8, V8.H8
-	FMOVQ F7, 0(R1)
-	FMOVQ F8, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	VSHL $16, V0.S4, V4.S4
@@ -7910,30 +6884,30 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop7
+	BGE loop4
 
-endif6:
+endif5:
 	CMP $0, R6
-	BLE endif8
+	BLE endif6
 	VMOVI $0, V0.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece9
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
 	VLD1 (R8), V0.H[0]
 
-piece9:
-	TBZ $1, R6, piece10
+piece7:
+	TBZ $1, R6, piece8
 	SUB $4, R8, R8
 	VEXT $12, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.S[0]
 
-piece10:
-	TBZ $2, R6, piece11
+piece8:
+	TBZ $2, R6, piece9
 	SUB $8, R8, R8
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	VLD1 (R8), V0.D[0]
 
-piece11:
+piece9:
 	VSHL $16, V0.S4, V4.S4
 	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
@@ -7947,24 +6921,24 @@ piece11:
 	VUSHR $15, V4.H8, V4.H8
 	VADD V4.H8, V5.H8, V5.H8
 	MOVD R1, R8
-	TBZ $2, R6, piece12
+	TBZ $2, R6, piece10
 	FMOVD F5, 0(R8)
 	VEXT $8, V5.B16, V5.B16, V5.B16
 	ADD $8, R8, R8
 
-piece12:
-	TBZ $1, R6, piece13
+piece10:
+	TBZ $1, R6, piece11
 	FMOVS F5, 0(R8)
 	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R8, R8
 
-piece13:
-	TBZ $0, R6, piece14
+piece11:
+	TBZ $0, R6, piece12
 	VST1 V5.H[0], (R8)
 
-piece14:
+piece12:
 
-endif8:
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -7979,8 +6953,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7996,8 +6969,7 @@ TEXT ·negFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8008,7 +6980,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8017,21 +6989,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
-	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
-	WORD $0x6ea0f863 // fneg v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -8092,8 +7056,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8109,8 +7072,7 @@ TEXT ·negFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8121,7 +7083,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8130,21 +7092,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
 	WORD $0x6ee0f821 // fneg v1.2d, v1.2d
-	WORD $0x6ee0f842 // fneg v2.2d, v2.2d
-	WORD $0x6ee0f863 // fneg v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -8192,8 +7146,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8210,8 +7163,7 @@ TEXT ·negComplex64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8223,7 +7175,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8232,21 +7184,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x6ea0f800 // fneg v0.4s, v0.4s
 	WORD $0x6ea0f821 // fneg v1.4s, v1.4s
-	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
-	WORD $0x6ea0f863 // fneg v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -8307,8 +7251,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8324,8 +7267,7 @@ TEXT ·negComplex128NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8337,7 +7279,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8346,21 +7288,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x6ee0f800 // fneg v0.2d, v0.2d
 	WORD $0x6ee0f821 // fneg v1.2d, v1.2d
-	WORD $0x6ee0f842 // fneg v2.2d, v2.2d
-	WORD $0x6ee0f863 // fneg v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -8408,8 +7342,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	FMOVQ 0(R8), F0
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8425,8 +7358,7 @@ TEXT ·negInt8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8437,7 +7369,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $64, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8446,21 +7378,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x6e20b800 // neg v0.16b, v0.16b
 	WORD $0x6e20b821 // neg v1.16b, v1.16b
-	WORD $0x6e20b842 // neg v2.16b, v2.16b
-	WORD $0x6e20b863 // neg v3.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R6, R6
-	CMP $64, R6
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -8545,8 +7469,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8562,8 +7485,7 @@ TEXT ·negInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8574,7 +7496,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8583,21 +7505,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x6e60b800 // neg v0.8h, v0.8h
 	WORD $0x6e60b821 // neg v1.8h, v1.8h
-	WORD $0x6e60b842 // neg v2.8h, v2.8h
-	WORD $0x6e60b863 // neg v3.8h, v3.8h
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -8670,8 +7584,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8687,8 +7600,7 @@ TEXT ·negInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8699,7 +7611,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8708,21 +7620,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x6ea0b800 // neg v0.4s, v0.4s
 	WORD $0x6ea0b821 // neg v1.4s, v1.4s
-	WORD $0x6ea0b842 // neg v2.4s, v2.4s
-	WORD $0x6ea0b863 // neg v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -8783,8 +7687,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8800,8 +7703,7 @@ TEXT ·negInt64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8812,7 +7714,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8821,21 +7723,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x6ee0b800 // neg v0.2d, v0.2d
 	WORD $0x6ee0b821 // neg v1.2d, v1.2d
-	WORD $0x6ee0b842 // neg v2.2d, v2.2d
-	WORD $0x6ee0b863 // neg v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -8883,8 +7777,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8902,8 +7795,7 @@ TEXT ·negFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8914,7 +7806,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8923,21 +7815,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	VEOR V0.B16, V1.B16, V1.B16
 	VEOR V0.B16, V2.B16, V2.B16
-	VEOR V0.B16, V3.B16, V3.B16
-	VEOR V0.B16, V4.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -9010,8 +7894,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -9030,8 +7913,7 @@ TEXT ·negComplex32NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -9043,7 +7925,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9052,21 +7934,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	VEOR V0.B16, V1.B16, V1.B16
 	VEOR V0.B16, V2.B16, V2.B16
-	VEOR V0.B16, V3.B16, V3.B16
-	VEOR V0.B16, V4.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -9139,8 +8013,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -9156,8 +8029,7 @@ TEXT ·absFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -9168,7 +8040,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9177,21 +8049,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4ea0f800 // fabs v0.4s, v0.4s
 	WORD $0x4ea0f821 // fabs v1.4s, v1.4s
-	WORD $0x4ea0f842 // fabs v2.4s, v2.4s
-	WORD $0x4ea0f863 // fabs v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -9252,8 +8116,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9269,8 +8132,7 @@ TEXT ·absFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -9281,7 +8143,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9290,21 +8152,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
 	WORD $0x4ee0f821 // fabs v1.2d, v1.2d
-	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
-	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -9352,8 +8206,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9369,8 +8222,7 @@ TEXT ·absInt8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -9381,7 +8233,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $64, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9390,21 +8242,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4e20b800 // abs v0.16b, v0.16b
 	WORD $0x4e20b821 // abs v1.16b, v1.16b
-	WORD $0x4e20b842 // abs v2.16b, v2.16b
-	WORD $0x4e20b863 // abs v3.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R6, R6
-	CMP $64, R6
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -9489,8 +8333,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9506,8 +8349,7 @@ TEXT ·absInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -9518,7 +8360,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9527,21 +8369,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4e60b800 // abs v0.8h, v0.8h
 	WORD $0x4e60b821 // abs v1.8h, v1.8h
-	WORD $0x4e60b842 // abs v2.8h, v2.8h
-	WORD $0x4e60b863 // abs v3.8h, v3.8h
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -9614,8 +8448,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9631,8 +8464,7 @@ TEXT ·absInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -9643,7 +8475,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9652,21 +8484,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4ea0b800 // abs v0.4s, v0.4s
 	WORD $0x4ea0b821 // abs v1.4s, v1.4s
-	WORD $0x4ea0b842 // abs v2.4s, v2.4s
-	WORD $0x4ea0b863 // abs v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -9727,8 +8551,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9744,8 +8567,7 @@ TEXT ·absInt64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -9756,7 +8578,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9765,21 +8587,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4ee0b800 // abs v0.2d, v0.2d
 	WORD $0x4ee0b821 // abs v1.2d, v1.2d
-	WORD $0x4ee0b842 // abs v2.2d, v2.2d
-	WORD $0x4ee0b863 // abs v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -9827,8 +8641,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9849,8 +8662,7 @@ TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -9862,7 +8674,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9871,48 +8683,32 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F6
-	ADD R3<<1, R2, R2
-	VZIP1 V4.S4, V3.S4, V7.S4
-	VZIP1 V6.S4, V5.S4, V8.S4
+	VZIP1 V4.S4, V3.S4, V5.S4
 	VZIP2 V4.S4, V3.S4, V3.S4
-	VZIP2 V6.S4, V5.S4, V5.S4
-	VZIP1 V3.D2, V7.D2, V4.D2
-	VZIP1 V5.D2, V8.D2, V6.D2
-	VZIP2 V3.D2, V7.D2, V7.D2
-	VZIP2 V5.D2, V8.D2, V8.D2
-	WORD $0x6e27dce3 // fmul v3.4s, v7.4s, v7.4s
-	WORD $0x6e28dd05 // fmul v5.4s, v8.4s, v8.4s
+	VZIP1 V3.D2, V5.D2, V4.D2
+	VZIP2 V3.D2, V5.D2, V5.D2
+	WORD $0x6e25dca3 // fmul v3.4s, v5.4s, v5.4s
 	VFMLA V4.S4, V4.S4, V3.S4
-	VFMLA V6.S4, V6.S4, V5.S4
-	VADD V0.S4, V3.S4, V9.S4
-	VADD V0.S4, V5.S4, V10.S4
-	WORD $0x4ea93429 // cmgt v9.4s, v1.4s, v9.4s
-	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
-	VORR V10.B16, V9.B16, V9.B16
-	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
-	VMOV V9.D[0], R8
+	VADD V0.S4, V3.S4, V6.S4
+	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
 	CBNZ R8, rarely6
-	WORD $0x6ea1f864 // fsqrt v4.4s, v3.4s
-	WORD $0x6ea1f8a6 // fsqrt v6.4s, v5.4s
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
 
 endif7:
-	VTBL V2.B16, [V4.B16], V4.B16
-	VTBL V2.B16, [V6.B16], V6.B16
-	FMOVQ F4, 0(R1)
-	FMOVQ F6, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	VTBL V2.B16, [V3.B16], V3.B16
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
 	CMP $4, R6
-	BLT endif9
+	BLT endif8
 
-loop10:
+loop9:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	VZIP1 V3.S4, V3.S4, V4.S4
@@ -9925,33 +8721,33 @@ loop10:
 	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CBNZ R8, rarely11
+	CBNZ R8, rarely10
 	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
 
-endif12:
+endif11:
 	VTBL V2.B16, [V3.B16], V3.B16
 	FMOVD F3, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop10
+	BGE loop9
 
-endif9:
+endif8:
 	CMP $0, R6
-	BLE endif13
+	BLE endif12
 	VMOVI $0, V3.B16
 	ADD R6<<2, R2, R8
-	TBZ $0, R6, piece14
+	TBZ $0, R6, piece13
 	SUB $4, R8, R8
 	VLD1 (R8), V3.S[0]
 
-piece14:
-	TBZ $1, R6, piece15
+piece13:
+	TBZ $1, R6, piece14
 	SUB $8, R8, R8
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.D[0]
 
-piece15:
+piece14:
 	VZIP1 V3.S4, V3.S4, V4.S4
 	VZIP2 V3.S4, V3.S4, V3.S4
 	VZIP1 V3.D2, V4.D2, V5.D2
@@ -9962,24 +8758,24 @@ piece15:
 	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
 	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
 	VMOV V6.D[0], R8
-	CBNZ R8, rarely16
+	CBNZ R8, rarely15
 	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
 
-endif17:
+endif16:
 	VTBL V2.B16, [V3.B16], V3.B16
 	MOVD R1, R8
-	TBZ $1, R6, piece18
+	TBZ $1, R6, piece17
 	FMOVS F3, 0(R8)
 	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
-piece18:
-	TBZ $0, R6, piece19
+piece17:
+	TBZ $0, R6, piece18
 	VST1 V3.H[0], (R8)
 
-piece19:
+piece18:
 
-endif13:
+endif12:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -9994,50 +8790,39 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V3.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
 
 rarely6:
-	MOVD $2, R8
-
-loop8:
-	FMOVQ 144(R26), F9
-	WORD $0x6ea3e529 // fcmgt v9.4s, v9.4s, v3.4s
-	FMOVQ 160(R26), F10
-	WORD $0x4e23e54a // fcmeq v10.4s, v10.4s, v3.4s
+	FMOVQ 144(R26), F6
+	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
+	FMOVQ 160(R26), F7
+	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
 	FMOVQ 176(R26), F3
-	FMOVQ 192(R26), F11
-	VBIT V10.B16, V3.B16, V11.B16
+	FMOVQ 192(R26), F8
+	VBIT V7.B16, V3.B16, V8.B16
 	FMOVQ 208(R26), F3
-	VBIT V9.B16, V3.B16, V11.B16
-	WORD $0x6e2bdc83 // fmul v3.4s, v4.4s, v11.4s
-	WORD $0x6e2bdce9 // fmul v9.4s, v7.4s, v11.4s
+	VBIT V6.B16, V3.B16, V8.B16
+	WORD $0x6e28dc83 // fmul v3.4s, v4.4s, v8.4s
+	WORD $0x6e28dca6 // fmul v6.4s, v5.4s, v8.4s
 	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
-	FMOVQ 160(R26), F10
-	WORD $0x4e24e54a // fcmeq v10.4s, v10.4s, v4.4s
-	WORD $0x4ea0f8e7 // fabs v7.4s, v7.4s
+	FMOVQ 160(R26), F7
+	WORD $0x4e24e4e7 // fcmeq v7.4s, v7.4s, v4.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
 	FMOVQ 160(R26), F4
-	WORD $0x4e27e484 // fcmeq v4.4s, v4.4s, v7.4s
-	VORR V4.B16, V10.B16, V10.B16
-	WORD $0x6e29dd29 // fmul v9.4s, v9.4s, v9.4s
-	VFMLA V3.S4, V3.S4, V9.S4
-	WORD $0x6ea1f929 // fsqrt v9.4s, v9.4s
-	WORD $0x6e2bfd29 // fdiv v9.4s, v9.4s, v11.4s
+	WORD $0x4e25e484 // fcmeq v4.4s, v4.4s, v5.4s
+	VORR V4.B16, V7.B16, V7.B16
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	VFMLA V3.S4, V3.S4, V6.S4
+	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
 	FMOVQ 160(R26), F3
-	VBIT V10.B16, V3.B16, V9.B16
-	VMOV V6.B16, V4.B16
-	VMOV V9.B16, V6.B16
-	VMOV V8.B16, V7.B16
-	VMOV V5.B16, V3.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop8
+	VBIF V7.B16, V6.B16, V3.B16
 	B endif7
 
-rarely11:
+rarely10:
 	FMOVQ 144(R26), F6
 	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
 	FMOVQ 160(R26), F7
@@ -10062,9 +8847,9 @@ rarely11:
 	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
 	FMOVQ 160(R26), F3
 	VBIF V7.B16, V6.B16, V3.B16
-	B endif12
+	B endif11
 
-rarely16:
+rarely15:
 	FMOVQ 144(R26), F6
 	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
 	FMOVQ 160(R26), F7
@@ -10089,7 +8874,7 @@ rarely16:
 	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
 	FMOVQ 160(R26), F3
 	VBIF V7.B16, V6.B16, V3.B16
-	B endif17
+	B endif16
 
 // func absComplex128NEON(a *Args)
 TEXT ·absComplex128NEON(SB), NOSPLIT, $32-8
@@ -10105,8 +8890,7 @@ TEXT ·absComplex128NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -10118,7 +8902,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10127,42 +8911,29 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R2, R2
-	VZIP1 V3.D2, V2.D2, V6.D2
-	VZIP1 V5.D2, V4.D2, V7.D2
+	VZIP1 V3.D2, V2.D2, V4.D2
 	VZIP2 V3.D2, V2.D2, V2.D2
-	VZIP2 V5.D2, V4.D2, V4.D2
 	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
-	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
-	VFMLA V6.D2, V6.D2, V3.D2
-	VFMLA V7.D2, V7.D2, V5.D2
-	VADD V0.D2, V3.D2, V8.D2
-	VADD V0.D2, V5.D2, V9.D2
-	WORD $0x4ee83428 // cmgt v8.2d, v1.2d, v8.2d
-	WORD $0x4ee93429 // cmgt v9.2d, v1.2d, v9.2d
-	VORR V9.B16, V8.B16, V8.B16
-	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
-	VMOV V8.D[0], R8
+	VFMLA V4.D2, V4.D2, V3.D2
+	VADD V0.D2, V3.D2, V5.D2
+	WORD $0x4ee53425 // cmgt v5.2d, v1.2d, v5.2d
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R8
 	CBNZ R8, rarely6
-	WORD $0x6ee1f866 // fsqrt v6.2d, v3.2d
-	WORD $0x6ee1f8a7 // fsqrt v7.2d, v5.2d
+	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
 
 endif7:
-	FMOVQ F6, 0(R1)
-	FMOVQ F7, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
 	CMP $2, R6
-	BLT endif9
+	BLT endif8
 
-loop10:
+loop9:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	VZIP1 V2.D2, V2.D2, V3.D2
@@ -10173,26 +8944,26 @@ loop10:
 	WORD $0x4ee53425 // cmgt v5.2d, v1.2d, v5.2d
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R8
-	CBNZ R8, rarely11
+	CBNZ R8, rarely10
 	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
 
-endif12:
+endif11:
 	FMOVD F4, 0(R1)
 	ADD $8, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop10
+	BGE loop9
 
-endif9:
+endif8:
 	CMP $0, R6
-	BLE endif13
+	BLE endif12
 	VMOVI $0, V2.B16
 	ADD R6<<3, R2, R8
-	TBZ $0, R6, piece14
+	TBZ $0, R6, piece13
 	SUB $8, R8, R8
 	VLD1 (R8), V2.D[0]
 
-piece14:
+piece13:
 	VZIP1 V2.D2, V2.D2, V3.D2
 	VZIP2 V2.D2, V2.D2, V2.D2
 	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
@@ -10201,16 +8972,16 @@ piece14:
 	WORD $0x4ee53425 // cmgt v5.2d, v1.2d, v5.2d
 	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
 	VMOV V5.D[0], R8
-	CBNZ R8, rarely15
+	CBNZ R8, rarely14
 	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
 
-endif16:
-	TBZ $0, R6, piece17
+endif15:
+	TBZ $0, R6, piece16
 	FMOVS F4, 0(R1)
 
-piece17:
+piece16:
 
-endif13:
+endif12:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -10225,50 +8996,40 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	FMOVQ 0(R8), F2
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
 rarely6:
-	MOVD $2, R8
-
-loop8:
-	FMOVQ 256(R26), F8
-	WORD $0x6ee3e508 // fcmgt v8.2d, v8.2d, v3.2d
-	FMOVQ 272(R26), F9
-	WORD $0x4e63e529 // fcmeq v9.2d, v9.2d, v3.2d
-	FMOVQ 288(R26), F3
-	FMOVQ 304(R26), F10
-	VBIT V9.B16, V3.B16, V10.B16
-	FMOVQ 320(R26), F3
-	VBIT V8.B16, V3.B16, V10.B16
-	WORD $0x6e6adcc3 // fmul v3.2d, v6.2d, v10.2d
-	WORD $0x6e6adc48 // fmul v8.2d, v2.2d, v10.2d
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	FMOVQ 272(R26), F9
-	WORD $0x4e66e529 // fcmeq v9.2d, v9.2d, v6.2d
-	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	FMOVQ 256(R26), F5
+	WORD $0x6ee3e4a5 // fcmgt v5.2d, v5.2d, v3.2d
 	FMOVQ 272(R26), F6
-	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
-	VORR V6.B16, V9.B16, V9.B16
-	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
-	VFMLA V3.D2, V3.D2, V8.D2
-	WORD $0x6ee1f908 // fsqrt v8.2d, v8.2d
-	WORD $0x6e6afd08 // fdiv v8.2d, v8.2d, v10.2d
+	WORD $0x4e63e4c6 // fcmeq v6.2d, v6.2d, v3.2d
+	FMOVQ 288(R26), F3
+	FMOVQ 304(R26), F7
+	VBIT V6.B16, V3.B16, V7.B16
+	FMOVQ 320(R26), F3
+	VBIT V5.B16, V3.B16, V7.B16
+	WORD $0x6e67dc83 // fmul v3.2d, v4.2d, v7.2d
+	WORD $0x6e67dc45 // fmul v5.2d, v2.2d, v7.2d
+	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
+	FMOVQ 272(R26), F6
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	FMOVQ 272(R26), F4
+	WORD $0x4e62e484 // fcmeq v4.2d, v4.2d, v2.2d
+	VORR V4.B16, V6.B16, V6.B16
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VFMLA V3.D2, V3.D2, V5.D2
+	WORD $0x6ee1f8a5 // fsqrt v5.2d, v5.2d
+	WORD $0x6e67fca5 // fdiv v5.2d, v5.2d, v7.2d
 	FMOVQ 272(R26), F2
-	VBIT V9.B16, V2.B16, V8.B16
-	VMOV V7.B16, V6.B16
-	VMOV V8.B16, V7.B16
-	VMOV V4.B16, V2.B16
-	VMOV V5.B16, V3.B16
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop8
+	WORD $0x4ea61cc3 // mov v3.16b, v6.16b
+	VBSL V5.B16, V2.B16, V3.B16
 	B endif7
 
-rarely11:
+rarely10:
 	FMOVQ 256(R26), F5
 	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
 	FMOVQ 272(R26), F6
@@ -10294,9 +9055,9 @@ rarely11:
 	FMOVQ 272(R26), F2
 	WORD $0x4ea61cc4 // mov v4.16b, v6.16b
 	VBSL V5.B16, V2.B16, V4.B16
-	B endif12
+	B endif11
 
-rarely15:
+rarely14:
 	FMOVQ 256(R26), F5
 	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
 	FMOVQ 272(R26), F6
@@ -10322,7 +9083,7 @@ rarely15:
 	FMOVQ 272(R26), F2
 	WORD $0x4ea61cc4 // mov v4.16b, v6.16b
 	VBSL V5.B16, V2.B16, V4.B16
-	B endif16
+	B endif15
 
 // func absFloat16NEON(a *Args)
 TEXT ·absFloat16NEON(SB), NOSPLIT, $32-8
@@ -10337,8 +9098,7 @@ TEXT ·absFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -10349,7 +9109,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10358,21 +9118,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	VAND V0.B16, V1.B16, V1.B16
 	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	VAND V0.B16, V4.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -10445,8 +9197,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -10462,8 +9213,7 @@ TEXT ·sameUint8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -10474,7 +9224,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $64, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10483,17 +9233,11 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R6, R6
-	CMP $64, R6
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -10576,8 +9320,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -10593,8 +9336,7 @@ TEXT ·sameUint16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -10605,7 +9347,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10614,17 +9356,11 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -10695,8 +9431,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -10712,8 +9447,7 @@ TEXT ·sameUint32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -10724,7 +9458,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10733,17 +9467,11 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -10802,8 +9530,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -10819,8 +9546,7 @@ TEXT ·sameUint64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -10831,7 +9557,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10840,17 +9566,11 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -10896,8 +9616,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -10917,8 +9636,7 @@ TEXT ·signFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -10929,7 +9647,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10938,41 +9656,23 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F6
-	ADD R3<<1, R2, R2
-	VAND V0.B16, V3.B16, V7.B16
-	VAND V0.B16, V4.B16, V8.B16
-	VAND V0.B16, V5.B16, V9.B16
-	VAND V0.B16, V6.B16, V10.B16
-	VORR V1.B16, V7.B16, V7.B16
-	VORR V1.B16, V8.B16, V8.B16
-	VORR V1.B16, V9.B16, V9.B16
-	VORR V1.B16, V10.B16, V10.B16
-	WORD $0x4ea0f86b // fabs v11.4s, v3.4s
-	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
-	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
-	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
-	WORD $0x6ea2e56b // fcmgt v11.4s, v11.4s, v2.4s
-	WORD $0x6ea2e58c // fcmgt v12.4s, v12.4s, v2.4s
-	WORD $0x6ea2e5ad // fcmgt v13.4s, v13.4s, v2.4s
-	WORD $0x6ea2e5ce // fcmgt v14.4s, v14.4s, v2.4s
+	VAND V0.B16, V3.B16, V5.B16
+	VAND V0.B16, V4.B16, V6.B16
+	VORR V1.B16, V5.B16, V5.B16
+	VORR V1.B16, V6.B16, V6.B16
+	WORD $0x4ea0f867 // fabs v7.4s, v3.4s
+	WORD $0x4ea0f888 // fabs v8.4s, v4.4s
+	WORD $0x6ea2e4e7 // fcmgt v7.4s, v7.4s, v2.4s
+	WORD $0x6ea2e508 // fcmgt v8.4s, v8.4s, v2.4s
 	WORD $0x4ea0f863 // fabs v3.4s, v3.4s
 	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
-	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
-	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
-	VBIT V11.B16, V7.B16, V3.B16
-	VBIT V12.B16, V8.B16, V4.B16
-	VBIT V13.B16, V9.B16, V5.B16
-	VBIT V14.B16, V10.B16, V6.B16
+	VBIT V7.B16, V5.B16, V3.B16
+	VBIT V8.B16, V6.B16, V4.B16
 	FMOVQ F3, 0(R1)
 	FMOVQ F4, 16(R1)
-	FMOVQ F5, 32(R1)
-	FMOVQ F6, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -11043,8 +9743,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V3.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
@@ -11064,8 +9763,7 @@ TEXT ·signFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -11076,7 +9774,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -11085,41 +9783,23 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F6
-	ADD R3<<1, R2, R2
-	VAND V0.B16, V3.B16, V7.B16
-	VAND V0.B16, V4.B16, V8.B16
-	VAND V0.B16, V5.B16, V9.B16
-	VAND V0.B16, V6.B16, V10.B16
-	VORR V1.B16, V7.B16, V7.B16
-	VORR V1.B16, V8.B16, V8.B16
-	VORR V1.B16, V9.B16, V9.B16
-	VORR V1.B16, V10.B16, V10.B16
-	WORD $0x4ee0f86b // fabs v11.2d, v3.2d
-	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
-	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
-	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
-	WORD $0x6ee2e56b // fcmgt v11.2d, v11.2d, v2.2d
-	WORD $0x6ee2e58c // fcmgt v12.2d, v12.2d, v2.2d
-	WORD $0x6ee2e5ad // fcmgt v13.2d, v13.2d, v2.2d
-	WORD $0x6ee2e5ce // fcmgt v14.2d, v14.2d, v2.2d
+	VAND V0.B16, V3.B16, V5.B16
+	VAND V0.B16, V4.B16, V6.B16
+	VORR V1.B16, V5.B16, V5.B16
+	VORR V1.B16, V6.B16, V6.B16
+	WORD $0x4ee0f867 // fabs v7.2d, v3.2d
+	WORD $0x4ee0f888 // fabs v8.2d, v4.2d
+	WORD $0x6ee2e4e7 // fcmgt v7.2d, v7.2d, v2.2d
+	WORD $0x6ee2e508 // fcmgt v8.2d, v8.2d, v2.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
 	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
-	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
-	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	VBIT V11.B16, V7.B16, V3.B16
-	VBIT V12.B16, V8.B16, V4.B16
-	VBIT V13.B16, V9.B16, V5.B16
-	VBIT V14.B16, V10.B16, V6.B16
+	VBIT V7.B16, V5.B16, V3.B16
+	VBIT V8.B16, V6.B16, V4.B16
 	FMOVQ F3, 0(R1)
 	FMOVQ F4, 16(R1)
-	FMOVQ F5, 32(R1)
-	FMOVQ F6, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -11177,8 +9857,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V3.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
@@ -11196,8 +9875,7 @@ TEXT ·signInt8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -11208,7 +9886,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $64, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -11217,25 +9895,15 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R2, R2
 	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
 	WORD $0x4e236c03 // smin v3.16b, v0.16b, v3.16b
-	WORD $0x4e246c04 // smin v4.16b, v0.16b, v4.16b
-	WORD $0x4e256c05 // smin v5.16b, v0.16b, v5.16b
 	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
 	WORD $0x4e236423 // smax v3.16b, v1.16b, v3.16b
-	WORD $0x4e246424 // smax v4.16b, v1.16b, v4.16b
-	WORD $0x4e256425 // smax v5.16b, v1.16b, v5.16b
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R6, R6
-	CMP $64, R6
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -11322,8 +9990,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -11342,8 +10009,7 @@ TEXT ·signInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -11354,7 +10020,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -11363,25 +10029,15 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R2, R2
 	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
 	WORD $0x4e636c03 // smin v3.8h, v0.8h, v3.8h
-	WORD $0x4e646c04 // smin v4.8h, v0.8h, v4.8h
-	WORD $0x4e656c05 // smin v5.8h, v0.8h, v5.8h
 	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
 	WORD $0x4e636423 // smax v3.8h, v1.8h, v3.8h
-	WORD $0x4e646424 // smax v4.8h, v1.8h, v4.8h
-	WORD $0x4e656425 // smax v5.8h, v1.8h, v5.8h
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -11456,8 +10112,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -11476,8 +10131,7 @@ TEXT ·signInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -11488,7 +10142,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -11497,25 +10151,15 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R2, R2
 	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
 	WORD $0x4ea36c03 // smin v3.4s, v0.4s, v3.4s
-	WORD $0x4ea46c04 // smin v4.4s, v0.4s, v4.4s
-	WORD $0x4ea56c05 // smin v5.4s, v0.4s, v5.4s
 	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
 	WORD $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
-	WORD $0x4ea46424 // smax v4.4s, v1.4s, v4.4s
-	WORD $0x4ea56425 // smax v5.4s, v1.4s, v5.4s
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -11578,8 +10222,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -11598,8 +10241,7 @@ TEXT ·signInt64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -11610,7 +10252,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -11619,33 +10261,19 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R2, R2
-	WORD $0x4ee03446 // cmgt v6.2d, v2.2d, v0.2d
-	WORD $0x4ee03467 // cmgt v7.2d, v3.2d, v0.2d
-	WORD $0x4ee03488 // cmgt v8.2d, v4.2d, v0.2d
-	WORD $0x4ee034a9 // cmgt v9.2d, v5.2d, v0.2d
-	VBIT V6.B16, V0.B16, V2.B16
-	VBIT V7.B16, V0.B16, V3.B16
-	VBIT V8.B16, V0.B16, V4.B16
-	VBIT V9.B16, V0.B16, V5.B16
-	WORD $0x4ee23426 // cmgt v6.2d, v1.2d, v2.2d
-	WORD $0x4ee33427 // cmgt v7.2d, v1.2d, v3.2d
-	WORD $0x4ee43428 // cmgt v8.2d, v1.2d, v4.2d
-	WORD $0x4ee53429 // cmgt v9.2d, v1.2d, v5.2d
-	VBIT V6.B16, V1.B16, V2.B16
-	VBIT V7.B16, V1.B16, V3.B16
-	VBIT V8.B16, V1.B16, V4.B16
-	VBIT V9.B16, V1.B16, V5.B16
+	WORD $0x4ee03444 // cmgt v4.2d, v2.2d, v0.2d
+	WORD $0x4ee03465 // cmgt v5.2d, v3.2d, v0.2d
+	VBIT V4.B16, V0.B16, V2.B16
+	VBIT V5.B16, V0.B16, V3.B16
+	WORD $0x4ee23424 // cmgt v4.2d, v1.2d, v2.2d
+	WORD $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
+	VBIT V4.B16, V1.B16, V2.B16
+	VBIT V5.B16, V1.B16, V3.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -11699,8 +10327,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -11717,8 +10344,7 @@ TEXT ·signUint8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -11729,7 +10355,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $64, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -11738,21 +10364,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	VUMIN V1.B16, V0.B16, V1.B16
 	VUMIN V2.B16, V0.B16, V2.B16
-	VUMIN V3.B16, V0.B16, V3.B16
-	VUMIN V4.B16, V0.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R6, R6
-	CMP $64, R6
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -11837,8 +10455,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -11856,8 +10473,7 @@ TEXT ·signUint16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -11868,7 +10484,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -11877,21 +10493,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	VUMIN V1.H8, V0.H8, V1.H8
 	VUMIN V2.H8, V0.H8, V2.H8
-	VUMIN V3.H8, V0.H8, V3.H8
-	VUMIN V4.H8, V0.H8, V4.H8
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -11964,8 +10572,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -11983,8 +10590,7 @@ TEXT ·signUint32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -11995,7 +10601,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -12004,21 +10610,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	VUMIN V1.S4, V0.S4, V1.S4
 	VUMIN V2.S4, V0.S4, V2.S4
-	VUMIN V3.S4, V0.S4, V3.S4
-	VUMIN V4.S4, V0.S4, V4.S4
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -12079,8 +10677,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -12098,8 +10695,7 @@ TEXT ·signUint64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -12110,7 +10706,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -12119,25 +10715,15 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	WORD $0x6ee03425 // cmhi v5.2d, v1.2d, v0.2d
-	WORD $0x6ee03446 // cmhi v6.2d, v2.2d, v0.2d
-	WORD $0x6ee03467 // cmhi v7.2d, v3.2d, v0.2d
-	WORD $0x6ee03488 // cmhi v8.2d, v4.2d, v0.2d
-	VBIT V5.B16, V0.B16, V1.B16
-	VBIT V6.B16, V0.B16, V2.B16
-	VBIT V7.B16, V0.B16, V3.B16
-	VBIT V8.B16, V0.B16, V4.B16
+	WORD $0x6ee03423 // cmhi v3.2d, v1.2d, v0.2d
+	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
+	VBIT V3.B16, V0.B16, V1.B16
+	VBIT V4.B16, V0.B16, V2.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -12187,8 +10773,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -12210,8 +10795,7 @@ TEXT ·signFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -12222,7 +10806,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -12231,41 +10815,23 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F8
-	ADD R3<<1, R2, R2
-	VAND V0.B16, V5.B16, V9.B16
-	VAND V0.B16, V6.B16, V10.B16
-	VAND V0.B16, V7.B16, V11.B16
-	VAND V0.B16, V8.B16, V12.B16
-	VSUB V1.H8, V9.H8, V13.H8
-	VSUB V1.H8, V10.H8, V14.H8
-	VSUB V1.H8, V11.H8, V15.H8
-	VSUB V1.H8, V12.H8, V16.H8
-	WORD $0x6e6d344d // cmhi v13.8h, v2.8h, v13.8h
-	WORD $0x6e6e344e // cmhi v14.8h, v2.8h, v14.8h
-	WORD $0x6e6f344f // cmhi v15.8h, v2.8h, v15.8h
-	WORD $0x6e703450 // cmhi v16.8h, v2.8h, v16.8h
+	VAND V0.B16, V5.B16, V7.B16
+	VAND V0.B16, V6.B16, V8.B16
+	VSUB V1.H8, V7.H8, V9.H8
+	VSUB V1.H8, V8.H8, V10.H8
+	WORD $0x6e693449 // cmhi v9.8h, v2.8h, v9.8h
+	WORD $0x6e6a344a // cmhi v10.8h, v2.8h, v10.8h
 	VAND V3.B16, V5.B16, V5.B16
 	VAND V3.B16, V6.B16, V6.B16
-	VAND V3.B16, V7.B16, V7.B16
-	VAND V3.B16, V8.B16, V8.B16
 	VORR V4.B16, V5.B16, V5.B16
 	VORR V4.B16, V6.B16, V6.B16
-	VORR V4.B16, V7.B16, V7.B16
-	VORR V4.B16, V8.B16, V8.B16
-	VBIT V13.B16, V5.B16, V9.B16
-	VBIT V14.B16, V6.B16, V10.B16
-	VBIT V15.B16, V7.B16, V11.B16
-	VBIT V16.B16, V8.B16, V12.B16
-	FMOVQ F9, 0(R1)
-	FMOVQ F10, 16(R1)
-	FMOVQ F11, 32(R1)
-	FMOVQ F12, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	VBIT V9.B16, V5.B16, V7.B16
+	VBIT V10.B16, V6.B16, V8.B16
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -12348,8 +10914,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V5.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
@@ -12371,8 +10936,7 @@ TEXT ·signBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -12383,7 +10947,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -12392,41 +10956,23 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F8
-	ADD R3<<1, R2, R2
-	VAND V0.B16, V5.B16, V9.B16
-	VAND V0.B16, V6.B16, V10.B16
-	VAND V0.B16, V7.B16, V11.B16
-	VAND V0.B16, V8.B16, V12.B16
-	VSUB V1.H8, V9.H8, V13.H8
-	VSUB V1.H8, V10.H8, V14.H8
-	VSUB V1.H8, V11.H8, V15.H8
-	VSUB V1.H8, V12.H8, V16.H8
-	WORD $0x6e6d344d // cmhi v13.8h, v2.8h, v13.8h
-	WORD $0x6e6e344e // cmhi v14.8h, v2.8h, v14.8h
-	WORD $0x6e6f344f // cmhi v15.8h, v2.8h, v15.8h
-	WORD $0x6e703450 // cmhi v16.8h, v2.8h, v16.8h
+	VAND V0.B16, V5.B16, V7.B16
+	VAND V0.B16, V6.B16, V8.B16
+	VSUB V1.H8, V7.H8, V9.H8
+	VSUB V1.H8, V8.H8, V10.H8
+	WORD $0x6e693449 // cmhi v9.8h, v2.8h, v9.8h
+	WORD $0x6e6a344a // cmhi v10.8h, v2.8h, v10.8h
 	VAND V3.B16, V5.B16, V5.B16
 	VAND V3.B16, V6.B16, V6.B16
-	VAND V3.B16, V7.B16, V7.B16
-	VAND V3.B16, V8.B16, V8.B16
 	VORR V4.B16, V5.B16, V5.B16
 	VORR V4.B16, V6.B16, V6.B16
-	VORR V4.B16, V7.B16, V7.B16
-	VORR V4.B16, V8.B16, V8.B16
-	VBIT V13.B16, V5.B16, V9.B16
-	VBIT V14.B16, V6.B16, V10.B16
-	VBIT V15.B16, V7.B16, V11.B16
-	VBIT V16.B16, V8.B16, V12.B16
-	FMOVQ F9, 0(R1)
-	FMOVQ F10, 16(R1)
-	FMOVQ F11, 32(R1)
-	FMOVQ F12, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	VBIT V9.B16, V5.B16, V7.B16
+	VBIT V10.B16, V6.B16, V8.B16
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -12509,8 +11055,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V5.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
@@ -12526,8 +11071,7 @@ TEXT ·sqrtFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -12538,7 +11082,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -12547,21 +11091,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
 	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
-	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
-	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -12622,8 +11158,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -12639,8 +11174,7 @@ TEXT ·sqrtFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -12651,7 +11185,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -12660,21 +11194,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
 	WORD $0x6ee1f821 // fsqrt v1.2d, v1.2d
-	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
-	WORD $0x6ee1f863 // fsqrt v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -12722,8 +11248,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -12739,8 +11264,7 @@ TEXT ·sqrtFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -12751,7 +11275,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -12760,29 +11284,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R8
-	FMOVD 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
 	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
-	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
-	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -12847,8 +11359,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -12867,8 +11378,7 @@ TEXT ·sqrtBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -12879,43 +11389,11 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
-	VSHL $16, V2.S4, V4.S4
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x6ea1f884 // fsqrt v4.4s, v4.4s
-	WORD $0x6ea1f8a5 // fsqrt v5.4s, v5.4s
-	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
-	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
-	VADD V1.S4, V4.S4, V4.S4
-	VADD V1.S4, V5.S4, V5.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V5.S4, V5.S4
-	VADD V1.S4, V2.S4, V2.S4
-	VADD V1.S4, V3.S4, V3.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	VBIT V0.B16, V3.B16, V5.B16
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	VSHL $16, V2.S4, V3.S4
@@ -12930,30 +11408,30 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop7
+	BGE loop4
 
-endif6:
+endif5:
 	CMP $0, R6
-	BLE endif8
+	BLE endif6
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece9
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
 	VLD1 (R8), V2.H[0]
 
-piece9:
-	TBZ $1, R6, piece10
+piece7:
+	TBZ $1, R6, piece8
 	SUB $4, R8, R8
 	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
-piece10:
-	TBZ $2, R6, piece11
+piece8:
+	TBZ $2, R6, piece9
 	SUB $8, R8, R8
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
-piece11:
+piece9:
 	VSHL $16, V2.S4, V3.S4
 	VAND V0.B16, V2.B16, V2.B16
 	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
@@ -12963,24 +11441,24 @@ piece11:
 	VADD V1.S4, V2.S4, V2.S4
 	VBIT V0.B16, V2.B16, V3.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece12
+	TBZ $2, R6, piece10
 	FMOVD F3, 0(R8)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
-piece12:
-	TBZ $1, R6, piece13
+piece10:
+	TBZ $1, R6, piece11
 	FMOVS F3, 0(R8)
 	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
-piece13:
-	TBZ $0, R6, piece14
+piece11:
+	TBZ $0, R6, piece12
 	VST1 V3.H[0], (R8)
 
-piece14:
+piece12:
 
-endif8:
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -12995,8 +11473,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -13014,8 +11491,7 @@ TEXT ·reciprocalFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -13026,7 +11502,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -13035,21 +11511,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
 	WORD $0x6e22fc02 // fdiv v2.4s, v0.4s, v2.4s
-	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
-	WORD $0x6e24fc04 // fdiv v4.4s, v0.4s, v4.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -13110,8 +11578,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -13129,8 +11596,7 @@ TEXT ·reciprocalFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -13141,7 +11607,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -13150,21 +11616,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	WORD $0x6e61fc01 // fdiv v1.2d, v0.2d, v1.2d
 	WORD $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
-	WORD $0x6e63fc03 // fdiv v3.2d, v0.2d, v3.2d
-	WORD $0x6e64fc04 // fdiv v4.2d, v0.2d, v4.2d
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -13212,8 +11670,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -13231,8 +11688,7 @@ TEXT ·reciprocalFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -13243,7 +11699,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -13252,29 +11708,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R8
-	FMOVD 0(R8), F4
-	ADD R3<<1, R2, R2
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
 	WORD $0x6e22fc02 // fdiv v2.4s, v0.4s, v2.4s
-	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
-	WORD $0x6e24fc04 // fdiv v4.4s, v0.4s, v4.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F1, 0(R1)
 	FMOVD F2, 8(R1)
-	FMOVD F3, 16(R1)
-	FMOVD F4, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -13339,8 +11783,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -13360,8 +11803,7 @@ TEXT ·reciprocalBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -13372,43 +11814,11 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	VSHL $16, V3.S4, V5.S4
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V3.B16, V3.B16
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x6e25fc25 // fdiv v5.4s, v1.4s, v5.4s
-	WORD $0x6e26fc26 // fdiv v6.4s, v1.4s, v6.4s
-	WORD $0x6e23fc23 // fdiv v3.4s, v1.4s, v3.4s
-	WORD $0x6e24fc24 // fdiv v4.4s, v1.4s, v4.4s
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V2.S4, V6.S4, V6.S4
-	VUSHR $16, V5.S4, V5.S4
-	VUSHR $16, V6.S4, V6.S4
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V2.S4, V4.S4, V4.S4
-	VBIT V0.B16, V3.B16, V5.B16
-	VBIT V0.B16, V4.B16, V6.B16
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	VSHL $16, V3.S4, V4.S4
@@ -13423,30 +11833,30 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop7
+	BGE loop4
 
-endif6:
+endif5:
 	CMP $0, R6
-	BLE endif8
+	BLE endif6
 	VMOVI $0, V3.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece9
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
 	VLD1 (R8), V3.H[0]
 
-piece9:
-	TBZ $1, R6, piece10
+piece7:
+	TBZ $1, R6, piece8
 	SUB $4, R8, R8
 	VEXT $12, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.S[0]
 
-piece10:
-	TBZ $2, R6, piece11
+piece8:
+	TBZ $2, R6, piece9
 	SUB $8, R8, R8
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R8), V3.D[0]
 
-piece11:
+piece9:
 	VSHL $16, V3.S4, V4.S4
 	VAND V0.B16, V3.B16, V3.B16
 	WORD $0x6e24fc24 // fdiv v4.4s, v1.4s, v4.4s
@@ -13456,24 +11866,24 @@ piece11:
 	VADD V2.S4, V3.S4, V3.S4
 	VBIT V0.B16, V3.B16, V4.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece12
+	TBZ $2, R6, piece10
 	FMOVD F4, 0(R8)
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R8, R8
 
-piece12:
-	TBZ $1, R6, piece13
+piece10:
+	TBZ $1, R6, piece11
 	FMOVS F4, 0(R8)
 	VEXT $4, V4.B16, V4.B16, V4.B16
 	ADD $4, R8, R8
 
-piece13:
-	TBZ $0, R6, piece14
+piece11:
+	TBZ $0, R6, piece12
 	VST1 V4.H[0], (R8)
 
-piece14:
+piece12:
 
-endif8:
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -13488,8 +11898,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V3.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
@@ -13508,8 +11917,7 @@ TEXT ·conjComplex64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -13521,7 +11929,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -13530,21 +11938,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	VEOR V0.B16, V1.B16, V1.B16
 	VEOR V0.B16, V2.B16, V2.B16
-	VEOR V0.B16, V3.B16, V3.B16
-	VEOR V0.B16, V4.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -13605,8 +12005,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -13624,8 +12023,7 @@ TEXT ·conjComplex128NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -13637,7 +12035,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -13646,21 +12044,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	VEOR V0.B16, V1.B16, V1.B16
 	VEOR V0.B16, V2.B16, V2.B16
-	VEOR V0.B16, V3.B16, V3.B16
-	VEOR V0.B16, V4.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -13708,8 +12098,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	FMOVQ 0(R8), F1
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -13728,8 +12117,7 @@ TEXT ·conjComplex32NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -13741,7 +12129,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -13750,21 +12138,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	VEOR V0.B16, V1.B16, V1.B16
 	VEOR V0.B16, V2.B16, V2.B16
-	VEOR V0.B16, V3.B16, V3.B16
-	VEOR V0.B16, V4.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -13837,8 +12217,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -13855,8 +12234,7 @@ TEXT ·reluFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -13867,7 +12245,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -13876,25 +12254,15 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
-	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
-	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
-	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -13957,8 +12325,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -13975,8 +12342,7 @@ TEXT ·reluFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -13987,7 +12353,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -13996,25 +12362,15 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	WORD $0x6ee1e405 // fcmgt v5.2d, v0.2d, v1.2d
-	WORD $0x6ee2e406 // fcmgt v6.2d, v0.2d, v2.2d
-	WORD $0x6ee3e407 // fcmgt v7.2d, v0.2d, v3.2d
-	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x6ee1e403 // fcmgt v3.2d, v0.2d, v1.2d
+	WORD $0x6ee2e404 // fcmgt v4.2d, v0.2d, v2.2d
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -14064,8 +12420,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -14082,8 +12437,7 @@ TEXT ·reluInt8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -14094,7 +12448,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $64, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -14103,21 +12457,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
 	WORD $0x4e226402 // smax v2.16b, v0.16b, v2.16b
-	WORD $0x4e236403 // smax v3.16b, v0.16b, v3.16b
-	WORD $0x4e246404 // smax v4.16b, v0.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R6, R6
-	CMP $64, R6
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -14202,8 +12548,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -14220,8 +12565,7 @@ TEXT ·reluInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -14232,7 +12576,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -14241,21 +12585,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
 	WORD $0x4e626402 // smax v2.8h, v0.8h, v2.8h
-	WORD $0x4e636403 // smax v3.8h, v0.8h, v3.8h
-	WORD $0x4e646404 // smax v4.8h, v0.8h, v4.8h
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -14328,8 +12664,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -14346,8 +12681,7 @@ TEXT ·reluInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -14358,7 +12692,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -14367,21 +12701,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
 	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
 	WORD $0x4ea26402 // smax v2.4s, v0.4s, v2.4s
-	WORD $0x4ea36403 // smax v3.4s, v0.4s, v3.4s
-	WORD $0x4ea46404 // smax v4.4s, v0.4s, v4.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -14442,8 +12768,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -14460,8 +12785,7 @@ TEXT ·reluInt64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -14472,7 +12796,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -14481,25 +12805,15 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	WORD $0x4ee13405 // cmgt v5.2d, v0.2d, v1.2d
-	WORD $0x4ee23406 // cmgt v6.2d, v0.2d, v2.2d
-	WORD $0x4ee33407 // cmgt v7.2d, v0.2d, v3.2d
-	WORD $0x4ee43408 // cmgt v8.2d, v0.2d, v4.2d
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4ee13403 // cmgt v3.2d, v0.2d, v1.2d
+	WORD $0x4ee23404 // cmgt v4.2d, v0.2d, v2.2d
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -14549,8 +12863,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -14569,8 +12882,7 @@ TEXT ·reluFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -14581,7 +12893,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -14590,29 +12902,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R2, R2
-	VSUB V0.H8, V2.H8, V6.H8
-	VSUB V0.H8, V3.H8, V7.H8
-	VSUB V0.H8, V4.H8, V8.H8
-	VSUB V0.H8, V5.H8, V9.H8
-	WORD $0x4e663426 // cmgt v6.8h, v1.8h, v6.8h
-	WORD $0x4e673427 // cmgt v7.8h, v1.8h, v7.8h
-	WORD $0x4e683428 // cmgt v8.8h, v1.8h, v8.8h
-	WORD $0x4e693429 // cmgt v9.8h, v1.8h, v9.8h
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
-	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	VSUB V0.H8, V2.H8, V4.H8
+	VSUB V0.H8, V3.H8, V5.H8
+	WORD $0x4e643424 // cmgt v4.8h, v1.8h, v4.8h
+	WORD $0x4e653425 // cmgt v5.8h, v1.8h, v5.8h
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -14689,8 +12989,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -14709,8 +13008,7 @@ TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -14721,7 +13019,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -14730,29 +13028,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R2, R2
-	VSUB V0.H8, V2.H8, V6.H8
-	VSUB V0.H8, V3.H8, V7.H8
-	VSUB V0.H8, V4.H8, V8.H8
-	VSUB V0.H8, V5.H8, V9.H8
-	WORD $0x4e663426 // cmgt v6.8h, v1.8h, v6.8h
-	WORD $0x4e673427 // cmgt v7.8h, v1.8h, v7.8h
-	WORD $0x4e683428 // cmgt v8.8h, v1.8h, v8.8h
-	WORD $0x4e693429 // cmgt v9.8h, v1.8h, v9.8h
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
-	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	VSUB V0.H8, V2.H8, V4.H8
+	VSUB V0.H8, V3.H8, V5.H8
+	WORD $0x4e643424 // cmgt v4.8h, v1.8h, v4.8h
+	WORD $0x4e653425 // cmgt v5.8h, v1.8h, v5.8h
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -14829,8 +13115,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -14846,8 +13131,7 @@ TEXT ·floorFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -14858,7 +13142,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -14867,21 +13151,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4e219800 // frintm v0.4s, v0.4s
 	WORD $0x4e219821 // frintm v1.4s, v1.4s
-	WORD $0x4e219842 // frintm v2.4s, v2.4s
-	WORD $0x4e219863 // frintm v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -14942,8 +13218,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -14959,8 +13234,7 @@ TEXT ·floorFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -14971,7 +13245,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -14980,21 +13254,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4e619800 // frintm v0.2d, v0.2d
 	WORD $0x4e619821 // frintm v1.2d, v1.2d
-	WORD $0x4e619842 // frintm v2.2d, v2.2d
-	WORD $0x4e619863 // frintm v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -15042,8 +13308,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -15059,8 +13324,7 @@ TEXT ·floorFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -15071,7 +13335,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -15080,29 +13344,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R8
-	FMOVD 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4e219800 // frintm v0.4s, v0.4s
 	WORD $0x4e219821 // frintm v1.4s, v1.4s
-	WORD $0x4e219842 // frintm v2.4s, v2.4s
-	WORD $0x4e219863 // frintm v3.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -15167,8 +13419,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -15187,8 +13438,7 @@ TEXT ·floorBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -15199,43 +13449,11 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
-	VSHL $16, V2.S4, V4.S4
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4e219884 // frintm v4.4s, v4.4s
-	WORD $0x4e2198a5 // frintm v5.4s, v5.4s
-	WORD $0x4e219842 // frintm v2.4s, v2.4s
-	WORD $0x4e219863 // frintm v3.4s, v3.4s
-	VADD V1.S4, V4.S4, V4.S4
-	VADD V1.S4, V5.S4, V5.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V5.S4, V5.S4
-	VADD V1.S4, V2.S4, V2.S4
-	VADD V1.S4, V3.S4, V3.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	VBIT V0.B16, V3.B16, V5.B16
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	VSHL $16, V2.S4, V3.S4
@@ -15250,30 +13468,30 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop7
+	BGE loop4
 
-endif6:
+endif5:
 	CMP $0, R6
-	BLE endif8
+	BLE endif6
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece9
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
 	VLD1 (R8), V2.H[0]
 
-piece9:
-	TBZ $1, R6, piece10
+piece7:
+	TBZ $1, R6, piece8
 	SUB $4, R8, R8
 	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
-piece10:
-	TBZ $2, R6, piece11
+piece8:
+	TBZ $2, R6, piece9
 	SUB $8, R8, R8
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
-piece11:
+piece9:
 	VSHL $16, V2.S4, V3.S4
 	VAND V0.B16, V2.B16, V2.B16
 	WORD $0x4e219863 // frintm v3.4s, v3.4s
@@ -15283,24 +13501,24 @@ piece11:
 	VADD V1.S4, V2.S4, V2.S4
 	VBIT V0.B16, V2.B16, V3.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece12
+	TBZ $2, R6, piece10
 	FMOVD F3, 0(R8)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
-piece12:
-	TBZ $1, R6, piece13
+piece10:
+	TBZ $1, R6, piece11
 	FMOVS F3, 0(R8)
 	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
-piece13:
-	TBZ $0, R6, piece14
+piece11:
+	TBZ $0, R6, piece12
 	VST1 V3.H[0], (R8)
 
-piece14:
+piece12:
 
-endif8:
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -15315,8 +13533,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -15332,8 +13549,7 @@ TEXT ·ceilFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -15344,7 +13560,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -15353,21 +13569,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4ea18800 // frintp v0.4s, v0.4s
 	WORD $0x4ea18821 // frintp v1.4s, v1.4s
-	WORD $0x4ea18842 // frintp v2.4s, v2.4s
-	WORD $0x4ea18863 // frintp v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -15428,8 +13636,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -15445,8 +13652,7 @@ TEXT ·ceilFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -15457,7 +13663,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -15466,21 +13672,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4ee18800 // frintp v0.2d, v0.2d
 	WORD $0x4ee18821 // frintp v1.2d, v1.2d
-	WORD $0x4ee18842 // frintp v2.2d, v2.2d
-	WORD $0x4ee18863 // frintp v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -15528,8 +13726,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -15545,8 +13742,7 @@ TEXT ·ceilFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -15557,7 +13753,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -15566,29 +13762,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R8
-	FMOVD 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea18800 // frintp v0.4s, v0.4s
 	WORD $0x4ea18821 // frintp v1.4s, v1.4s
-	WORD $0x4ea18842 // frintp v2.4s, v2.4s
-	WORD $0x4ea18863 // frintp v3.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -15653,8 +13837,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -15673,8 +13856,7 @@ TEXT ·ceilBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -15685,43 +13867,11 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
-	VSHL $16, V2.S4, V4.S4
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ea18884 // frintp v4.4s, v4.4s
-	WORD $0x4ea188a5 // frintp v5.4s, v5.4s
-	WORD $0x4ea18842 // frintp v2.4s, v2.4s
-	WORD $0x4ea18863 // frintp v3.4s, v3.4s
-	VADD V1.S4, V4.S4, V4.S4
-	VADD V1.S4, V5.S4, V5.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V5.S4, V5.S4
-	VADD V1.S4, V2.S4, V2.S4
-	VADD V1.S4, V3.S4, V3.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	VBIT V0.B16, V3.B16, V5.B16
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	VSHL $16, V2.S4, V3.S4
@@ -15736,30 +13886,30 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop7
+	BGE loop4
 
-endif6:
+endif5:
 	CMP $0, R6
-	BLE endif8
+	BLE endif6
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece9
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
 	VLD1 (R8), V2.H[0]
 
-piece9:
-	TBZ $1, R6, piece10
+piece7:
+	TBZ $1, R6, piece8
 	SUB $4, R8, R8
 	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
-piece10:
-	TBZ $2, R6, piece11
+piece8:
+	TBZ $2, R6, piece9
 	SUB $8, R8, R8
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
-piece11:
+piece9:
 	VSHL $16, V2.S4, V3.S4
 	VAND V0.B16, V2.B16, V2.B16
 	WORD $0x4ea18863 // frintp v3.4s, v3.4s
@@ -15769,24 +13919,24 @@ piece11:
 	VADD V1.S4, V2.S4, V2.S4
 	VBIT V0.B16, V2.B16, V3.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece12
+	TBZ $2, R6, piece10
 	FMOVD F3, 0(R8)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
-piece12:
-	TBZ $1, R6, piece13
+piece10:
+	TBZ $1, R6, piece11
 	FMOVS F3, 0(R8)
 	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
-piece13:
-	TBZ $0, R6, piece14
+piece11:
+	TBZ $0, R6, piece12
 	VST1 V3.H[0], (R8)
 
-piece14:
+piece12:
 
-endif8:
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -15801,8 +13951,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -15818,8 +13967,7 @@ TEXT ·roundFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -15830,7 +13978,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -15839,21 +13987,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e218821 // frintn v1.4s, v1.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -15914,8 +14054,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -15931,8 +14070,7 @@ TEXT ·roundFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -15943,7 +14081,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -15952,21 +14090,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4e618800 // frintn v0.2d, v0.2d
 	WORD $0x4e618821 // frintn v1.2d, v1.2d
-	WORD $0x4e618842 // frintn v2.2d, v2.2d
-	WORD $0x4e618863 // frintn v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -16014,8 +14144,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -16031,8 +14160,7 @@ TEXT ·roundFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -16043,7 +14171,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -16052,29 +14180,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R8
-	FMOVD 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e218821 // frintn v1.4s, v1.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -16139,8 +14255,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -16159,8 +14274,7 @@ TEXT ·roundBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -16171,43 +14285,11 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
-	VSHL $16, V2.S4, V4.S4
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4e218884 // frintn v4.4s, v4.4s
-	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
-	WORD $0x4e218842 // frintn v2.4s, v2.4s
-	WORD $0x4e218863 // frintn v3.4s, v3.4s
-	VADD V1.S4, V4.S4, V4.S4
-	VADD V1.S4, V5.S4, V5.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V5.S4, V5.S4
-	VADD V1.S4, V2.S4, V2.S4
-	VADD V1.S4, V3.S4, V3.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	VBIT V0.B16, V3.B16, V5.B16
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	VSHL $16, V2.S4, V3.S4
@@ -16222,30 +14304,30 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop7
+	BGE loop4
 
-endif6:
+endif5:
 	CMP $0, R6
-	BLE endif8
+	BLE endif6
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece9
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
 	VLD1 (R8), V2.H[0]
 
-piece9:
-	TBZ $1, R6, piece10
+piece7:
+	TBZ $1, R6, piece8
 	SUB $4, R8, R8
 	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
-piece10:
-	TBZ $2, R6, piece11
+piece8:
+	TBZ $2, R6, piece9
 	SUB $8, R8, R8
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
-piece11:
+piece9:
 	VSHL $16, V2.S4, V3.S4
 	VAND V0.B16, V2.B16, V2.B16
 	WORD $0x4e218863 // frintn v3.4s, v3.4s
@@ -16255,24 +14337,24 @@ piece11:
 	VADD V1.S4, V2.S4, V2.S4
 	VBIT V0.B16, V2.B16, V3.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece12
+	TBZ $2, R6, piece10
 	FMOVD F3, 0(R8)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
-piece12:
-	TBZ $1, R6, piece13
+piece10:
+	TBZ $1, R6, piece11
 	FMOVS F3, 0(R8)
 	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
-piece13:
-	TBZ $0, R6, piece14
+piece11:
+	TBZ $0, R6, piece12
 	VST1 V3.H[0], (R8)
 
-piece14:
+piece12:
 
-endif8:
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -16287,8 +14369,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -16304,8 +14385,7 @@ TEXT ·truncFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -16316,7 +14396,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -16325,21 +14405,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4ea19800 // frintz v0.4s, v0.4s
 	WORD $0x4ea19821 // frintz v1.4s, v1.4s
-	WORD $0x4ea19842 // frintz v2.4s, v2.4s
-	WORD $0x4ea19863 // frintz v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -16400,8 +14472,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -16417,8 +14488,7 @@ TEXT ·truncFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -16429,7 +14499,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -16438,21 +14508,13 @@ loop4:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x4ee19800 // frintz v0.2d, v0.2d
 	WORD $0x4ee19821 // frintz v1.2d, v1.2d
-	WORD $0x4ee19842 // frintz v2.2d, v2.2d
-	WORD $0x4ee19863 // frintz v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop4
 
 endif5:
@@ -16500,8 +14562,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -16517,8 +14578,7 @@ TEXT ·truncFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -16529,7 +14589,7 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -16538,29 +14598,17 @@ loop4:
 	ADD R3, R2, R8
 	FMOVD 0(R8), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F2
-	ADD R3, R2, R8
-	FMOVD 0(R8), F3
-	ADD R3<<1, R2, R2
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea19800 // frintz v0.4s, v0.4s
 	WORD $0x4ea19821 // frintz v1.4s, v1.4s
-	WORD $0x4ea19842 // frintz v2.4s, v2.4s
-	WORD $0x4ea19863 // frintz v3.4s, v3.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -16625,8 +14673,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -16645,8 +14692,7 @@ TEXT ·truncBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -16657,43 +14703,11 @@ loop1:
 	CBZ R3, rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<1, R2, R2
-	VSHL $16, V2.S4, V4.S4
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ea19884 // frintz v4.4s, v4.4s
-	WORD $0x4ea198a5 // frintz v5.4s, v5.4s
-	WORD $0x4ea19842 // frintz v2.4s, v2.4s
-	WORD $0x4ea19863 // frintz v3.4s, v3.4s
-	VADD V1.S4, V4.S4, V4.S4
-	VADD V1.S4, V5.S4, V5.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V5.S4, V5.S4
-	VADD V1.S4, V2.S4, V2.S4
-	VADD V1.S4, V3.S4, V3.S4
-	VBIT V0.B16, V2.B16, V4.B16
-	VBIT V0.B16, V3.B16, V5.B16
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	VSHL $16, V2.S4, V3.S4
@@ -16708,30 +14722,30 @@ loop7:
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
-	BGE loop7
+	BGE loop4
 
-endif6:
+endif5:
 	CMP $0, R6
-	BLE endif8
+	BLE endif6
 	VMOVI $0, V2.B16
 	ADD R6<<1, R2, R8
-	TBZ $0, R6, piece9
+	TBZ $0, R6, piece7
 	SUB $2, R8, R8
 	VLD1 (R8), V2.H[0]
 
-piece9:
-	TBZ $1, R6, piece10
+piece7:
+	TBZ $1, R6, piece8
 	SUB $4, R8, R8
 	VEXT $12, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.S[0]
 
-piece10:
-	TBZ $2, R6, piece11
+piece8:
+	TBZ $2, R6, piece9
 	SUB $8, R8, R8
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R8), V2.D[0]
 
-piece11:
+piece9:
 	VSHL $16, V2.S4, V3.S4
 	VAND V0.B16, V2.B16, V2.B16
 	WORD $0x4ea19863 // frintz v3.4s, v3.4s
@@ -16741,24 +14755,24 @@ piece11:
 	VADD V1.S4, V2.S4, V2.S4
 	VBIT V0.B16, V2.B16, V3.B16
 	MOVD R1, R8
-	TBZ $2, R6, piece12
+	TBZ $2, R6, piece10
 	FMOVD F3, 0(R8)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R8, R8
 
-piece12:
-	TBZ $1, R6, piece13
+piece10:
+	TBZ $1, R6, piece11
 	FMOVS F3, 0(R8)
 	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R8, R8
 
-piece13:
-	TBZ $0, R6, piece14
+piece11:
+	TBZ $0, R6, piece12
 	VST1 V3.H[0], (R8)
 
-piece14:
+piece12:
 
-endif8:
+endif6:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -16773,8 +14787,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3

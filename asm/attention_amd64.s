@@ -11,8 +11,7 @@ TEXT ·keepScoreFloat32AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
+	CMPQ         BX, 64(AX)
 	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -21,10 +20,11 @@ TEXT ·keepScoreFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
-	IMUL3Q       $+32, DI, DI
+	SHLQ         $0x05, DI
 	SUBQ         DI, R9
 	MOVQ         96(AX), DI
 
@@ -46,8 +46,7 @@ loop4:
 	VBLENDVPS Y7, Y1, Y4, Y4
 	VBLENDVPS Y7, Y1, Y5, Y5
 	VBLENDVPS Y7, Y1, Y6, Y7
-	MOVQ      112(AX), R11
-	CMPQ      R11, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y3, (BX)
 	VMOVUPS   Y4, 32(BX)
@@ -92,32 +91,32 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -154,8 +153,7 @@ loop18:
 	VBLENDVPS Y7, Y1, Y3, Y7
 	VBLENDVPS Y8, Y1, Y4, Y8
 	VBLENDVPS Y9, Y1, Y5, Y9
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely20
 	VMOVUPS   Y6, (BX)
 	VMOVUPS   Y7, 32(BX)
@@ -203,8 +201,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -232,11 +229,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif15
@@ -244,11 +239,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -298,7 +291,8 @@ TEXT ·keepScoreFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -343,8 +337,7 @@ loop6:
 	VBLENDVPS Y7, Y1, Y3, Y7
 	VBLENDVPS Y8, Y1, Y4, Y8
 	VBLENDVPS Y9, Y1, Y5, Y9
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y6, (BX)
 	VMOVUPS   Y7, 32(BX)
@@ -392,8 +385,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -401,11 +393,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -413,11 +403,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -457,8 +445,7 @@ TEXT ·keepScoreFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
+	CMPQ         BX, 64(AX)
 	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -472,10 +459,11 @@ TEXT ·keepScoreFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
-	IMUL3Q       $+64, DI, DI
+	SHLQ         $0x06, DI
 	SUBQ         DI, R9
 	MOVQ         96(AX), DI
 
@@ -497,8 +485,7 @@ loop4:
 	VPBLENDMD Z1, Z4, K2, Z4
 	VPBLENDMD Z1, Z5, K2, Z5
 	VPBLENDMD Z1, Z6, K2, Z6
-	MOVQ      112(AX), R11
-	CMPQ      R11, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z3, (BX)
 	VMOVUPS   Z4, 64(BX)
@@ -539,37 +526,37 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -606,8 +593,7 @@ loop18:
 	VPBLENDMD Z1, Z3, K3, Z3
 	VPBLENDMD Z1, Z4, K4, Z4
 	VPBLENDMD Z1, Z5, K5, Z5
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely20
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -651,8 +637,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -680,11 +665,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif15
@@ -692,11 +675,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -742,7 +723,8 @@ TEXT ·keepScoreFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -787,8 +769,7 @@ loop6:
 	VPBLENDMQ Z1, Z3, K3, Z3
 	VPBLENDMQ Z1, Z4, K4, Z4
 	VPBLENDMQ Z1, Z5, K5, Z5
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -832,8 +813,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -841,11 +821,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -853,11 +831,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -887,8 +863,7 @@ TEXT ·biasScoreFloat32AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
+	CMPQ         BX, 64(AX)
 	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -897,10 +872,11 @@ TEXT ·biasScoreFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
-	IMUL3Q       $+32, DI, DI
+	SHLQ         $0x05, DI
 	SUBQ         DI, R9
 	MOVQ         96(AX), DI
 
@@ -926,8 +902,7 @@ loop4:
 	VBLENDVPS Y6, Y1, Y3, Y3
 	VBLENDVPS Y6, Y1, Y4, Y4
 	VBLENDVPS Y6, Y1, Y5, Y6
-	MOVQ      112(AX), R11
-	CMPQ      R11, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y2, (BX)
 	VMOVUPS   Y3, 32(BX)
@@ -974,32 +949,32 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -1040,8 +1015,7 @@ loop18:
 	VBLENDVPS Y10, Y6, Y2, Y10
 	VBLENDVPS Y11, Y7, Y3, Y11
 	VBLENDVPS Y12, Y8, Y4, Y12
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely20
 	VMOVUPS   Y9, (BX)
 	VMOVUPS   Y10, 32(BX)
@@ -1091,8 +1065,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -1120,11 +1093,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif15
@@ -1132,11 +1103,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -1176,7 +1145,8 @@ TEXT ·biasScoreFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1225,8 +1195,7 @@ loop6:
 	VBLENDVPS Y10, Y6, Y2, Y10
 	VBLENDVPS Y11, Y7, Y3, Y11
 	VBLENDVPS Y12, Y8, Y4, Y12
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y9, (BX)
 	VMOVUPS   Y10, 32(BX)
@@ -1276,8 +1245,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1285,11 +1253,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -1297,11 +1263,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -1331,8 +1295,7 @@ TEXT ·biasScoreFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
+	CMPQ         BX, 64(AX)
 	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -1346,10 +1309,11 @@ TEXT ·biasScoreFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
-	IMUL3Q       $+64, DI, DI
+	SHLQ         $0x06, DI
 	SUBQ         DI, R9
 	MOVQ         96(AX), DI
 
@@ -1375,8 +1339,7 @@ loop4:
 	VPBLENDMD Z1, Z3, K2, Z3
 	VPBLENDMD Z1, Z4, K2, Z4
 	VPBLENDMD Z1, Z5, K2, Z5
-	MOVQ      112(AX), R11
-	CMPQ      R11, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -1419,37 +1382,37 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -1490,8 +1453,7 @@ loop18:
 	VPBLENDMD Z6, Z2, K3, Z6
 	VPBLENDMD Z7, Z3, K4, Z7
 	VPBLENDMD Z8, Z4, K5, Z8
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely20
 	VMOVUPS   Z5, (BX)
 	VMOVUPS   Z6, 64(BX)
@@ -1537,8 +1499,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -1566,11 +1527,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif15
@@ -1578,11 +1537,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -1627,7 +1584,8 @@ TEXT ·biasScoreFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1676,8 +1634,7 @@ loop6:
 	VPBLENDMQ Z6, Z2, K3, Z6
 	VPBLENDMQ Z7, Z3, K4, Z7
 	VPBLENDMQ Z8, Z4, K5, Z8
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z5, (BX)
 	VMOVUPS   Z6, 64(BX)
@@ -1723,8 +1680,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1732,11 +1688,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -1744,11 +1698,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -1785,8 +1737,7 @@ loop1:
 	VMOVUPS (CX), Y1
 	MOVQ    40(AX), SI
 	IMULQ   BX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
+	ADDQ    16(AX), SI
 	MOVQ    24(AX), DI
 	MOVQ    32(AX), R8
 	IMUL3Q  $+3, R8, R9
@@ -1803,7 +1754,8 @@ loop2:
 	VMAXPS  Y4, Y5, Y4
 	VMAXPS  Y2, Y4, Y2
 	VMAXPS  Y1, Y2, Y1
-	IMUL3Q  $+4, R8, R10
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
 	ADDQ    R10, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
@@ -1823,8 +1775,7 @@ loop4:
 	JGE     loop4
 
 endif5:
-	MOVQ    8(AX), SI
-	CMPQ    SI, $+0
+	CMPQ    8(AX), $+0
 	JLE     endif6
 	VPERMPD $0x4e, Y1, Y2
 	VMAXPS  Y1, Y2, Y1
@@ -1859,8 +1810,7 @@ endif6:
 	VMOVUPS      Y1, (CX)
 	MOVQ         72(AX), SI
 	IMULQ        BX, SI
-	MOVQ         48(AX), DI
-	ADDQ         DI, SI
+	ADDQ         48(AX), SI
 	MOVQ         56(AX), DI
 	MOVQ         64(AX), R8
 	IMUL3Q       $+3, R8, R9
@@ -1881,7 +1831,8 @@ loop7:
 	VMOVUPS Y4, (SI)(R8*1)
 	VMOVUPS Y5, (SI)(R8*2)
 	VMOVUPS Y6, (SI)(R9*1)
-	IMUL3Q  $+4, R8, R10
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
 	ADDQ    R10, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
@@ -1906,8 +1857,7 @@ endif10:
 	VMULPS  Y2, Y3, Y2
 	MOVQ    40(AX), SI
 	IMULQ   BX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
+	ADDQ    16(AX), SI
 	MOVQ    24(AX), DI
 	MOVQ    32(AX), R8
 	IMUL3Q  $+3, R8, R9
@@ -1991,7 +1941,8 @@ loop11:
 	VADDPS       Y3, Y6, Y3
 	VADDPS       Y3, Y5, Y3
 	VADDPS       Y3, Y2, Y2
-	IMUL3Q       $+4, R8, R10
+	MOVQ         R8, R10
+	SHLQ         $0x02, R10
 	ADDQ         R10, SI
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
@@ -2080,8 +2031,7 @@ TEXT ·divideSumsF32AVX2(SB), NOSPLIT, $0-8
 
 loop1:
 	VMOVUPS 32(CX), Y2
-	MOVQ    8(AX), SI
-	CMPQ    SI, $+0
+	CMPQ    8(AX), $+0
 	JLE     endif2
 	VPERMPD $0x4e, Y2, Y3
 	VADDPS  Y3, Y2, Y3
@@ -2097,8 +2047,7 @@ endif2:
 	VXORPS    X2, X2, X2
 	MOVQ      72(AX), SI
 	IMULQ     BX, SI
-	MOVQ      48(AX), DI
-	ADDQ      DI, SI
+	ADDQ      48(AX), SI
 	MOVQ      56(AX), DI
 	MOVQ      64(AX), R8
 	IMUL3Q    $+3, R8, R9
@@ -2127,7 +2076,8 @@ loop3:
 	VORPS   Y6, Y7, Y6
 	VORPS   Y4, Y6, Y4
 	VORPS   Y2, Y4, Y2
-	IMUL3Q  $+4, R8, R10
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
 	ADDQ    R10, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
@@ -2185,8 +2135,7 @@ loop1:
 	VMOVUPS (CX), Z9
 	MOVQ    40(AX), SI
 	IMULQ   BX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
+	ADDQ    16(AX), SI
 	MOVQ    24(AX), DI
 	MOVQ    32(AX), R8
 	IMUL3Q  $+3, R8, R9
@@ -2203,7 +2152,8 @@ loop2:
 	VMAXPS  Z12, Z13, Z12
 	VMAXPS  Z10, Z12, Z10
 	VMAXPS  Z9, Z10, Z9
-	IMUL3Q  $+4, R8, R10
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
 	ADDQ    R10, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
@@ -2223,8 +2173,7 @@ loop4:
 	JGE     loop4
 
 endif5:
-	MOVQ       8(AX), SI
-	CMPQ       SI, $+0
+	CMPQ       8(AX), $+0
 	JLE        endif6
 	VSHUFF64X2 $0x4e, Z9, Z9, Z10
 	VMAXPS     Z9, Z10, Z9
@@ -2252,8 +2201,7 @@ endif6:
 	VMOVUPS      Z9, (CX)
 	MOVQ         72(AX), SI
 	IMULQ        BX, SI
-	MOVQ         48(AX), DI
-	ADDQ         DI, SI
+	ADDQ         48(AX), SI
 	MOVQ         56(AX), DI
 	MOVQ         64(AX), R8
 	IMUL3Q       $+3, R8, R9
@@ -2274,7 +2222,8 @@ loop7:
 	VMOVUPS Z11, (SI)(R8*1)
 	VMOVUPS Z13, (SI)(R8*2)
 	VMOVUPS Z14, (SI)(R9*1)
-	IMUL3Q  $+4, R8, R10
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
 	ADDQ    R10, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
@@ -2299,8 +2248,7 @@ endif10:
 	VMULPS  Z12, Z10, Z12
 	MOVQ    40(AX), SI
 	IMULQ   BX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
+	ADDQ    16(AX), SI
 	MOVQ    24(AX), DI
 	MOVQ    32(AX), R8
 	IMUL3Q  $+3, R8, R9
@@ -2369,7 +2317,8 @@ loop11:
 	VADDPS       Z22, Z21, Z22
 	VADDPS       Z22, Z20, Z22
 	VADDPS       Z22, Z12, Z12
-	IMUL3Q       $+4, R8, R10
+	MOVQ         R8, R10
+	SHLQ         $0x02, R10
 	ADDQ         R10, SI
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
@@ -2454,8 +2403,7 @@ TEXT ·divideSumsF32AVX512(SB), NOSPLIT, $0-8
 
 loop1:
 	VMOVUPS    64(CX), Z2
-	MOVQ       8(AX), SI
-	CMPQ       SI, $+0
+	CMPQ       8(AX), $+0
 	JLE        endif2
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VADDPS     Z3, Z2, Z3
@@ -2473,8 +2421,7 @@ endif2:
 	VXORPS    X3, X3, X3
 	MOVQ      72(AX), SI
 	IMULQ     BX, SI
-	MOVQ      48(AX), DI
-	ADDQ      DI, SI
+	ADDQ      48(AX), SI
 	MOVQ      56(AX), DI
 	MOVQ      64(AX), R8
 	IMUL3Q    $+3, R8, R9
@@ -2503,7 +2450,8 @@ loop3:
 	VORPS   Z6, Z7, Z6
 	VORPS   Z4, Z6, Z4
 	VORPS   Z3, Z4, Z3
-	IMUL3Q  $+4, R8, R10
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
 	ADDQ    R10, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
@@ -2557,8 +2505,7 @@ loop1:
 	VMOVUPS (CX), Y5
 	MOVQ    40(AX), SI
 	IMULQ   BX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
+	ADDQ    16(AX), SI
 	MOVQ    24(AX), DI
 	MOVQ    32(AX), R8
 	CMPQ    DI, $+2
@@ -2570,7 +2517,8 @@ loop2:
 	VMOVUPS (SI)(R8*1), Y7
 	VMAXPD  Y6, Y7, Y6
 	VMAXPD  Y5, Y6, Y5
-	IMUL3Q  $+2, R8, R9
+	MOVQ    R8, R9
+	SHLQ    $0x01, R9
 	ADDQ    R9, SI
 	ADDQ    $-2, DI
 	CMPQ    DI, $+2
@@ -2590,8 +2538,7 @@ loop4:
 	JGE     loop4
 
 endif5:
-	MOVQ    8(AX), SI
-	CMPQ    SI, $+0
+	CMPQ    8(AX), $+0
 	JLE     endif6
 	VPERMPD $0x4e, Y5, Y6
 	VMAXPD  Y5, Y6, Y5
@@ -2632,8 +2579,7 @@ endif6:
 	VMOVUPS      Y5, (CX)
 	MOVQ         72(AX), SI
 	IMULQ        BX, SI
-	MOVQ         48(AX), DI
-	ADDQ         DI, SI
+	ADDQ         48(AX), SI
 	MOVQ         56(AX), DI
 	MOVQ         64(AX), R8
 	CMPQ         DI, $+2
@@ -2647,7 +2593,8 @@ loop7:
 	VMULPD  Y10, Y7, Y7
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, (SI)(R8*1)
-	IMUL3Q  $+2, R8, R9
+	MOVQ    R8, R9
+	SHLQ    $0x01, R9
 	ADDQ    R9, SI
 	ADDQ    $-2, DI
 	CMPQ    DI, $+2
@@ -2672,8 +2619,7 @@ endif10:
 	VMULPD  Y10, Y6, Y10
 	MOVQ    40(AX), SI
 	IMULQ   BX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
+	ADDQ    16(AX), SI
 	MOVQ    24(AX), DI
 	MOVQ    32(AX), R8
 	CMPQ    DI, $+2
@@ -2737,7 +2683,8 @@ loop11:
 	VMOVUPS      Y15, (SI)(R8*1)
 	VADDPD       Y15, Y6, Y15
 	VADDPD       Y15, Y10, Y10
-	IMUL3Q       $+2, R8, R9
+	MOVQ         R8, R9
+	SHLQ         $0x01, R9
 	ADDQ         R9, SI
 	ADDQ         $-2, DI
 	CMPQ         DI, $+2
@@ -2852,8 +2799,7 @@ TEXT ·divideSumsF64AVX2(SB), NOSPLIT, $0-8
 
 loop1:
 	VMOVUPS 32(CX), Y2
-	MOVQ    8(AX), SI
-	CMPQ    SI, $+0
+	CMPQ    8(AX), $+0
 	JLE     endif2
 	VPERMPD $0x4e, Y2, Y3
 	VADDPD  Y3, Y2, Y3
@@ -2867,8 +2813,7 @@ endif2:
 	VXORPS    X2, X2, X2
 	MOVQ      72(AX), SI
 	IMULQ     BX, SI
-	MOVQ      48(AX), DI
-	ADDQ      DI, SI
+	ADDQ      48(AX), SI
 	MOVQ      56(AX), DI
 	MOVQ      64(AX), R8
 	IMUL3Q    $+3, R8, R9
@@ -2897,7 +2842,8 @@ loop3:
 	VORPS   Y6, Y7, Y6
 	VORPS   Y4, Y6, Y4
 	VORPS   Y2, Y4, Y2
-	IMUL3Q  $+4, R8, R10
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
 	ADDQ    R10, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
@@ -2959,8 +2905,7 @@ loop1:
 	VMOVUPS (CX), Z13
 	MOVQ    40(AX), SI
 	IMULQ   BX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
+	ADDQ    16(AX), SI
 	MOVQ    24(AX), DI
 	MOVQ    32(AX), R8
 	IMUL3Q  $+3, R8, R9
@@ -2977,7 +2922,8 @@ loop2:
 	VMAXPD  Z16, Z17, Z16
 	VMAXPD  Z14, Z16, Z14
 	VMAXPD  Z13, Z14, Z13
-	IMUL3Q  $+4, R8, R10
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
 	ADDQ    R10, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
@@ -2997,8 +2943,7 @@ loop4:
 	JGE     loop4
 
 endif5:
-	MOVQ       8(AX), SI
-	CMPQ       SI, $+0
+	CMPQ       8(AX), $+0
 	JLE        endif6
 	VSHUFF64X2 $0x4e, Z13, Z13, Z14
 	VMAXPD     Z13, Z14, Z13
@@ -3028,8 +2973,7 @@ endif6:
 	VMOVUPS      Z13, (CX)
 	MOVQ         72(AX), SI
 	IMULQ        BX, SI
-	MOVQ         48(AX), DI
-	ADDQ         DI, SI
+	ADDQ         48(AX), SI
 	MOVQ         56(AX), DI
 	MOVQ         64(AX), R8
 	IMUL3Q       $+3, R8, R9
@@ -3050,7 +2994,8 @@ loop7:
 	VMOVUPS Z15, (SI)(R8*1)
 	VMOVUPS Z17, (SI)(R8*2)
 	VMOVUPS Z18, (SI)(R9*1)
-	IMUL3Q  $+4, R8, R10
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
 	ADDQ    R10, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
@@ -3075,8 +3020,7 @@ endif10:
 	VMULPD  Z16, Z14, Z16
 	MOVQ    40(AX), SI
 	IMULQ   BX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
+	ADDQ    16(AX), SI
 	MOVQ    24(AX), DI
 	MOVQ    32(AX), R8
 	IMUL3Q  $+3, R8, R9
@@ -3161,7 +3105,8 @@ loop11:
 	VADDPD       Z26, Z25, Z26
 	VADDPD       Z26, Z24, Z26
 	VADDPD       Z26, Z16, Z16
-	IMUL3Q       $+4, R8, R10
+	MOVQ         R8, R10
+	SHLQ         $0x02, R10
 	ADDQ         R10, SI
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
@@ -3262,8 +3207,7 @@ TEXT ·divideSumsF64AVX512(SB), NOSPLIT, $0-8
 
 loop1:
 	VMOVUPS    64(CX), Z2
-	MOVQ       8(AX), SI
-	CMPQ       SI, $+0
+	CMPQ       8(AX), $+0
 	JLE        endif2
 	VSHUFF64X2 $0x4e, Z2, Z2, Z3
 	VADDPD     Z3, Z2, Z3
@@ -3279,8 +3223,7 @@ endif2:
 	VXORPS    X3, X3, X3
 	MOVQ      72(AX), SI
 	IMULQ     BX, SI
-	MOVQ      48(AX), DI
-	ADDQ      DI, SI
+	ADDQ      48(AX), SI
 	MOVQ      56(AX), DI
 	MOVQ      64(AX), R8
 	IMUL3Q    $+3, R8, R9
@@ -3309,7 +3252,8 @@ loop3:
 	VORPS   Z6, Z7, Z6
 	VORPS   Z4, Z6, Z4
 	VORPS   Z3, Z4, Z3
-	IMUL3Q  $+4, R8, R10
+	MOVQ    R8, R10
+	SHLQ    $0x02, R10
 	ADDQ    R10, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4

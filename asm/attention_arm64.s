@@ -21,44 +21,36 @@ TEXT ·keepScoreFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
+	LSL $4, R5, R5
+	SUB R5, R6, R5
+	MOVD 96(R0), R6
 
 loop3:
-	MOVD 0(R0), R6
+	MOVD 0(R0), R8
 	VLD1R (R3), [V2.S4]
-	CMP $16, R6
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F3
 	FMOVQ 16(R2), F4
-	FMOVQ 32(R2), F5
-	FMOVQ 48(R2), F6
-	ADD $64, R2, R2
-	WORD $0x4e22e407 // fcmeq v7.4s, v0.4s, v2.4s
-	VBIT V7.B16, V1.B16, V3.B16
-	VBIT V7.B16, V1.B16, V4.B16
-	VBIT V7.B16, V1.B16, V5.B16
-	VBIT V7.B16, V1.B16, V6.B16
+	ADD $32, R2, R2
+	WORD $0x4e22e405 // fcmeq v5.4s, v0.4s, v2.4s
+	VBIT V5.B16, V1.B16, V3.B16
+	VBIT V5.B16, V1.B16, V4.B16
 	FMOVQ F3, 0(R1)
 	FMOVQ F4, 16(R1)
-	FMOVQ F5, 32(R1)
-	FMOVQ F6, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif6
 
 loop7:
@@ -68,21 +60,21 @@ loop7:
 	VBIT V4.B16, V1.B16, V3.B16
 	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V3.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
+	ADD R8<<2, R2, R9
+	TBZ $0, R8, piece9
 	SUB $4, R9, R9
 	VLD1 (R9), V3.S[0]
 
 piece9:
-	TBZ $1, R6, piece10
+	TBZ $1, R8, piece10
 	SUB $8, R9, R9
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	VLD1 (R9), V3.D[0]
@@ -91,13 +83,13 @@ piece10:
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	VBIT V2.B16, V1.B16, V3.B16
 	MOVD R1, R9
-	TBZ $1, R6, piece11
+	TBZ $1, R8, piece11
 	FMOVD F3, 0(R9)
 	VEXT $8, V3.B16, V3.B16, V3.B16
 	ADD $8, R9, R9
 
 piece11:
-	TBZ $0, R6, piece12
+	TBZ $0, R8, piece12
 	FMOVS F3, 0(R9)
 
 piece12:
@@ -105,10 +97,10 @@ piece12:
 endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
+	ADD R5, R2, R2
+	ADD R6, R3, R3
+	MOVD 8(R0), R8
+	CMP R8, R4
 	BLT loop3
 	B endif1
 
@@ -124,8 +116,7 @@ endif2:
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -142,7 +133,7 @@ endif15:
 	CBZ R5, rarely16
 
 endif17:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif19
 	PCALIGN $16
 
@@ -151,33 +142,19 @@ loop18:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F9
-	ADD R5<<1, R4, R4
-	WORD $0x4e26e406 // fcmeq v6.4s, v0.4s, v6.4s
-	WORD $0x4e27e407 // fcmeq v7.4s, v0.4s, v7.4s
-	WORD $0x4e28e408 // fcmeq v8.4s, v0.4s, v8.4s
-	WORD $0x4e29e409 // fcmeq v9.4s, v0.4s, v9.4s
-	VBIT V6.B16, V1.B16, V2.B16
-	VBIT V7.B16, V1.B16, V3.B16
-	VBIT V8.B16, V1.B16, V4.B16
-	VBIT V9.B16, V1.B16, V5.B16
+	WORD $0x4e24e404 // fcmeq v4.4s, v0.4s, v4.4s
+	WORD $0x4e25e405 // fcmeq v5.4s, v0.4s, v5.4s
+	VBIT V4.B16, V1.B16, V2.B16
+	VBIT V5.B16, V1.B16, V3.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop18
 
 endif19:
@@ -258,8 +235,7 @@ rarely14:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif15
@@ -270,8 +246,7 @@ rarely16:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V2.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -294,8 +269,7 @@ TEXT ·keepScoreFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -312,7 +286,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -321,33 +295,19 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F9
-	ADD R5<<1, R4, R4
-	WORD $0x4e66e406 // fcmeq v6.2d, v0.2d, v6.2d
-	WORD $0x4e67e407 // fcmeq v7.2d, v0.2d, v7.2d
-	WORD $0x4e68e408 // fcmeq v8.2d, v0.2d, v8.2d
-	WORD $0x4e69e409 // fcmeq v9.2d, v0.2d, v9.2d
-	VBIT V6.B16, V1.B16, V2.B16
-	VBIT V7.B16, V1.B16, V3.B16
-	VBIT V8.B16, V1.B16, V4.B16
-	VBIT V9.B16, V1.B16, V5.B16
+	WORD $0x4e64e404 // fcmeq v4.2d, v0.2d, v4.2d
+	WORD $0x4e65e405 // fcmeq v5.2d, v0.2d, v5.2d
+	VBIT V4.B16, V1.B16, V2.B16
+	VBIT V5.B16, V1.B16, V3.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -407,8 +367,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -419,8 +378,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V2.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -442,48 +400,38 @@ TEXT ·biasScoreFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
+	LSL $4, R5, R5
+	SUB R5, R6, R5
+	MOVD 96(R0), R6
 
 loop3:
-	MOVD 0(R0), R6
+	MOVD 0(R0), R8
 	VLD1R (R3), [V1.S4]
-	CMP $16, R6
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
-	FMOVQ 32(R2), F4
-	FMOVQ 48(R2), F5
-	ADD $64, R2, R2
-	WORD $0x4e21e406 // fcmeq v6.4s, v0.4s, v1.4s
+	ADD $32, R2, R2
+	WORD $0x4e21e404 // fcmeq v4.4s, v0.4s, v1.4s
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	VBIT V6.B16, V1.B16, V2.B16
-	VBIT V6.B16, V1.B16, V3.B16
-	VBIT V6.B16, V1.B16, V4.B16
-	VBIT V6.B16, V1.B16, V5.B16
+	VBIT V4.B16, V1.B16, V2.B16
+	VBIT V4.B16, V1.B16, V3.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif6
 
 loop7:
@@ -494,21 +442,21 @@ loop7:
 	VBIT V3.B16, V1.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V2.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
+	ADD R8<<2, R2, R9
+	TBZ $0, R8, piece9
 	SUB $4, R9, R9
 	VLD1 (R9), V2.S[0]
 
 piece9:
-	TBZ $1, R6, piece10
+	TBZ $1, R8, piece10
 	SUB $8, R9, R9
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
@@ -518,13 +466,13 @@ piece10:
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	VBIT V3.B16, V1.B16, V2.B16
 	MOVD R1, R9
-	TBZ $1, R6, piece11
+	TBZ $1, R8, piece11
 	FMOVD F2, 0(R9)
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R9, R9
 
 piece11:
-	TBZ $0, R6, piece12
+	TBZ $0, R8, piece12
 	FMOVS F2, 0(R9)
 
 piece12:
@@ -532,10 +480,10 @@ piece12:
 endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
+	ADD R5, R2, R2
+	ADD R6, R3, R3
+	MOVD 8(R0), R8
+	CMP R8, R4
 	BLT loop3
 	B endif1
 
@@ -551,8 +499,7 @@ endif2:
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -569,7 +516,7 @@ endif15:
 	CBZ R5, rarely16
 
 endif17:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif19
 	PCALIGN $16
 
@@ -578,37 +525,21 @@ loop18:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F8
-	ADD R5<<1, R4, R4
-	WORD $0x4e25e409 // fcmeq v9.4s, v0.4s, v5.4s
-	WORD $0x4e26e40a // fcmeq v10.4s, v0.4s, v6.4s
-	WORD $0x4e27e40b // fcmeq v11.4s, v0.4s, v7.4s
-	WORD $0x4e28e40c // fcmeq v12.4s, v0.4s, v8.4s
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	VBIT V9.B16, V5.B16, V1.B16
-	VBIT V10.B16, V6.B16, V2.B16
-	VBIT V11.B16, V7.B16, V3.B16
-	VBIT V12.B16, V8.B16, V4.B16
+	WORD $0x4e23e405 // fcmeq v5.4s, v0.4s, v3.4s
+	WORD $0x4e24e406 // fcmeq v6.4s, v0.4s, v4.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	VBIT V5.B16, V3.B16, V1.B16
+	VBIT V6.B16, V4.B16, V2.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop18
 
 endif19:
@@ -691,8 +622,7 @@ rarely14:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif15
@@ -703,8 +633,7 @@ rarely16:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -726,8 +655,7 @@ TEXT ·biasScoreFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -744,7 +672,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -753,37 +681,21 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F8
-	ADD R5<<1, R4, R4
-	WORD $0x4e65e409 // fcmeq v9.2d, v0.2d, v5.2d
-	WORD $0x4e66e40a // fcmeq v10.2d, v0.2d, v6.2d
-	WORD $0x4e67e40b // fcmeq v11.2d, v0.2d, v7.2d
-	WORD $0x4e68e40c // fcmeq v12.2d, v0.2d, v8.2d
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	VBIT V9.B16, V5.B16, V1.B16
-	VBIT V10.B16, V6.B16, V2.B16
-	VBIT V11.B16, V7.B16, V3.B16
-	VBIT V12.B16, V8.B16, V4.B16
+	WORD $0x4e63e405 // fcmeq v5.2d, v0.2d, v3.2d
+	WORD $0x4e64e406 // fcmeq v6.2d, v0.2d, v4.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	VBIT V5.B16, V3.B16, V1.B16
+	VBIT V6.B16, V4.B16, V2.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -845,8 +757,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -857,8 +768,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -904,8 +814,7 @@ loop2:
 	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
 	WORD $0x4e26f546 // fmax v6.4s, v10.4s, v6.4s
-	MOVD $4, R8
-	MUL R8, R6, R8
+	LSL $2, R6, R8
 	ADD R8, R5, R5
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -986,8 +895,7 @@ loop7:
 	FMOVQ F10, 0(R8)
 	ADD R7, R5, R8
 	FMOVQ F11, 0(R8)
-	MOVD $4, R8
-	MUL R8, R6, R8
+	LSL $2, R6, R8
 	ADD R8, R5, R5
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -1117,8 +1025,7 @@ loop11:
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
 	WORD $0x4e29d631 // fadd v17.4s, v17.4s, v9.4s
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
-	MOVD $4, R8
-	MUL R8, R6, R8
+	LSL $2, R6, R8
 	ADD R8, R5, R5
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -1229,8 +1136,7 @@ loop3:
 	VORR V7.B16, V6.B16, V6.B16
 	VORR V6.B16, V4.B16, V4.B16
 	VORR V4.B16, V3.B16, V3.B16
-	MOVD $4, R8
-	MUL R8, R6, R8
+	LSL $2, R6, R8
 	ADD R8, R5, R5
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -1308,8 +1214,7 @@ loop2:
 	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
 	WORD $0x4e68f54a // fmax v10.2d, v10.2d, v8.2d
 	WORD $0x4e66f546 // fmax v6.2d, v10.2d, v6.2d
-	MOVD $4, R8
-	MUL R8, R6, R8
+	LSL $2, R6, R8
 	ADD R8, R5, R5
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -1400,8 +1305,7 @@ loop7:
 	FMOVQ F10, 0(R8)
 	ADD R7, R5, R8
 	FMOVQ F11, 0(R8)
-	MOVD $4, R8
-	MUL R8, R6, R8
+	LSL $2, R6, R8
 	ADD R8, R5, R5
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -1579,8 +1483,7 @@ loop11:
 	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
 	WORD $0x4e69d610 // fadd v16.2d, v16.2d, v9.2d
 	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
-	MOVD $4, R8
-	MUL R8, R6, R8
+	LSL $2, R6, R8
 	ADD R8, R5, R5
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -1701,8 +1604,7 @@ loop3:
 	VORR V7.B16, V6.B16, V6.B16
 	VORR V6.B16, V4.B16, V4.B16
 	VORR V4.B16, V3.B16, V3.B16
-	MOVD $4, R8
-	MUL R8, R6, R8
+	LSL $2, R6, R8
 	ADD R8, R5, R5
 	ADD $-4, R4, R4
 	CMP $4, R4

@@ -17,7 +17,8 @@ TEXT ·logicalNotBoolAVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -48,8 +49,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -156,8 +156,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -165,11 +164,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -213,7 +210,8 @@ TEXT ·logicalNotBoolAVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x06, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -225,7 +223,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+256
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -233,29 +231,19 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VPMINUB Z1, Z0, Z1
 	VPMINUB Z2, Z0, Z2
-	VPMINUB Z3, Z0, Z3
-	VPMINUB Z4, Z0, Z4
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
-	VXORPS  Z3, Z0, Z3
-	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -285,8 +273,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -294,11 +281,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -308,15 +293,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -337,7 +318,8 @@ TEXT ·logicalAndBoolAVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -382,8 +364,7 @@ loop6:
 	VPMINUB Y2, Y0, Y2
 	VPMINUB Y3, Y0, Y3
 	VPMINUB Y4, Y0, Y4
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -529,8 +510,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -538,11 +518,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -550,11 +528,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -599,7 +575,8 @@ TEXT ·logicalAndBoolAVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -619,7 +596,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -627,35 +604,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VPMINUB Z1, Z5, Z1
-	VPMINUB Z2, Z6, Z2
-	VPMINUB Z3, Z7, Z3
-	VPMINUB Z4, Z8, Z4
+	VPMINUB Z1, Z3, Z1
+	VPMINUB Z2, Z4, Z2
 	VPMINUB Z1, Z0, Z1
 	VPMINUB Z2, Z0, Z2
-	VPMINUB Z3, Z0, Z3
-	VPMINUB Z4, Z0, Z4
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -689,8 +653,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -698,11 +661,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -710,11 +671,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -725,15 +684,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif10:
 	JMP endif9
@@ -754,7 +709,8 @@ TEXT ·logicalOrBoolAVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -799,8 +755,7 @@ loop6:
 	VPMINUB Y2, Y0, Y2
 	VPMINUB Y3, Y0, Y3
 	VPMINUB Y4, Y0, Y4
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -946,8 +901,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -955,11 +909,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -967,11 +919,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -1016,7 +966,8 @@ TEXT ·logicalOrBoolAVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1036,7 +987,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1044,35 +995,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VORPS   Z1, Z5, Z1
-	VORPS   Z2, Z6, Z2
-	VORPS   Z3, Z7, Z3
-	VORPS   Z4, Z8, Z4
+	VORPS   Z1, Z3, Z1
+	VORPS   Z2, Z4, Z2
 	VPMINUB Z1, Z0, Z1
 	VPMINUB Z2, Z0, Z2
-	VPMINUB Z3, Z0, Z3
-	VPMINUB Z4, Z0, Z4
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -1106,8 +1044,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1115,11 +1052,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -1127,11 +1062,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -1142,15 +1075,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif10:
 	JMP endif9
@@ -1171,7 +1100,8 @@ TEXT ·logicalXorBoolAVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1220,8 +1150,7 @@ loop6:
 	VXORPS  Y2, Y6, Y2
 	VXORPS  Y3, Y7, Y3
 	VXORPS  Y4, Y8, Y4
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -1369,8 +1298,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1378,11 +1306,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -1390,11 +1316,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -1439,7 +1363,8 @@ TEXT ·logicalXorBoolAVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1459,7 +1384,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1467,39 +1392,24 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
-	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
 	VPMINUB Z1, Z0, Z1
 	VPMINUB Z2, Z0, Z2
 	VPMINUB Z3, Z0, Z3
 	VPMINUB Z4, Z0, Z4
-	VPMINUB Z5, Z0, Z5
-	VPMINUB Z6, Z0, Z6
-	VPMINUB Z7, Z0, Z7
-	VPMINUB Z8, Z0, Z8
-	VXORPS  Z1, Z5, Z1
-	VXORPS  Z2, Z6, Z2
-	VXORPS  Z3, Z7, Z3
-	VXORPS  Z4, Z8, Z4
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VXORPS  Z1, Z3, Z1
+	VXORPS  Z2, Z4, Z2
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -1535,8 +1445,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1544,11 +1453,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -1556,11 +1463,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -1571,15 +1476,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif10:
 	JMP endif9
@@ -1597,7 +1498,8 @@ TEXT ·bitwiseNotInt8AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1624,8 +1526,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -1730,8 +1631,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1739,11 +1639,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -1782,7 +1680,8 @@ TEXT ·bitwiseNotInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1809,8 +1708,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -1901,8 +1799,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1910,11 +1807,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -1950,7 +1845,8 @@ TEXT ·bitwiseNotInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1977,8 +1873,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -2020,8 +1915,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2029,11 +1923,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -2075,7 +1967,8 @@ TEXT ·bitwiseNotInt64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2102,8 +1995,7 @@ loop4:
 	VXORPS  Y2, Y0, Y2
 	VXORPS  Y3, Y0, Y3
 	VXORPS  Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -2145,8 +2037,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2154,11 +2045,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -2205,7 +2094,8 @@ TEXT ·bitwiseNotInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x06, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2217,7 +2107,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+256
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -2225,25 +2115,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
-	VXORPS  Z3, Z0, Z3
-	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-256, DI
-	CMPQ DI, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -2271,8 +2153,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2280,11 +2161,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -2294,15 +2173,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -2325,7 +2200,8 @@ TEXT ·bitwiseNotInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2337,7 +2213,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -2345,25 +2221,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
-	VXORPS  Z3, Z0, Z3
-	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -2391,8 +2259,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2400,11 +2267,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -2414,15 +2279,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -2445,7 +2306,8 @@ TEXT ·bitwiseNotInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2457,7 +2319,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -2465,25 +2327,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
-	VXORPS  Z3, Z0, Z3
-	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -2511,8 +2365,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2520,11 +2373,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -2534,15 +2385,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -2565,7 +2412,8 @@ TEXT ·bitwiseNotInt64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2577,7 +2425,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -2585,25 +2433,17 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
-	VXORPS  Z3, Z0, Z3
-	VXORPS  Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -2631,8 +2471,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2640,11 +2479,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -2654,15 +2491,11 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-	VMOVNTPS Z3, 128(BX)
-	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -2670,27 +2503,28 @@ endif8:
 // func bitwiseAndInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseAndInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -2723,8 +2557,7 @@ loop6:
 	VANDPS  Y1, Y5, Y1
 	VANDPS  Y2, Y6, Y2
 	VANDPS  Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -2868,8 +2701,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2877,11 +2709,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2889,11 +2719,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -2920,27 +2748,28 @@ endif10:
 // func bitwiseAndInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseAndInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -2973,8 +2802,7 @@ loop6:
 	VANDPS  Y1, Y5, Y1
 	VANDPS  Y2, Y6, Y2
 	VANDPS  Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -3097,8 +2925,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3106,11 +2933,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -3118,11 +2943,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -3149,27 +2972,28 @@ endif10:
 // func bitwiseAndInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseAndInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3202,8 +3026,7 @@ loop6:
 	VANDPS  Y1, Y5, Y1
 	VANDPS  Y2, Y6, Y2
 	VANDPS  Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -3249,8 +3072,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3258,11 +3080,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -3270,11 +3090,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -3301,27 +3119,28 @@ endif10:
 // func bitwiseAndInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseAndInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3354,8 +3173,7 @@ loop6:
 	VANDPS  Y1, Y5, Y1
 	VANDPS  Y2, Y6, Y2
 	VANDPS  Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -3401,8 +3219,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3410,11 +3227,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -3422,11 +3237,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -3453,32 +3266,33 @@ endif10:
 // func bitwiseAndInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseAndInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x06, DI
-	MOVQ   (AX), R8
-	ANDQ   $+63, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x06, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x06, DI
+	MOVQ  (AX), R8
+	ANDQ  $+63, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x06, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3490,7 +3304,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3498,31 +3312,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VANDPS  Z0, Z4, Z0
-	VANDPS  Z1, Z5, Z1
-	VANDPS  Z2, Z6, Z2
-	VANDPS  Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VANDPS  Z0, Z2, Z0
+	VANDPS  Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -3554,8 +3357,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3563,11 +3365,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -3575,11 +3375,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -3590,15 +3388,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -3606,32 +3400,33 @@ endif10:
 // func bitwiseAndInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseAndInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  (AX), R8
+	ANDQ  $+31, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3643,7 +3438,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3651,31 +3446,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VANDPS  Z0, Z4, Z0
-	VANDPS  Z1, Z5, Z1
-	VANDPS  Z2, Z6, Z2
-	VANDPS  Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VANDPS  Z0, Z2, Z0
+	VANDPS  Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -3707,8 +3491,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3716,11 +3499,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -3728,11 +3509,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -3743,15 +3522,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -3759,32 +3534,33 @@ endif10:
 // func bitwiseAndInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseAndInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3796,7 +3572,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3804,31 +3580,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VANDPS  Z0, Z4, Z0
-	VANDPS  Z1, Z5, Z1
-	VANDPS  Z2, Z6, Z2
-	VANDPS  Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VANDPS  Z0, Z2, Z0
+	VANDPS  Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -3860,8 +3625,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3869,11 +3633,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -3881,11 +3643,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -3896,15 +3656,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -3912,32 +3668,33 @@ endif10:
 // func bitwiseAndInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseAndInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3949,7 +3706,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3957,31 +3714,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VANDPS  Z0, Z4, Z0
-	VANDPS  Z1, Z5, Z1
-	VANDPS  Z2, Z6, Z2
-	VANDPS  Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VANDPS  Z0, Z2, Z0
+	VANDPS  Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -4013,8 +3759,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4022,11 +3767,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -4034,11 +3777,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -4049,15 +3790,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -4065,27 +3802,28 @@ endif10:
 // func bitwiseOrInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseOrInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -4118,8 +3856,7 @@ loop6:
 	VORPS   Y1, Y5, Y1
 	VORPS   Y2, Y6, Y2
 	VORPS   Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -4263,8 +4000,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4272,11 +4008,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -4284,11 +4018,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -4315,27 +4047,28 @@ endif10:
 // func bitwiseOrInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseOrInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -4368,8 +4101,7 @@ loop6:
 	VORPS   Y1, Y5, Y1
 	VORPS   Y2, Y6, Y2
 	VORPS   Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -4492,8 +4224,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4501,11 +4232,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -4513,11 +4242,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -4544,27 +4271,28 @@ endif10:
 // func bitwiseOrInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseOrInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -4597,8 +4325,7 @@ loop6:
 	VORPS   Y1, Y5, Y1
 	VORPS   Y2, Y6, Y2
 	VORPS   Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -4644,8 +4371,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4653,11 +4379,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -4665,11 +4389,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -4696,27 +4418,28 @@ endif10:
 // func bitwiseOrInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseOrInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -4749,8 +4472,7 @@ loop6:
 	VORPS   Y1, Y5, Y1
 	VORPS   Y2, Y6, Y2
 	VORPS   Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -4796,8 +4518,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4805,11 +4526,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -4817,11 +4536,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -4848,32 +4565,33 @@ endif10:
 // func bitwiseOrInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseOrInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x06, DI
-	MOVQ   (AX), R8
-	ANDQ   $+63, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x06, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x06, DI
+	MOVQ  (AX), R8
+	ANDQ  $+63, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x06, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -4885,7 +4603,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -4893,31 +4611,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VORPS   Z0, Z4, Z0
-	VORPS   Z1, Z5, Z1
-	VORPS   Z2, Z6, Z2
-	VORPS   Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VORPS   Z0, Z2, Z0
+	VORPS   Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -4949,8 +4656,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4958,11 +4664,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -4970,11 +4674,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -4985,15 +4687,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -5001,32 +4699,33 @@ endif10:
 // func bitwiseOrInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseOrInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  (AX), R8
+	ANDQ  $+31, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5038,7 +4737,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5046,31 +4745,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VORPS   Z0, Z4, Z0
-	VORPS   Z1, Z5, Z1
-	VORPS   Z2, Z6, Z2
-	VORPS   Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VORPS   Z0, Z2, Z0
+	VORPS   Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -5102,8 +4790,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5111,11 +4798,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -5123,11 +4808,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -5138,15 +4821,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -5154,32 +4833,33 @@ endif10:
 // func bitwiseOrInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseOrInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5191,7 +4871,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5199,31 +4879,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VORPS   Z0, Z4, Z0
-	VORPS   Z1, Z5, Z1
-	VORPS   Z2, Z6, Z2
-	VORPS   Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VORPS   Z0, Z2, Z0
+	VORPS   Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -5255,8 +4924,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5264,11 +4932,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -5276,11 +4942,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -5291,15 +4955,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -5307,32 +4967,33 @@ endif10:
 // func bitwiseOrInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseOrInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5344,7 +5005,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5352,31 +5013,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VORPS   Z0, Z4, Z0
-	VORPS   Z1, Z5, Z1
-	VORPS   Z2, Z6, Z2
-	VORPS   Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VORPS   Z0, Z2, Z0
+	VORPS   Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -5408,8 +5058,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5417,11 +5066,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -5429,11 +5076,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -5444,15 +5089,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -5460,27 +5101,28 @@ endif10:
 // func bitwiseXorInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseXorInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5513,8 +5155,7 @@ loop6:
 	VXORPS  Y1, Y5, Y1
 	VXORPS  Y2, Y6, Y2
 	VXORPS  Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -5658,8 +5299,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5667,11 +5307,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -5679,11 +5317,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -5710,27 +5346,28 @@ endif10:
 // func bitwiseXorInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseXorInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5763,8 +5400,7 @@ loop6:
 	VXORPS  Y1, Y5, Y1
 	VXORPS  Y2, Y6, Y2
 	VXORPS  Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -5887,8 +5523,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5896,11 +5531,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -5908,11 +5541,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -5939,27 +5570,28 @@ endif10:
 // func bitwiseXorInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseXorInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5992,8 +5624,7 @@ loop6:
 	VXORPS  Y1, Y5, Y1
 	VXORPS  Y2, Y6, Y2
 	VXORPS  Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -6039,8 +5670,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6048,11 +5678,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -6060,11 +5688,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -6091,27 +5717,28 @@ endif10:
 // func bitwiseXorInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bitwiseXorInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -6144,8 +5771,7 @@ loop6:
 	VXORPS  Y1, Y5, Y1
 	VXORPS  Y2, Y6, Y2
 	VXORPS  Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -6191,8 +5817,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6200,11 +5825,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -6212,11 +5835,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -6243,32 +5864,33 @@ endif10:
 // func bitwiseXorInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseXorInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x06, DI
-	MOVQ   (AX), R8
-	ANDQ   $+63, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x06, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x06, DI
+	MOVQ  (AX), R8
+	ANDQ  $+63, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x06, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -6280,7 +5902,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -6288,31 +5910,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VXORPS  Z0, Z4, Z0
-	VXORPS  Z1, Z5, Z1
-	VXORPS  Z2, Z6, Z2
-	VXORPS  Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VXORPS  Z0, Z2, Z0
+	VXORPS  Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -6344,8 +5955,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6353,11 +5963,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -6365,11 +5973,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -6380,15 +5986,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -6396,32 +5998,33 @@ endif10:
 // func bitwiseXorInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseXorInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  (AX), R8
+	ANDQ  $+31, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -6433,7 +6036,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -6441,31 +6044,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VXORPS  Z0, Z4, Z0
-	VXORPS  Z1, Z5, Z1
-	VXORPS  Z2, Z6, Z2
-	VXORPS  Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VXORPS  Z0, Z2, Z0
+	VXORPS  Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -6497,8 +6089,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6506,11 +6097,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -6518,11 +6107,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -6533,15 +6120,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -6549,32 +6132,33 @@ endif10:
 // func bitwiseXorInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseXorInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -6586,7 +6170,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -6594,31 +6178,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VXORPS  Z0, Z4, Z0
-	VXORPS  Z1, Z5, Z1
-	VXORPS  Z2, Z6, Z2
-	VXORPS  Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VXORPS  Z0, Z2, Z0
+	VXORPS  Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -6650,8 +6223,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6659,11 +6231,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -6671,11 +6241,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -6686,15 +6254,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -6702,32 +6266,33 @@ endif10:
 // func bitwiseXorInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·bitwiseXorInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -6739,7 +6304,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -6747,31 +6312,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VXORPS  Z0, Z4, Z0
-	VXORPS  Z1, Z5, Z1
-	VXORPS  Z2, Z6, Z2
-	VXORPS  Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VXORPS  Z0, Z2, Z0
+	VXORPS  Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -6803,8 +6357,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6812,11 +6365,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -6824,11 +6375,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -6839,15 +6388,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -6870,7 +6415,8 @@ TEXT ·shiftLeftInt8AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6953,8 +6499,7 @@ loop6:
 	VPSRLW  $0x08, Y10, Y10
 	VORPS   Y5, Y9, Y5
 	VORPS   Y6, Y10, Y6
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
@@ -7129,8 +6674,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7138,11 +6682,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -7150,11 +6692,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -7186,27 +6726,28 @@ GLOBL bits_0000ffff<>(SB), RODATA|NOPTR, $4
 // func shiftLeftInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·shiftLeftInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -7279,8 +6820,7 @@ loop6:
 	VORPS        Y5, Y14, Y5
 	VORPS        Y6, Y15, Y6
 	VORPS        Y7, Y12, Y7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -7429,8 +6969,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7438,11 +6977,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -7450,11 +6987,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -7497,7 +7032,8 @@ TEXT ·shiftLeftInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7542,8 +7078,7 @@ loop6:
 	VPSLLVD Y6, Y2, Y6
 	VPSLLVD Y7, Y3, Y7
 	VPSLLVD Y8, Y4, Y8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
@@ -7591,8 +7126,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7600,11 +7134,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -7612,11 +7144,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -7660,7 +7190,8 @@ TEXT ·shiftLeftInt64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7717,8 +7248,7 @@ loop6:
 	VPSLLVQ   Y11, Y3, Y11
 	VPSLLVQ   Y12, Y4, Y12
 	VPSLLVQ   Y13, Y5, Y13
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y10, (BX)
 	VMOVUPS   Y11, 32(BX)
@@ -7772,8 +7302,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7781,11 +7310,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -7793,11 +7320,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -7849,7 +7374,8 @@ TEXT ·shiftLeftInt8AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7869,7 +7395,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7877,78 +7403,58 @@ loop6:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z8
-	VMOVUPS (SI)(DI*1), Z9
-	LEAQ    (SI)(DI*2), SI
-	VPMINUB Z6, Z0, Z6
-	VPMINUB Z7, Z0, Z7
-	VPMINUB Z8, Z0, Z8
-	VPMINUB Z9, Z0, Z9
-	VPSLLW  $0x08, Z2, Z10
-	VPSLLW  $0x08, Z3, Z11
-	VPSLLW  $0x08, Z4, Z12
-	VPSLLW  $0x08, Z5, Z13
-	VANDPS  Z6, Z1, Z14
-	VANDPS  Z7, Z1, Z15
-	VANDPS  Z8, Z1, Z16
-	VANDPS  Z9, Z1, Z17
-	VPSLLVW Z14, Z10, Z14
-	VPSLLVW Z15, Z11, Z15
-	VPSLLVW Z16, Z12, Z16
-	VPSLLVW Z17, Z13, Z17
+	VPMINUB Z4, Z0, Z4
+	VPMINUB Z5, Z0, Z5
+	VPSLLW  $0x08, Z2, Z6
+	VPSLLW  $0x08, Z3, Z7
+	VANDPS  Z4, Z1, Z8
+	VANDPS  Z5, Z1, Z9
+	VPSLLVW Z8, Z6, Z8
+	VPSLLVW Z9, Z7, Z9
 	VANDNPS Z2, Z1, Z2
 	VANDNPS Z3, Z1, Z3
+	VPSRLW  $0x08, Z4, Z4
+	VPSRLW  $0x08, Z5, Z5
+	VPSLLVW Z4, Z2, Z4
+	VPSLLVW Z5, Z3, Z5
 	VANDNPS Z4, Z1, Z4
 	VANDNPS Z5, Z1, Z5
-	VPSRLW  $0x08, Z6, Z6
-	VPSRLW  $0x08, Z7, Z7
 	VPSRLW  $0x08, Z8, Z8
 	VPSRLW  $0x08, Z9, Z9
-	VPSLLVW Z6, Z2, Z6
-	VPSLLVW Z7, Z3, Z7
-	VPSLLVW Z8, Z4, Z8
-	VPSLLVW Z9, Z5, Z9
-	VANDNPS Z6, Z1, Z6
-	VANDNPS Z7, Z1, Z7
-	VANDNPS Z8, Z1, Z8
-	VANDNPS Z9, Z1, Z9
-	VPSRLW  $0x08, Z14, Z14
-	VPSRLW  $0x08, Z15, Z15
-	VPSRLW  $0x08, Z16, Z16
-	VPSRLW  $0x08, Z17, Z17
-	VORPS   Z6, Z14, Z6
-	VORPS   Z7, Z15, Z7
-	VORPS   Z8, Z16, Z8
-	VORPS   Z9, Z17, Z9
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VORPS   Z4, Z8, Z4
+	VORPS   Z5, Z9, Z5
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
-	VMOVUPS Z9, 192(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+64
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
+	CMPQ    R9, $+64
+	JLT     endif15
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
 	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VMOVDQU8.Z (CX), K1, Z2
+	VMOVDQU8.Z (SI), K1, Z3
+
+endif14:
 	VPMINUB Z3, Z0, Z3
 	VPSLLW  $0x08, Z2, Z4
 	VANDPS  Z3, Z1, Z5
@@ -7959,36 +7465,26 @@ loop13:
 	VANDNPS Z3, Z1, Z3
 	VPSRLW  $0x08, Z5, Z5
 	VORPS   Z3, Z5, Z3
+	CMPQ    R9, $+64
+	JLT     endif17
 	VMOVUPS Z3, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop13
+	JMP     endif16
+
+endif17:
+	VMOVDQU8 Z3, K1, (BX)
+
+endif16:
+	ADDQ $-64, R9
+	CMPQ R9, $+0
+	JGT  loop13
 
 endif12:
-	CMPQ       R9, $+0
-	JLE        endif14
-	VMOVDQU8.Z (CX), K1, Z2
-	VMOVDQU8.Z (SI), K1, Z3
-	VPMINUB    Z3, Z0, Z3
-	VPSLLW     $0x08, Z2, Z4
-	VANDPS     Z3, Z1, Z5
-	VPSLLVW    Z5, Z4, Z5
-	VANDNPS    Z2, Z1, Z2
-	VPSRLW     $0x08, Z3, Z3
-	VPSLLVW    Z3, Z2, Z3
-	VANDNPS    Z3, Z1, Z3
-	VPSRLW     $0x08, Z5, Z5
-	VORPS      Z3, Z5, Z3
-	VMOVDQU8   Z3, K1, (BX)
-
-endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7996,11 +7492,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -8008,11 +7502,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -8021,17 +7513,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
-	VMOVUPS Z9, 192(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z6, (BX)
-	VMOVNTPS Z7, 64(BX)
-	VMOVNTPS Z8, 128(BX)
-	VMOVNTPS Z9, 192(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
 
 endif10:
 	JMP endif9
@@ -8057,7 +7545,8 @@ TEXT ·shiftLeftInt16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8077,7 +7566,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -8085,35 +7574,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VPMINUW Z5, Z0, Z5
-	VPMINUW Z6, Z0, Z6
-	VPMINUW Z7, Z0, Z7
-	VPMINUW Z8, Z0, Z8
-	VPSLLVW Z5, Z1, Z5
-	VPSLLVW Z6, Z2, Z6
-	VPSLLVW Z7, Z3, Z7
-	VPSLLVW Z8, Z4, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUW Z3, Z0, Z3
+	VPMINUW Z4, Z0, Z4
+	VPSLLVW Z3, Z1, Z3
+	VPSLLVW Z4, Z2, Z4
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -8147,8 +7623,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8156,11 +7631,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -8168,11 +7641,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -8181,17 +7652,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
 
 endif10:
 	JMP endif9
@@ -8217,7 +7684,8 @@ TEXT ·shiftLeftInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8237,7 +7705,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -8245,35 +7713,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VPMINUD Z5, Z0, Z5
-	VPMINUD Z6, Z0, Z6
-	VPMINUD Z7, Z0, Z7
-	VPMINUD Z8, Z0, Z8
-	VPSLLVD Z5, Z1, Z5
-	VPSLLVD Z6, Z2, Z6
-	VPSLLVD Z7, Z3, Z7
-	VPSLLVD Z8, Z4, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUD Z3, Z0, Z3
+	VPMINUD Z4, Z0, Z4
+	VPSLLVD Z3, Z1, Z3
+	VPSLLVD Z4, Z2, Z4
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -8307,8 +7762,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8316,11 +7770,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -8328,11 +7780,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -8341,17 +7791,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
 
 endif10:
 	JMP endif9
@@ -8377,7 +7823,8 @@ TEXT ·shiftLeftInt64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8397,7 +7844,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -8405,35 +7852,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VPMINUQ Z5, Z0, Z5
-	VPMINUQ Z6, Z0, Z6
-	VPMINUQ Z7, Z0, Z7
-	VPMINUQ Z8, Z0, Z8
-	VPSLLVQ Z5, Z1, Z5
-	VPSLLVQ Z6, Z2, Z6
-	VPSLLVQ Z7, Z3, Z7
-	VPSLLVQ Z8, Z4, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUQ Z3, Z0, Z3
+	VPMINUQ Z4, Z0, Z4
+	VPSLLVQ Z3, Z1, Z3
+	VPSLLVQ Z4, Z2, Z4
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -8467,8 +7901,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8476,11 +7909,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -8488,11 +7919,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -8501,17 +7930,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
 
 endif10:
 	JMP endif9
@@ -8534,7 +7959,8 @@ TEXT ·shiftRightInt8AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8617,8 +8043,7 @@ loop6:
 	VPSRLW  $0x08, Y10, Y10
 	VORPS   Y5, Y9, Y5
 	VORPS   Y6, Y10, Y6
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
@@ -8793,8 +8218,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8802,11 +8226,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -8814,11 +8236,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -8841,27 +8261,28 @@ endif10:
 // func shiftRightInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·shiftRightInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -8934,8 +8355,7 @@ loop6:
 	VORPS        Y5, Y14, Y5
 	VORPS        Y6, Y15, Y6
 	VORPS        Y7, Y12, Y7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -9084,8 +8504,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9093,11 +8512,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -9105,11 +8522,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -9149,7 +8564,8 @@ TEXT ·shiftRightInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9194,8 +8610,7 @@ loop6:
 	VPSRAVD Y6, Y2, Y6
 	VPSRAVD Y7, Y3, Y7
 	VPSRAVD Y8, Y4, Y8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
@@ -9243,8 +8658,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9252,11 +8666,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -9264,11 +8676,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -9310,7 +8720,8 @@ TEXT ·shiftRightInt64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9379,8 +8790,7 @@ loop6:
 	VXORPS    Y12, Y8, Y12
 	VXORPS    Y13, Y9, Y13
 	VXORPS    Y14, Y10, Y14
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y11, (BX)
 	VMOVUPS   Y12, 32(BX)
@@ -9440,8 +8850,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9449,11 +8858,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -9461,11 +8868,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -9507,7 +8912,8 @@ TEXT ·shiftRightUint8AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9590,8 +8996,7 @@ loop6:
 	VPSRLW  $0x08, Y10, Y10
 	VORPS   Y5, Y9, Y5
 	VORPS   Y6, Y10, Y6
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
@@ -9766,8 +9171,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9775,11 +9179,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -9787,11 +9189,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -9814,27 +9214,28 @@ endif10:
 // func shiftRightUint16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·shiftRightUint16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -9907,8 +9308,7 @@ loop6:
 	VORPS        Y5, Y14, Y5
 	VORPS        Y6, Y15, Y6
 	VORPS        Y7, Y12, Y7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -10057,8 +9457,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10066,11 +9465,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -10078,11 +9475,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -10122,7 +9517,8 @@ TEXT ·shiftRightUint32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10167,8 +9563,7 @@ loop6:
 	VPSRLVD Y6, Y2, Y6
 	VPSRLVD Y7, Y3, Y7
 	VPSRLVD Y8, Y4, Y8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
@@ -10216,8 +9611,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10225,11 +9619,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -10237,11 +9629,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -10282,7 +9672,8 @@ TEXT ·shiftRightUint64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10339,8 +9730,7 @@ loop6:
 	VPSRLVQ   Y11, Y3, Y11
 	VPSRLVQ   Y12, Y4, Y12
 	VPSRLVQ   Y13, Y5, Y13
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y10, (BX)
 	VMOVUPS   Y11, 32(BX)
@@ -10394,8 +9784,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10403,11 +9792,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -10415,11 +9802,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -10465,7 +9850,8 @@ TEXT ·shiftRightInt8AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10485,7 +9871,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10493,78 +9879,58 @@ loop6:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z8
-	VMOVUPS (SI)(DI*1), Z9
-	LEAQ    (SI)(DI*2), SI
-	VPMINUB Z6, Z0, Z6
-	VPMINUB Z7, Z0, Z7
-	VPMINUB Z8, Z0, Z8
-	VPMINUB Z9, Z0, Z9
-	VPSLLW  $0x08, Z2, Z10
-	VPSLLW  $0x08, Z3, Z11
-	VPSLLW  $0x08, Z4, Z12
-	VPSLLW  $0x08, Z5, Z13
-	VANDPS  Z6, Z1, Z14
-	VANDPS  Z7, Z1, Z15
-	VANDPS  Z8, Z1, Z16
-	VANDPS  Z9, Z1, Z17
-	VPSRAVW Z14, Z10, Z14
-	VPSRAVW Z15, Z11, Z15
-	VPSRAVW Z16, Z12, Z16
-	VPSRAVW Z17, Z13, Z17
+	VPMINUB Z4, Z0, Z4
+	VPMINUB Z5, Z0, Z5
+	VPSLLW  $0x08, Z2, Z6
+	VPSLLW  $0x08, Z3, Z7
+	VANDPS  Z4, Z1, Z8
+	VANDPS  Z5, Z1, Z9
+	VPSRAVW Z8, Z6, Z8
+	VPSRAVW Z9, Z7, Z9
 	VANDNPS Z2, Z1, Z2
 	VANDNPS Z3, Z1, Z3
+	VPSRLW  $0x08, Z4, Z4
+	VPSRLW  $0x08, Z5, Z5
+	VPSRAVW Z4, Z2, Z4
+	VPSRAVW Z5, Z3, Z5
 	VANDNPS Z4, Z1, Z4
 	VANDNPS Z5, Z1, Z5
-	VPSRLW  $0x08, Z6, Z6
-	VPSRLW  $0x08, Z7, Z7
 	VPSRLW  $0x08, Z8, Z8
 	VPSRLW  $0x08, Z9, Z9
-	VPSRAVW Z6, Z2, Z6
-	VPSRAVW Z7, Z3, Z7
-	VPSRAVW Z8, Z4, Z8
-	VPSRAVW Z9, Z5, Z9
-	VANDNPS Z6, Z1, Z6
-	VANDNPS Z7, Z1, Z7
-	VANDNPS Z8, Z1, Z8
-	VANDNPS Z9, Z1, Z9
-	VPSRLW  $0x08, Z14, Z14
-	VPSRLW  $0x08, Z15, Z15
-	VPSRLW  $0x08, Z16, Z16
-	VPSRLW  $0x08, Z17, Z17
-	VORPS   Z6, Z14, Z6
-	VORPS   Z7, Z15, Z7
-	VORPS   Z8, Z16, Z8
-	VORPS   Z9, Z17, Z9
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VORPS   Z4, Z8, Z4
+	VORPS   Z5, Z9, Z5
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
-	VMOVUPS Z9, 192(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+64
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
+	CMPQ    R9, $+64
+	JLT     endif15
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
 	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VMOVDQU8.Z (CX), K1, Z2
+	VMOVDQU8.Z (SI), K1, Z3
+
+endif14:
 	VPMINUB Z3, Z0, Z3
 	VPSLLW  $0x08, Z2, Z4
 	VANDPS  Z3, Z1, Z5
@@ -10575,36 +9941,26 @@ loop13:
 	VANDNPS Z3, Z1, Z3
 	VPSRLW  $0x08, Z5, Z5
 	VORPS   Z3, Z5, Z3
+	CMPQ    R9, $+64
+	JLT     endif17
 	VMOVUPS Z3, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop13
+	JMP     endif16
+
+endif17:
+	VMOVDQU8 Z3, K1, (BX)
+
+endif16:
+	ADDQ $-64, R9
+	CMPQ R9, $+0
+	JGT  loop13
 
 endif12:
-	CMPQ       R9, $+0
-	JLE        endif14
-	VMOVDQU8.Z (CX), K1, Z2
-	VMOVDQU8.Z (SI), K1, Z3
-	VPMINUB    Z3, Z0, Z3
-	VPSLLW     $0x08, Z2, Z4
-	VANDPS     Z3, Z1, Z5
-	VPSRAVW    Z5, Z4, Z5
-	VANDNPS    Z2, Z1, Z2
-	VPSRLW     $0x08, Z3, Z3
-	VPSRAVW    Z3, Z2, Z3
-	VANDNPS    Z3, Z1, Z3
-	VPSRLW     $0x08, Z5, Z5
-	VORPS      Z3, Z5, Z3
-	VMOVDQU8   Z3, K1, (BX)
-
-endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10612,11 +9968,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -10624,11 +9978,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -10637,17 +9989,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
-	VMOVUPS Z9, 192(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z6, (BX)
-	VMOVNTPS Z7, 64(BX)
-	VMOVNTPS Z8, 128(BX)
-	VMOVNTPS Z9, 192(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
 
 endif10:
 	JMP endif9
@@ -10673,7 +10021,8 @@ TEXT ·shiftRightInt16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10693,7 +10042,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10701,35 +10050,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VPMINUW Z5, Z0, Z5
-	VPMINUW Z6, Z0, Z6
-	VPMINUW Z7, Z0, Z7
-	VPMINUW Z8, Z0, Z8
-	VPSRAVW Z5, Z1, Z5
-	VPSRAVW Z6, Z2, Z6
-	VPSRAVW Z7, Z3, Z7
-	VPSRAVW Z8, Z4, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUW Z3, Z0, Z3
+	VPMINUW Z4, Z0, Z4
+	VPSRAVW Z3, Z1, Z3
+	VPSRAVW Z4, Z2, Z4
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -10763,8 +10099,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10772,11 +10107,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -10784,11 +10117,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -10797,17 +10128,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
 
 endif10:
 	JMP endif9
@@ -10833,7 +10160,8 @@ TEXT ·shiftRightInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10853,7 +10181,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10861,35 +10189,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VPMINUD Z5, Z0, Z5
-	VPMINUD Z6, Z0, Z6
-	VPMINUD Z7, Z0, Z7
-	VPMINUD Z8, Z0, Z8
-	VPSRAVD Z5, Z1, Z5
-	VPSRAVD Z6, Z2, Z6
-	VPSRAVD Z7, Z3, Z7
-	VPSRAVD Z8, Z4, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUD Z3, Z0, Z3
+	VPMINUD Z4, Z0, Z4
+	VPSRAVD Z3, Z1, Z3
+	VPSRAVD Z4, Z2, Z4
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -10923,8 +10238,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10932,11 +10246,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -10944,11 +10256,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -10957,17 +10267,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
 
 endif10:
 	JMP endif9
@@ -10993,7 +10299,8 @@ TEXT ·shiftRightInt64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11013,7 +10320,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11021,35 +10328,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VPMINUQ Z5, Z0, Z5
-	VPMINUQ Z6, Z0, Z6
-	VPMINUQ Z7, Z0, Z7
-	VPMINUQ Z8, Z0, Z8
-	VPSRAVQ Z5, Z1, Z5
-	VPSRAVQ Z6, Z2, Z6
-	VPSRAVQ Z7, Z3, Z7
-	VPSRAVQ Z8, Z4, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUQ Z3, Z0, Z3
+	VPMINUQ Z4, Z0, Z4
+	VPSRAVQ Z3, Z1, Z3
+	VPSRAVQ Z4, Z2, Z4
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -11083,8 +10377,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11092,11 +10385,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -11104,11 +10395,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -11117,17 +10406,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
 
 endif10:
 	JMP endif9
@@ -11154,7 +10439,8 @@ TEXT ·shiftRightUint8AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11174,7 +10460,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11182,78 +10468,58 @@ loop6:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z4
-	VMOVUPS (CX)(DX*1), Z5
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z8
-	VMOVUPS (SI)(DI*1), Z9
-	LEAQ    (SI)(DI*2), SI
-	VPMINUB Z6, Z0, Z6
-	VPMINUB Z7, Z0, Z7
-	VPMINUB Z8, Z0, Z8
-	VPMINUB Z9, Z0, Z9
-	VPSLLW  $0x08, Z2, Z10
-	VPSLLW  $0x08, Z3, Z11
-	VPSLLW  $0x08, Z4, Z12
-	VPSLLW  $0x08, Z5, Z13
-	VANDPS  Z6, Z1, Z14
-	VANDPS  Z7, Z1, Z15
-	VANDPS  Z8, Z1, Z16
-	VANDPS  Z9, Z1, Z17
-	VPSRLVW Z14, Z10, Z14
-	VPSRLVW Z15, Z11, Z15
-	VPSRLVW Z16, Z12, Z16
-	VPSRLVW Z17, Z13, Z17
+	VPMINUB Z4, Z0, Z4
+	VPMINUB Z5, Z0, Z5
+	VPSLLW  $0x08, Z2, Z6
+	VPSLLW  $0x08, Z3, Z7
+	VANDPS  Z4, Z1, Z8
+	VANDPS  Z5, Z1, Z9
+	VPSRLVW Z8, Z6, Z8
+	VPSRLVW Z9, Z7, Z9
 	VANDNPS Z2, Z1, Z2
 	VANDNPS Z3, Z1, Z3
+	VPSRLW  $0x08, Z4, Z4
+	VPSRLW  $0x08, Z5, Z5
+	VPSRLVW Z4, Z2, Z4
+	VPSRLVW Z5, Z3, Z5
 	VANDNPS Z4, Z1, Z4
 	VANDNPS Z5, Z1, Z5
-	VPSRLW  $0x08, Z6, Z6
-	VPSRLW  $0x08, Z7, Z7
 	VPSRLW  $0x08, Z8, Z8
 	VPSRLW  $0x08, Z9, Z9
-	VPSRLVW Z6, Z2, Z6
-	VPSRLVW Z7, Z3, Z7
-	VPSRLVW Z8, Z4, Z8
-	VPSRLVW Z9, Z5, Z9
-	VANDNPS Z6, Z1, Z6
-	VANDNPS Z7, Z1, Z7
-	VANDNPS Z8, Z1, Z8
-	VANDNPS Z9, Z1, Z9
-	VPSRLW  $0x08, Z14, Z14
-	VPSRLW  $0x08, Z15, Z15
-	VPSRLW  $0x08, Z16, Z16
-	VPSRLW  $0x08, Z17, Z17
-	VORPS   Z6, Z14, Z6
-	VORPS   Z7, Z15, Z7
-	VORPS   Z8, Z16, Z8
-	VORPS   Z9, Z17, Z9
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VORPS   Z4, Z8, Z4
+	VORPS   Z5, Z9, Z5
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
-	VMOVUPS Z9, 192(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+64
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif12
 
 loop13:
+	CMPQ    R9, $+64
+	JLT     endif15
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
 	ADDQ    DI, SI
+	JMP     endif14
+
+endif15:
+	VMOVDQU8.Z (CX), K1, Z2
+	VMOVDQU8.Z (SI), K1, Z3
+
+endif14:
 	VPMINUB Z3, Z0, Z3
 	VPSLLW  $0x08, Z2, Z4
 	VANDPS  Z3, Z1, Z5
@@ -11264,36 +10530,26 @@ loop13:
 	VANDNPS Z3, Z1, Z3
 	VPSRLW  $0x08, Z5, Z5
 	VORPS   Z3, Z5, Z3
+	CMPQ    R9, $+64
+	JLT     endif17
 	VMOVUPS Z3, (BX)
 	ADDQ    $+64, BX
-	ADDQ    $-64, R9
-	CMPQ    R9, $+64
-	JGE     loop13
+	JMP     endif16
+
+endif17:
+	VMOVDQU8 Z3, K1, (BX)
+
+endif16:
+	ADDQ $-64, R9
+	CMPQ R9, $+0
+	JGT  loop13
 
 endif12:
-	CMPQ       R9, $+0
-	JLE        endif14
-	VMOVDQU8.Z (CX), K1, Z2
-	VMOVDQU8.Z (SI), K1, Z3
-	VPMINUB    Z3, Z0, Z3
-	VPSLLW     $0x08, Z2, Z4
-	VANDPS     Z3, Z1, Z5
-	VPSRLVW    Z5, Z4, Z5
-	VANDNPS    Z2, Z1, Z2
-	VPSRLW     $0x08, Z3, Z3
-	VPSRLVW    Z3, Z2, Z3
-	VANDNPS    Z3, Z1, Z3
-	VPSRLW     $0x08, Z5, Z5
-	VORPS      Z3, Z5, Z3
-	VMOVDQU8   Z3, K1, (BX)
-
-endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11301,11 +10557,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -11313,11 +10567,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -11326,17 +10578,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
-	VMOVUPS Z9, 192(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z6, (BX)
-	VMOVNTPS Z7, 64(BX)
-	VMOVNTPS Z8, 128(BX)
-	VMOVNTPS Z9, 192(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
 
 endif10:
 	JMP endif9
@@ -11362,7 +10610,8 @@ TEXT ·shiftRightUint16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11382,7 +10631,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11390,35 +10639,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VPMINUW Z5, Z0, Z5
-	VPMINUW Z6, Z0, Z6
-	VPMINUW Z7, Z0, Z7
-	VPMINUW Z8, Z0, Z8
-	VPSRLVW Z5, Z1, Z5
-	VPSRLVW Z6, Z2, Z6
-	VPSRLVW Z7, Z3, Z7
-	VPSRLVW Z8, Z4, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUW Z3, Z0, Z3
+	VPMINUW Z4, Z0, Z4
+	VPSRLVW Z3, Z1, Z3
+	VPSRLVW Z4, Z2, Z4
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -11452,8 +10688,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11461,11 +10696,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -11473,11 +10706,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -11486,17 +10717,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
 
 endif10:
 	JMP endif9
@@ -11522,7 +10749,8 @@ TEXT ·shiftRightUint32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11542,7 +10770,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11550,35 +10778,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VPMINUD Z5, Z0, Z5
-	VPMINUD Z6, Z0, Z6
-	VPMINUD Z7, Z0, Z7
-	VPMINUD Z8, Z0, Z8
-	VPSRLVD Z5, Z1, Z5
-	VPSRLVD Z6, Z2, Z6
-	VPSRLVD Z7, Z3, Z7
-	VPSRLVD Z8, Z4, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUD Z3, Z0, Z3
+	VPMINUD Z4, Z0, Z4
+	VPSRLVD Z3, Z1, Z3
+	VPSRLVD Z4, Z2, Z4
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -11612,8 +10827,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11621,11 +10835,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -11633,11 +10845,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -11646,17 +10856,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
 
 endif10:
 	JMP endif9
@@ -11682,7 +10888,8 @@ TEXT ·shiftRightUint64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11702,7 +10909,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11710,35 +10917,22 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z3
-	VMOVUPS (CX)(DX*1), Z4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z5
-	VMOVUPS (SI)(DI*1), Z6
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI)(DI*1), Z4
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z7
-	VMOVUPS (SI)(DI*1), Z8
-	LEAQ    (SI)(DI*2), SI
-	VPMINUQ Z5, Z0, Z5
-	VPMINUQ Z6, Z0, Z6
-	VPMINUQ Z7, Z0, Z7
-	VPMINUQ Z8, Z0, Z8
-	VPSRLVQ Z5, Z1, Z5
-	VPSRLVQ Z6, Z2, Z6
-	VPSRLVQ Z7, Z3, Z7
-	VPSRLVQ Z8, Z4, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUQ Z3, Z0, Z3
+	VPMINUQ Z4, Z0, Z4
+	VPSRLVQ Z3, Z1, Z3
+	VPSRLVQ Z4, Z2, Z4
+	CMPQ    112(AX), $+0
 	JNE     rarely8
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -11772,8 +10966,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11781,11 +10974,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -11793,11 +10984,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -11806,17 +10995,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z5, (BX)
-	VMOVNTPS Z6, 64(BX)
-	VMOVNTPS Z7, 128(BX)
-	VMOVNTPS Z8, 192(BX)
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
 
 endif10:
 	JMP endif9

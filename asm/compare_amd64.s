@@ -22,7 +22,8 @@ TEXT ·eqFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -133,8 +134,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -142,11 +142,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -154,11 +152,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -204,7 +200,8 @@ TEXT ·eqFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+4, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -311,8 +308,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -320,11 +316,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -332,11 +326,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -376,7 +368,8 @@ TEXT ·eqInt8AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -421,8 +414,7 @@ loop6:
 	VANDPS   Y6, Y0, Y6
 	VANDPS   Y7, Y0, Y7
 	VANDPS   Y8, Y0, Y8
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y5, (BX)
 	VMOVUPS  Y6, 32(BX)
@@ -568,8 +560,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -577,11 +568,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -589,11 +578,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -635,7 +622,8 @@ TEXT ·eqInt16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -807,8 +795,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -816,11 +803,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -828,11 +813,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -862,7 +845,8 @@ TEXT ·eqInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -973,8 +957,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -982,11 +965,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -994,11 +975,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -1023,7 +1002,8 @@ TEXT ·eqInt64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+4, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1130,8 +1110,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1139,11 +1118,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -1151,11 +1128,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -1186,7 +1161,8 @@ TEXT ·eqFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1272,8 +1248,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1281,11 +1256,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -1293,11 +1266,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -1338,7 +1309,8 @@ TEXT ·eqFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1423,8 +1395,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1432,11 +1403,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -1444,11 +1413,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -1476,7 +1443,8 @@ TEXT ·eqInt8AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1521,8 +1489,7 @@ loop6:
 	VPBLENDMB Z0, Z1, K3, Z3
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -1566,8 +1533,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1575,11 +1541,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -1587,11 +1551,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -1640,7 +1602,8 @@ TEXT ·eqInt16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1727,8 +1690,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1736,11 +1698,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -1748,11 +1708,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -1796,7 +1754,8 @@ TEXT ·eqInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1882,8 +1841,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1891,11 +1849,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -1903,11 +1859,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -1935,7 +1889,8 @@ TEXT ·eqInt64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -2020,8 +1975,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2029,11 +1983,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -2041,11 +1993,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -2069,7 +2019,8 @@ TEXT ·neFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -2180,8 +2131,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2189,11 +2139,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -2201,11 +2149,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -2230,7 +2176,8 @@ TEXT ·neFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+4, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -2337,8 +2284,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2346,11 +2292,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -2358,11 +2302,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -2385,7 +2327,8 @@ TEXT ·neInt8AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -2434,8 +2377,7 @@ loop6:
 	VANDPS   Y7, Y1, Y7
 	VANDPS   Y8, Y1, Y8
 	VANDPS   Y9, Y1, Y9
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y6, (BX)
 	VMOVUPS  Y7, 32(BX)
@@ -2583,8 +2525,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2592,11 +2533,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -2604,11 +2543,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -2654,7 +2591,8 @@ TEXT ·neInt16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -2832,8 +2770,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2841,11 +2778,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -2853,11 +2788,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -2882,7 +2815,8 @@ TEXT ·neInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -2999,8 +2933,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3008,11 +2941,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -3020,11 +2951,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -3050,7 +2979,8 @@ TEXT ·neInt64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+4, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3163,8 +3093,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3172,11 +3101,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -3184,11 +3111,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -3219,7 +3144,8 @@ TEXT ·neFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3305,8 +3231,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3314,11 +3239,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -3326,11 +3249,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -3358,7 +3279,8 @@ TEXT ·neFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3443,8 +3365,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3452,11 +3373,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -3464,11 +3383,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -3496,7 +3413,8 @@ TEXT ·neInt8AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3541,8 +3459,7 @@ loop6:
 	VPBLENDMB Z0, Z1, K3, Z3
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -3586,8 +3503,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3595,11 +3511,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -3607,11 +3521,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -3660,7 +3572,8 @@ TEXT ·neInt16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3747,8 +3660,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3756,11 +3668,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -3768,11 +3678,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -3803,7 +3711,8 @@ TEXT ·neInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3889,8 +3798,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3898,11 +3806,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -3910,11 +3816,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -3942,7 +3846,8 @@ TEXT ·neInt64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4027,8 +3932,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4036,11 +3940,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -4048,11 +3950,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -4076,7 +3976,8 @@ TEXT ·ltFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4187,8 +4088,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4196,11 +4096,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -4208,11 +4106,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -4237,7 +4133,8 @@ TEXT ·ltFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+4, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4344,8 +4241,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4353,11 +4249,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -4365,11 +4259,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -4391,7 +4283,8 @@ TEXT ·ltInt8AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4436,8 +4329,7 @@ loop6:
 	VANDPS   Y2, Y0, Y2
 	VANDPS   Y3, Y0, Y3
 	VANDPS   Y4, Y0, Y4
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y1, (BX)
 	VMOVUPS  Y2, 32(BX)
@@ -4583,8 +4475,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4592,11 +4483,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -4604,11 +4493,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -4650,7 +4537,8 @@ TEXT ·ltInt16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4822,8 +4710,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4831,11 +4718,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -4843,11 +4728,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -4871,7 +4754,8 @@ TEXT ·ltInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4982,8 +4866,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4991,11 +4874,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -5003,11 +4884,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -5032,7 +4911,8 @@ TEXT ·ltInt64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+4, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -5139,8 +5019,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5148,11 +5027,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -5160,11 +5037,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -5187,7 +5062,8 @@ TEXT ·ltUint8AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -5240,8 +5116,7 @@ loop6:
 	VANDPS   Y3, Y1, Y3
 	VANDPS   Y4, Y1, Y4
 	VANDPS   Y5, Y1, Y5
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y2, (BX)
 	VMOVUPS  Y3, 32(BX)
@@ -5391,8 +5266,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5400,11 +5274,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -5412,11 +5284,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -5462,7 +5332,8 @@ TEXT ·ltUint16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -5646,8 +5517,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5655,11 +5525,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -5667,11 +5535,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -5699,7 +5565,8 @@ TEXT ·ltUint32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -5822,8 +5689,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5831,11 +5697,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -5843,11 +5707,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -5876,7 +5738,8 @@ TEXT ·ltUint64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+4, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -5995,8 +5858,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6004,11 +5866,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -6016,11 +5876,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -6054,7 +5912,8 @@ TEXT ·ltFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6140,8 +5999,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6149,11 +6007,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -6161,11 +6017,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -6193,7 +6047,8 @@ TEXT ·ltFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6278,8 +6133,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6287,11 +6141,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -6299,11 +6151,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -6331,7 +6181,8 @@ TEXT ·ltInt8AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6376,8 +6227,7 @@ loop6:
 	VPBLENDMB Z0, Z1, K3, Z3
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -6421,8 +6271,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6430,11 +6279,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -6442,11 +6289,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -6495,7 +6340,8 @@ TEXT ·ltInt16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6582,8 +6428,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6591,11 +6436,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -6603,11 +6446,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -6638,7 +6479,8 @@ TEXT ·ltInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6724,8 +6566,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6733,11 +6574,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -6745,11 +6584,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -6777,7 +6614,8 @@ TEXT ·ltInt64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6862,8 +6700,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6871,11 +6708,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -6883,11 +6718,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -6915,7 +6748,8 @@ TEXT ·ltUint8AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6960,8 +6794,7 @@ loop6:
 	VPBLENDMB Z0, Z1, K3, Z3
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -7005,8 +6838,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7014,11 +6846,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -7026,11 +6856,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -7079,7 +6907,8 @@ TEXT ·ltUint16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7166,8 +6995,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7175,11 +7003,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -7187,11 +7013,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -7222,7 +7046,8 @@ TEXT ·ltUint32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7308,8 +7133,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7317,11 +7141,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -7329,11 +7151,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -7361,7 +7181,8 @@ TEXT ·ltUint64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7446,8 +7267,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7455,11 +7275,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -7467,11 +7285,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -7495,7 +7311,8 @@ TEXT ·leFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7606,8 +7423,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7615,11 +7431,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -7627,11 +7441,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -7656,7 +7468,8 @@ TEXT ·leFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+4, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7763,8 +7576,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7772,11 +7584,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -7784,11 +7594,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -7811,7 +7619,8 @@ TEXT ·leInt8AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7860,8 +7669,7 @@ loop6:
 	VANDPS   Y7, Y1, Y7
 	VANDPS   Y8, Y1, Y8
 	VANDPS   Y9, Y1, Y9
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y6, (BX)
 	VMOVUPS  Y7, 32(BX)
@@ -8009,8 +7817,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8018,11 +7825,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -8030,11 +7835,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -8077,7 +7880,8 @@ TEXT ·leInt16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8255,8 +8059,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8264,11 +8067,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -8276,11 +8077,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -8305,7 +8104,8 @@ TEXT ·leInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8422,8 +8222,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8431,11 +8230,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -8443,11 +8240,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -8473,7 +8268,8 @@ TEXT ·leInt64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+4, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8586,8 +8382,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8595,11 +8390,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -8607,11 +8400,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -8635,7 +8426,8 @@ TEXT ·leUint8AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8692,8 +8484,7 @@ loop6:
 	VANDPS   Y8, Y2, Y8
 	VANDPS   Y9, Y2, Y9
 	VANDPS   Y10, Y2, Y10
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y7, (BX)
 	VMOVUPS  Y8, 32(BX)
@@ -8845,8 +8636,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8854,11 +8644,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -8866,11 +8654,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -8914,7 +8700,8 @@ TEXT ·leUint16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9104,8 +8891,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9113,11 +8899,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -9125,11 +8909,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -9155,7 +8937,8 @@ TEXT ·leUint32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9284,8 +9067,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9293,11 +9075,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -9305,11 +9085,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -9336,7 +9114,8 @@ TEXT ·leUint64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+4, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9461,8 +9240,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9470,11 +9248,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -9482,11 +9258,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y6
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y6, (SI)
@@ -9517,7 +9291,8 @@ TEXT ·leFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9603,8 +9378,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9612,11 +9386,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -9624,11 +9396,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -9656,7 +9426,8 @@ TEXT ·leFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9741,8 +9512,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9750,11 +9520,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -9762,11 +9530,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -9794,7 +9560,8 @@ TEXT ·leInt8AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9839,8 +9606,7 @@ loop6:
 	VPBLENDMB Z0, Z1, K3, Z3
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -9884,8 +9650,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9893,11 +9658,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -9905,11 +9668,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -9958,7 +9719,8 @@ TEXT ·leInt16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10045,8 +9807,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10054,11 +9815,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -10066,11 +9825,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -10101,7 +9858,8 @@ TEXT ·leInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10187,8 +9945,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10196,11 +9953,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -10208,11 +9963,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -10240,7 +9993,8 @@ TEXT ·leInt64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10325,8 +10079,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10334,11 +10087,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -10346,11 +10097,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -10378,7 +10127,8 @@ TEXT ·leUint8AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x06, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10423,8 +10173,7 @@ loop6:
 	VPBLENDMB Z0, Z1, K3, Z3
 	VPBLENDMB Z0, Z1, K4, Z4
 	VPBLENDMB Z0, Z1, K5, Z5
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -10468,8 +10217,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10477,11 +10225,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -10489,11 +10235,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -10542,7 +10286,8 @@ TEXT ·leUint16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10629,8 +10374,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10638,11 +10382,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -10650,11 +10392,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -10685,7 +10425,8 @@ TEXT ·leUint32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10771,8 +10512,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10780,11 +10520,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -10792,11 +10530,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -10824,7 +10560,8 @@ TEXT ·leUint64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+8, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10909,8 +10646,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10918,11 +10654,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -10930,11 +10664,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -10955,7 +10687,8 @@ TEXT ·isNaNFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11048,8 +10781,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11057,11 +10789,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -11082,7 +10812,8 @@ TEXT ·isNaNFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+4, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11171,8 +10902,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11180,11 +10910,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -11211,7 +10939,8 @@ TEXT ·isNaNFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11279,8 +11008,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11288,11 +11016,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -11316,7 +11042,8 @@ TEXT ·isNaNFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11383,8 +11110,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11392,11 +11118,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -11418,7 +11142,8 @@ TEXT ·isInfFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11517,8 +11242,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11526,11 +11250,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -11556,7 +11278,8 @@ TEXT ·isInfFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+4, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11651,8 +11374,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11660,11 +11382,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -11696,7 +11416,8 @@ TEXT ·isInfFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11770,8 +11491,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11779,11 +11499,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3
@@ -11809,7 +11527,8 @@ TEXT ·isInfFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11882,8 +11601,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11891,11 +11609,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -11903,24 +11619,24 @@ rarely2:
 // func minimumFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·minimumFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+32, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ a+0(FP), AX
+	MOVQ 56(AX), BX
+	CMPQ BX, 64(AX)
+	JLE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+	MOVQ (AX), DI
+	SARQ $0x03, DI
+	MOVQ 80(AX), R8
+	MOVQ DI, R9
+	SHLQ $0x05, R9
+	SUBQ R9, R8
+	MOVQ 88(AX), R9
+	SHLQ $0x05, DI
+	SUBQ DI, R9
+	MOVQ 96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -11947,8 +11663,7 @@ loop4:
 	VORPS   Y6, Y2, Y6
 	VORPS   Y7, Y3, Y7
 	VORPS   Y8, Y4, Y8
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
@@ -11995,32 +11710,32 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -12061,8 +11776,7 @@ loop18:
 	VORPS   Y9, Y5, Y9
 	VORPS   Y10, Y6, Y10
 	VORPS   Y11, Y7, Y11
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
@@ -12112,8 +11826,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -12141,11 +11854,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
@@ -12153,11 +11864,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -12184,27 +11893,28 @@ endif22:
 // func minimumFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·minimumFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -12245,8 +11955,7 @@ loop6:
 	VORPS   Y9, Y5, Y9
 	VORPS   Y10, Y6, Y10
 	VORPS   Y11, Y7, Y11
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
@@ -12296,8 +12005,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12305,11 +12013,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -12317,11 +12023,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -12348,27 +12052,28 @@ endif10:
 // func minimumInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·minimumInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -12401,8 +12106,7 @@ loop6:
 	VPMINSB Y1, Y5, Y1
 	VPMINSB Y2, Y6, Y2
 	VPMINSB Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -12546,8 +12250,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12555,11 +12258,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -12567,11 +12268,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -12598,27 +12297,28 @@ endif10:
 // func minimumInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·minimumInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -12651,8 +12351,7 @@ loop6:
 	VPMINSW Y1, Y5, Y1
 	VPMINSW Y2, Y6, Y2
 	VPMINSW Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -12775,8 +12474,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12784,11 +12482,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -12796,11 +12492,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -12827,27 +12521,28 @@ endif10:
 // func minimumInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·minimumInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -12880,8 +12575,7 @@ loop6:
 	VPMINSD Y1, Y5, Y1
 	VPMINSD Y2, Y6, Y2
 	VPMINSD Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -12927,8 +12621,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12936,11 +12629,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -12948,11 +12639,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -12979,27 +12668,28 @@ endif10:
 // func minimumInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·minimumInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -13036,8 +12726,7 @@ loop6:
 	VBLENDVPS Y9, Y5, Y1, Y9
 	VBLENDVPS Y10, Y6, Y2, Y10
 	VBLENDVPS Y11, Y7, Y3, Y11
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y8, (BX)
 	VMOVUPS   Y9, 32(BX)
@@ -13085,8 +12774,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13094,11 +12782,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -13106,11 +12792,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -13137,27 +12821,28 @@ endif10:
 // func minimumUint8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·minimumUint8AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -13190,8 +12875,7 @@ loop6:
 	VPMINUB Y1, Y5, Y1
 	VPMINUB Y2, Y6, Y2
 	VPMINUB Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -13335,8 +13019,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13344,11 +13027,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -13356,11 +13037,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -13387,27 +13066,28 @@ endif10:
 // func minimumUint16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·minimumUint16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -13440,8 +13120,7 @@ loop6:
 	VPMINUW Y1, Y5, Y1
 	VPMINUW Y2, Y6, Y2
 	VPMINUW Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -13564,8 +13243,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13573,11 +13251,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -13585,11 +13261,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -13616,27 +13290,28 @@ endif10:
 // func minimumUint32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·minimumUint32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -13669,8 +13344,7 @@ loop6:
 	VPMINUD Y1, Y5, Y1
 	VPMINUD Y2, Y6, Y2
 	VPMINUD Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -13716,8 +13390,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13725,11 +13398,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -13737,11 +13408,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -13781,7 +13450,8 @@ TEXT ·minimumUint64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -13834,8 +13504,7 @@ loop6:
 	VBLENDVPS Y10, Y6, Y2, Y10
 	VBLENDVPS Y11, Y7, Y3, Y11
 	VBLENDVPS Y12, Y8, Y4, Y12
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y9, (BX)
 	VMOVUPS   Y10, 32(BX)
@@ -13887,8 +13556,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13896,11 +13564,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -13908,11 +13574,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -13953,7 +13617,8 @@ TEXT ·minimumFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -13996,8 +13661,7 @@ loop6:
 	VPMINSW   Y3, Y5, Y3
 	VPBLENDVB Y8, Y6, Y2, Y8
 	VPBLENDVB Y9, Y7, Y3, Y9
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y8, (BX)
 	VMOVUPS   Y9, 32(BX)
@@ -14128,8 +13792,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14137,11 +13800,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -14149,11 +13810,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -14193,7 +13852,8 @@ TEXT ·minimumBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -14236,8 +13896,7 @@ loop6:
 	VPMINSW   Y3, Y5, Y3
 	VPBLENDVB Y8, Y6, Y2, Y8
 	VPBLENDVB Y9, Y7, Y3, Y9
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y8, (BX)
 	VMOVUPS   Y9, 32(BX)
@@ -14368,8 +14027,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14377,11 +14035,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -14389,11 +14045,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -14419,29 +14073,29 @@ GLOBL bits_7f807f80<>(SB), RODATA|NOPTR, $4
 // func minimumFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minimumFloat32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+64, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ  a+0(FP), AX
+	MOVQ  56(AX), BX
+	CMPQ  BX, 64(AX)
+	JLE   endif2
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  32(AX), DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	SHLQ  $0x06, DI
+	SUBQ  DI, R9
+	MOVQ  96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -14468,8 +14122,7 @@ loop4:
 	VORPS   Z6, Z2, Z6
 	VORPS   Z7, Z3, Z7
 	VORPS   Z8, Z4, Z8
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
@@ -14512,37 +14165,37 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -14583,8 +14236,7 @@ loop18:
 	VORPS   Z9, Z5, Z9
 	VORPS   Z10, Z6, Z10
 	VORPS   Z11, Z7, Z11
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
@@ -14630,8 +14282,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -14659,11 +14310,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
@@ -14671,11 +14320,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -14702,32 +14349,33 @@ endif22:
 // func minimumFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·minimumFloat64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -14768,8 +14416,7 @@ loop6:
 	VORPS   Z9, Z5, Z9
 	VORPS   Z10, Z6, Z10
 	VORPS   Z11, Z7, Z11
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
@@ -14815,8 +14462,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14824,11 +14470,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -14836,11 +14480,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -14867,32 +14509,33 @@ endif10:
 // func minimumInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x06, DI
-	MOVQ   (AX), R8
-	ANDQ   $+63, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x06, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x06, DI
+	MOVQ  (AX), R8
+	ANDQ  $+63, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x06, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -14904,7 +14547,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -14912,31 +14555,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMINSB Z0, Z4, Z0
-	VPMINSB Z1, Z5, Z1
-	VPMINSB Z2, Z6, Z2
-	VPMINSB Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINSB Z0, Z2, Z0
+	VPMINSB Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -14968,8 +14600,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14977,11 +14608,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -14989,11 +14618,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -15004,15 +14631,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15020,32 +14643,33 @@ endif10:
 // func minimumInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  (AX), R8
+	ANDQ  $+31, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -15057,7 +14681,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15065,31 +14689,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMINSW Z0, Z4, Z0
-	VPMINSW Z1, Z5, Z1
-	VPMINSW Z2, Z6, Z2
-	VPMINSW Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINSW Z0, Z2, Z0
+	VPMINSW Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -15121,8 +14734,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15130,11 +14742,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15142,11 +14752,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -15157,15 +14765,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15173,32 +14777,33 @@ endif10:
 // func minimumInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -15210,7 +14815,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15218,31 +14823,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMINSD Z0, Z4, Z0
-	VPMINSD Z1, Z5, Z1
-	VPMINSD Z2, Z6, Z2
-	VPMINSD Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINSD Z0, Z2, Z0
+	VPMINSD Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -15274,8 +14868,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15283,11 +14876,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15295,11 +14886,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -15310,15 +14899,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15326,32 +14911,33 @@ endif10:
 // func minimumInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -15363,7 +14949,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15371,31 +14957,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMINSQ Z0, Z4, Z0
-	VPMINSQ Z1, Z5, Z1
-	VPMINSQ Z2, Z6, Z2
-	VPMINSQ Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINSQ Z0, Z2, Z0
+	VPMINSQ Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -15427,8 +15002,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15436,11 +15010,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15448,11 +15020,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -15463,15 +15033,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15479,32 +15045,33 @@ endif10:
 // func minimumUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumUint8AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x06, DI
-	MOVQ   (AX), R8
-	ANDQ   $+63, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x06, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x06, DI
+	MOVQ  (AX), R8
+	ANDQ  $+63, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x06, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -15516,7 +15083,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15524,31 +15091,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMINUB Z0, Z4, Z0
-	VPMINUB Z1, Z5, Z1
-	VPMINUB Z2, Z6, Z2
-	VPMINUB Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUB Z0, Z2, Z0
+	VPMINUB Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -15580,8 +15136,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15589,11 +15144,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15601,11 +15154,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -15616,15 +15167,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15632,32 +15179,33 @@ endif10:
 // func minimumUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumUint16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  (AX), R8
+	ANDQ  $+31, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -15669,7 +15217,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15677,31 +15225,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMINUW Z0, Z4, Z0
-	VPMINUW Z1, Z5, Z1
-	VPMINUW Z2, Z6, Z2
-	VPMINUW Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUW Z0, Z2, Z0
+	VPMINUW Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -15733,8 +15270,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15742,11 +15278,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15754,11 +15288,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -15769,15 +15301,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15785,32 +15313,33 @@ endif10:
 // func minimumUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumUint32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -15822,7 +15351,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15830,31 +15359,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMINUD Z0, Z4, Z0
-	VPMINUD Z1, Z5, Z1
-	VPMINUD Z2, Z6, Z2
-	VPMINUD Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUD Z0, Z2, Z0
+	VPMINUD Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -15886,8 +15404,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15895,11 +15412,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15907,11 +15422,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -15922,15 +15435,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15938,32 +15447,33 @@ endif10:
 // func minimumUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumUint64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -15975,7 +15485,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15983,31 +15493,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMINUQ Z0, Z4, Z0
-	VPMINUQ Z1, Z5, Z1
-	VPMINUQ Z2, Z6, Z2
-	VPMINUQ Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMINUQ Z0, Z2, Z0
+	VPMINUQ Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -16039,8 +15538,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16048,11 +15546,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -16060,11 +15556,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -16075,15 +15569,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -16109,7 +15599,8 @@ TEXT ·minimumFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -16129,7 +15620,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -16137,43 +15628,26 @@ loop6:
 	VMOVUPS   (CX), Z1
 	VMOVUPS   (CX)(DX*1), Z2
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z3
-	VMOVUPS   (CX)(DX*1), Z4
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Z5
-	VMOVUPS   (SI)(DI*1), Z6
+	VMOVUPS   (SI), Z3
+	VMOVUPS   (SI)(DI*1), Z4
 	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Z7
-	VMOVUPS   (SI)(DI*1), Z8
-	LEAQ      (SI)(DI*2), SI
-	VPMAXSW   Z1, Z5, Z9
-	VPMAXSW   Z2, Z6, Z10
-	VPMAXSW   Z3, Z7, Z11
-	VPMAXSW   Z4, Z8, Z12
-	VPCMPUW   $0x01, Z9, Z0, K2
-	VPCMPUW   $0x01, Z10, Z0, K3
-	VPCMPUW   $0x01, Z11, Z0, K4
-	VPCMPUW   $0x01, Z12, Z0, K5
-	VPMINSW   Z1, Z5, Z1
-	VPMINSW   Z2, Z6, Z2
-	VPMINSW   Z3, Z7, Z3
-	VPMINSW   Z4, Z8, Z4
-	VPBLENDMW Z9, Z1, K2, Z9
-	VPBLENDMW Z10, Z2, K3, Z10
-	VPBLENDMW Z11, Z3, K4, Z11
-	VPBLENDMW Z12, Z4, K5, Z12
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	VPMAXSW   Z1, Z3, Z5
+	VPMAXSW   Z2, Z4, Z6
+	VPCMPUW   $0x01, Z5, Z0, K2
+	VPCMPUW   $0x01, Z6, Z0, K3
+	VPMINSW   Z1, Z3, Z1
+	VPMINSW   Z2, Z4, Z2
+	VPBLENDMW Z5, Z1, K2, Z5
+	VPBLENDMW Z6, Z2, K3, Z6
+	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z9, (BX)
-	VMOVUPS   Z10, 64(BX)
-	VMOVUPS   Z11, 128(BX)
-	VMOVUPS   Z12, 192(BX)
+	VMOVUPS   Z5, (BX)
+	VMOVUPS   Z6, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -16211,8 +15685,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16220,11 +15693,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -16232,11 +15703,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -16245,17 +15714,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z9, (BX)
-	VMOVNTPS Z10, 64(BX)
-	VMOVNTPS Z11, 128(BX)
-	VMOVNTPS Z12, 192(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
 
 endif10:
 	JMP endif9
@@ -16281,7 +15746,8 @@ TEXT ·minimumBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -16301,7 +15767,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -16309,43 +15775,26 @@ loop6:
 	VMOVUPS   (CX), Z1
 	VMOVUPS   (CX)(DX*1), Z2
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z3
-	VMOVUPS   (CX)(DX*1), Z4
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Z5
-	VMOVUPS   (SI)(DI*1), Z6
+	VMOVUPS   (SI), Z3
+	VMOVUPS   (SI)(DI*1), Z4
 	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Z7
-	VMOVUPS   (SI)(DI*1), Z8
-	LEAQ      (SI)(DI*2), SI
-	VPMAXSW   Z1, Z5, Z9
-	VPMAXSW   Z2, Z6, Z10
-	VPMAXSW   Z3, Z7, Z11
-	VPMAXSW   Z4, Z8, Z12
-	VPCMPUW   $0x01, Z9, Z0, K2
-	VPCMPUW   $0x01, Z10, Z0, K3
-	VPCMPUW   $0x01, Z11, Z0, K4
-	VPCMPUW   $0x01, Z12, Z0, K5
-	VPMINSW   Z1, Z5, Z1
-	VPMINSW   Z2, Z6, Z2
-	VPMINSW   Z3, Z7, Z3
-	VPMINSW   Z4, Z8, Z4
-	VPBLENDMW Z9, Z1, K2, Z9
-	VPBLENDMW Z10, Z2, K3, Z10
-	VPBLENDMW Z11, Z3, K4, Z11
-	VPBLENDMW Z12, Z4, K5, Z12
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	VPMAXSW   Z1, Z3, Z5
+	VPMAXSW   Z2, Z4, Z6
+	VPCMPUW   $0x01, Z5, Z0, K2
+	VPCMPUW   $0x01, Z6, Z0, K3
+	VPMINSW   Z1, Z3, Z1
+	VPMINSW   Z2, Z4, Z2
+	VPBLENDMW Z5, Z1, K2, Z5
+	VPBLENDMW Z6, Z2, K3, Z6
+	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z9, (BX)
-	VMOVUPS   Z10, 64(BX)
-	VMOVUPS   Z11, 128(BX)
-	VMOVUPS   Z12, 192(BX)
+	VMOVUPS   Z5, (BX)
+	VMOVUPS   Z6, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -16383,8 +15832,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16392,11 +15840,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -16404,11 +15850,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -16417,17 +15861,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z9, (BX)
-	VMOVNTPS Z10, 64(BX)
-	VMOVNTPS Z11, 128(BX)
-	VMOVNTPS Z12, 192(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
 
 endif10:
 	JMP endif9
@@ -16435,24 +15875,24 @@ endif10:
 // func maximumFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
-	JLE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMUL3Q $+32, DI, DI
-	SUBQ   DI, R9
-	MOVQ   96(AX), DI
+	MOVQ a+0(FP), AX
+	MOVQ 56(AX), BX
+	CMPQ BX, 64(AX)
+	JLE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+	MOVQ (AX), DI
+	SARQ $0x03, DI
+	MOVQ 80(AX), R8
+	MOVQ DI, R9
+	SHLQ $0x05, R9
+	SUBQ R9, R8
+	MOVQ 88(AX), R9
+	SHLQ $0x05, DI
+	SUBQ DI, R9
+	MOVQ 96(AX), DI
 
 loop3:
 	MOVQ         (AX), R10
@@ -16487,8 +15927,7 @@ loop4:
 	VSUBPS  Y6, Y10, Y6
 	VSUBPS  Y7, Y11, Y7
 	VSUBPS  Y8, Y12, Y8
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
@@ -16539,32 +15978,32 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -16613,8 +16052,7 @@ loop18:
 	VSUBPS  Y9, Y1, Y9
 	VSUBPS  Y10, Y2, Y10
 	VSUBPS  Y11, Y3, Y11
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
@@ -16668,8 +16106,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -16697,11 +16134,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
@@ -16709,11 +16144,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -16740,27 +16173,28 @@ endif22:
 // func maximumFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -16809,8 +16243,7 @@ loop6:
 	VSUBPD  Y9, Y1, Y9
 	VSUBPD  Y10, Y2, Y10
 	VSUBPD  Y11, Y3, Y11
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
@@ -16864,8 +16297,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16873,11 +16305,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -16885,11 +16315,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -16916,27 +16344,28 @@ endif10:
 // func maximumInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumInt8AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -16969,8 +16398,7 @@ loop6:
 	VPMAXSB Y1, Y5, Y1
 	VPMAXSB Y2, Y6, Y2
 	VPMAXSB Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -17114,8 +16542,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17123,11 +16550,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -17135,11 +16560,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -17166,27 +16589,28 @@ endif10:
 // func maximumInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumInt16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -17219,8 +16643,7 @@ loop6:
 	VPMAXSW Y1, Y5, Y1
 	VPMAXSW Y2, Y6, Y2
 	VPMAXSW Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -17343,8 +16766,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17352,11 +16774,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -17364,11 +16784,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -17395,27 +16813,28 @@ endif10:
 // func maximumInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -17448,8 +16867,7 @@ loop6:
 	VPMAXSD Y1, Y5, Y1
 	VPMAXSD Y2, Y6, Y2
 	VPMAXSD Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -17495,8 +16913,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17504,11 +16921,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -17516,11 +16931,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -17547,27 +16960,28 @@ endif10:
 // func maximumInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumInt64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -17604,8 +17018,7 @@ loop6:
 	VBLENDVPS Y9, Y5, Y1, Y9
 	VBLENDVPS Y10, Y6, Y2, Y10
 	VBLENDVPS Y11, Y7, Y3, Y11
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y8, (BX)
 	VMOVUPS   Y9, 32(BX)
@@ -17653,8 +17066,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17662,11 +17074,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -17674,11 +17084,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -17705,27 +17113,28 @@ endif10:
 // func maximumUint8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumUint8AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -17758,8 +17167,7 @@ loop6:
 	VPMAXUB Y1, Y5, Y1
 	VPMAXUB Y2, Y6, Y2
 	VPMAXUB Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -17903,8 +17311,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17912,11 +17319,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -17924,11 +17329,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -17955,27 +17358,28 @@ endif10:
 // func maximumUint16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumUint16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -18008,8 +17412,7 @@ loop6:
 	VPMAXUW Y1, Y5, Y1
 	VPMAXUW Y2, Y6, Y2
 	VPMAXUW Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -18132,8 +17535,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18141,11 +17543,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -18153,11 +17553,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -18184,27 +17582,28 @@ endif10:
 // func maximumUint32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·maximumUint32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -18237,8 +17636,7 @@ loop6:
 	VPMAXUD Y1, Y5, Y1
 	VPMAXUD Y2, Y6, Y2
 	VPMAXUD Y3, Y7, Y3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -18284,8 +17682,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18293,11 +17690,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -18305,11 +17700,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -18349,7 +17742,8 @@ TEXT ·maximumUint64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -18402,8 +17796,7 @@ loop6:
 	VBLENDVPS Y10, Y6, Y2, Y10
 	VBLENDVPS Y11, Y7, Y3, Y11
 	VBLENDVPS Y12, Y8, Y4, Y12
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y9, (BX)
 	VMOVUPS   Y10, 32(BX)
@@ -18455,8 +17848,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18464,11 +17856,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -18476,11 +17866,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -18521,7 +17909,8 @@ TEXT ·maximumFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -18570,8 +17959,7 @@ loop6:
 	VPBLENDVB Y9, Y7, Y3, Y9
 	VXORPS    Y8, Y0, Y8
 	VXORPS    Y9, Y0, Y9
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y8, (BX)
 	VMOVUPS   Y9, 32(BX)
@@ -18708,8 +18096,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18717,11 +18104,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -18729,11 +18114,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -18770,7 +18153,8 @@ TEXT ·maximumBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -18819,8 +18203,7 @@ loop6:
 	VPBLENDVB Y9, Y7, Y3, Y9
 	VXORPS    Y8, Y0, Y8
 	VXORPS    Y9, Y0, Y9
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y8, (BX)
 	VMOVUPS   Y9, 32(BX)
@@ -18957,8 +18340,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18966,11 +18348,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -18978,11 +18358,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -19008,8 +18386,7 @@ TEXT ·maximumFloat32AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_80000000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
-	MOVQ         64(AX), CX
-	CMPQ         BX, CX
+	CMPQ         BX, 64(AX)
 	JLE          endif2
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -19023,10 +18400,11 @@ TEXT ·maximumFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
-	IMUL3Q       $+64, DI, DI
+	SHLQ         $0x06, DI
 	SUBQ         DI, R9
 	MOVQ         96(AX), DI
 
@@ -19055,8 +18433,7 @@ loop4:
 	VPTERNLOGD $0xb2, Z7, Z0, Z3
 	VPTERNLOGD $0xb2, Z8, Z0, Z4
 	VPTERNLOGD $0xb2, Z9, Z0, Z5
-	MOVQ       112(AX), R11
-	CMPQ       R11, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z2, (BX)
 	VMOVUPS    Z3, 64(BX)
@@ -19099,37 +18476,37 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -19170,8 +18547,7 @@ loop18:
 	VPTERNLOGD $0xb2, Z10, Z0, Z6
 	VPTERNLOGD $0xb2, Z11, Z0, Z7
 	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely20
 	VMOVUPS    Z5, (BX)
 	VMOVUPS    Z6, 64(BX)
@@ -19217,8 +18593,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -19246,11 +18621,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif15
@@ -19258,11 +18631,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -19307,7 +18678,8 @@ TEXT ·maximumFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -19356,8 +18728,7 @@ loop6:
 	VPTERNLOGD $0xb2, Z10, Z0, Z6
 	VPTERNLOGD $0xb2, Z11, Z0, Z7
 	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely8
 	VMOVUPS    Z5, (BX)
 	VMOVUPS    Z6, 64(BX)
@@ -19403,8 +18774,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19412,11 +18782,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -19424,11 +18792,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -19455,32 +18821,33 @@ endif10:
 // func maximumInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumInt8AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x06, DI
-	MOVQ   (AX), R8
-	ANDQ   $+63, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x06, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x06, DI
+	MOVQ  (AX), R8
+	ANDQ  $+63, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x06, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -19492,7 +18859,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -19500,31 +18867,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMAXSB Z0, Z4, Z0
-	VPMAXSB Z1, Z5, Z1
-	VPMAXSB Z2, Z6, Z2
-	VPMAXSB Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMAXSB Z0, Z2, Z0
+	VPMAXSB Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -19556,8 +18912,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19565,11 +18920,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -19577,11 +18930,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -19592,15 +18943,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -19608,32 +18955,33 @@ endif10:
 // func maximumInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumInt16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  (AX), R8
+	ANDQ  $+31, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -19645,7 +18993,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -19653,31 +19001,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMAXSW Z0, Z4, Z0
-	VPMAXSW Z1, Z5, Z1
-	VPMAXSW Z2, Z6, Z2
-	VPMAXSW Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMAXSW Z0, Z2, Z0
+	VPMAXSW Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -19709,8 +19046,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19718,11 +19054,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -19730,11 +19064,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -19745,15 +19077,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -19761,32 +19089,33 @@ endif10:
 // func maximumInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -19798,7 +19127,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -19806,31 +19135,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMAXSD Z0, Z4, Z0
-	VPMAXSD Z1, Z5, Z1
-	VPMAXSD Z2, Z6, Z2
-	VPMAXSD Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMAXSD Z0, Z2, Z0
+	VPMAXSD Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -19862,8 +19180,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19871,11 +19188,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -19883,11 +19198,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -19898,15 +19211,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -19914,32 +19223,33 @@ endif10:
 // func maximumInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumInt64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -19951,7 +19261,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -19959,31 +19269,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMAXSQ Z0, Z4, Z0
-	VPMAXSQ Z1, Z5, Z1
-	VPMAXSQ Z2, Z6, Z2
-	VPMAXSQ Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMAXSQ Z0, Z2, Z0
+	VPMAXSQ Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -20015,8 +19314,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20024,11 +19322,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -20036,11 +19332,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -20051,15 +19345,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -20067,32 +19357,33 @@ endif10:
 // func maximumUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumUint8AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x06, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x06, DI
-	MOVQ   (AX), R8
-	ANDQ   $+63, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x06, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x06, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x06, DI
+	MOVQ  (AX), R8
+	ANDQ  $+63, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x06, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -20104,7 +19395,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+256
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20112,31 +19403,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMAXUB Z0, Z4, Z0
-	VPMAXUB Z1, Z5, Z1
-	VPMAXUB Z2, Z6, Z2
-	VPMAXUB Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMAXUB Z0, Z2, Z0
+	VPMAXUB Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-256, R9
-	CMPQ R9, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -20168,8 +19448,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20177,11 +19456,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -20189,11 +19466,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -20204,15 +19479,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -20220,32 +19491,33 @@ endif10:
 // func maximumUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumUint16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x05, DI
-	MOVQ   (AX), R8
-	ANDQ   $+31, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x05, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x05, DI
+	MOVQ  (AX), R8
+	ANDQ  $+31, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x05, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -20257,7 +19529,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20265,31 +19537,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMAXUW Z0, Z4, Z0
-	VPMAXUW Z1, Z5, Z1
-	VPMAXUW Z2, Z6, Z2
-	VPMAXUW Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMAXUW Z0, Z2, Z0
+	VPMAXUW Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -20321,8 +19582,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20330,11 +19590,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -20342,11 +19600,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -20357,15 +19613,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -20373,32 +19625,33 @@ endif10:
 // func maximumUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumUint32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -20410,7 +19663,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20418,31 +19671,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMAXUD Z0, Z4, Z0
-	VPMAXUD Z1, Z5, Z1
-	VPMAXUD Z2, Z6, Z2
-	VPMAXUD Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMAXUD Z0, Z2, Z0
+	VPMAXUD Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -20474,8 +19716,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20483,11 +19724,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -20495,11 +19734,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -20510,15 +19747,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -20526,32 +19759,33 @@ endif10:
 // func maximumUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·maximumUint64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -20563,7 +19797,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20571,31 +19805,20 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VPMAXUQ Z0, Z4, Z0
-	VPMAXUQ Z1, Z5, Z1
-	VPMAXUQ Z2, Z6, Z2
-	VPMAXUQ Z3, Z7, Z3
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	VPMAXUQ Z0, Z2, Z0
+	VPMAXUQ Z1, Z3, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -20627,8 +19850,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20636,11 +19858,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -20648,11 +19868,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -20663,15 +19881,11 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -20698,7 +19912,8 @@ TEXT ·maximumFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -20718,7 +19933,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20726,55 +19941,32 @@ loop6:
 	VMOVUPS   (CX), Z2
 	VMOVUPS   (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z4
-	VMOVUPS   (CX)(DX*1), Z5
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Z6
-	VMOVUPS   (SI)(DI*1), Z7
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Z8
-	VMOVUPS   (SI)(DI*1), Z9
+	VMOVUPS   (SI), Z4
+	VMOVUPS   (SI)(DI*1), Z5
 	LEAQ      (SI)(DI*2), SI
 	VXORPS    Z2, Z0, Z2
 	VXORPS    Z3, Z0, Z3
 	VXORPS    Z4, Z0, Z4
 	VXORPS    Z5, Z0, Z5
+	VPMAXSW   Z2, Z4, Z6
+	VPMAXSW   Z3, Z5, Z7
+	VPCMPUW   $0x01, Z6, Z1, K2
+	VPCMPUW   $0x01, Z7, Z1, K3
+	VPMINSW   Z2, Z4, Z2
+	VPMINSW   Z3, Z5, Z3
+	VPBLENDMW Z6, Z2, K2, Z6
+	VPBLENDMW Z7, Z3, K3, Z7
 	VXORPS    Z6, Z0, Z6
 	VXORPS    Z7, Z0, Z7
-	VXORPS    Z8, Z0, Z8
-	VXORPS    Z9, Z0, Z9
-	VPMAXSW   Z2, Z6, Z10
-	VPMAXSW   Z3, Z7, Z11
-	VPMAXSW   Z4, Z8, Z12
-	VPMAXSW   Z5, Z9, Z13
-	VPCMPUW   $0x01, Z10, Z1, K2
-	VPCMPUW   $0x01, Z11, Z1, K3
-	VPCMPUW   $0x01, Z12, Z1, K4
-	VPCMPUW   $0x01, Z13, Z1, K5
-	VPMINSW   Z2, Z6, Z2
-	VPMINSW   Z3, Z7, Z3
-	VPMINSW   Z4, Z8, Z4
-	VPMINSW   Z5, Z9, Z5
-	VPBLENDMW Z10, Z2, K2, Z10
-	VPBLENDMW Z11, Z3, K3, Z11
-	VPBLENDMW Z12, Z4, K4, Z12
-	VPBLENDMW Z13, Z5, K5, Z13
-	VXORPS    Z10, Z0, Z10
-	VXORPS    Z11, Z0, Z11
-	VXORPS    Z12, Z0, Z12
-	VXORPS    Z13, Z0, Z13
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z10, (BX)
-	VMOVUPS   Z11, 64(BX)
-	VMOVUPS   Z12, 128(BX)
-	VMOVUPS   Z13, 192(BX)
+	VMOVUPS   Z6, (BX)
+	VMOVUPS   Z7, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -20818,8 +20010,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20827,11 +20018,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -20839,11 +20028,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -20852,17 +20039,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, 64(BX)
-	VMOVUPS Z12, 128(BX)
-	VMOVUPS Z13, 192(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z10, (BX)
-	VMOVNTPS Z11, 64(BX)
-	VMOVNTPS Z12, 128(BX)
-	VMOVNTPS Z13, 192(BX)
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
 
 endif10:
 	JMP endif9
@@ -20889,7 +20072,8 @@ TEXT ·maximumBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -20909,7 +20093,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20917,55 +20101,32 @@ loop6:
 	VMOVUPS   (CX), Z2
 	VMOVUPS   (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z4
-	VMOVUPS   (CX)(DX*1), Z5
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Z6
-	VMOVUPS   (SI)(DI*1), Z7
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Z8
-	VMOVUPS   (SI)(DI*1), Z9
+	VMOVUPS   (SI), Z4
+	VMOVUPS   (SI)(DI*1), Z5
 	LEAQ      (SI)(DI*2), SI
 	VXORPS    Z2, Z0, Z2
 	VXORPS    Z3, Z0, Z3
 	VXORPS    Z4, Z0, Z4
 	VXORPS    Z5, Z0, Z5
+	VPMAXSW   Z2, Z4, Z6
+	VPMAXSW   Z3, Z5, Z7
+	VPCMPUW   $0x01, Z6, Z1, K2
+	VPCMPUW   $0x01, Z7, Z1, K3
+	VPMINSW   Z2, Z4, Z2
+	VPMINSW   Z3, Z5, Z3
+	VPBLENDMW Z6, Z2, K2, Z6
+	VPBLENDMW Z7, Z3, K3, Z7
 	VXORPS    Z6, Z0, Z6
 	VXORPS    Z7, Z0, Z7
-	VXORPS    Z8, Z0, Z8
-	VXORPS    Z9, Z0, Z9
-	VPMAXSW   Z2, Z6, Z10
-	VPMAXSW   Z3, Z7, Z11
-	VPMAXSW   Z4, Z8, Z12
-	VPMAXSW   Z5, Z9, Z13
-	VPCMPUW   $0x01, Z10, Z1, K2
-	VPCMPUW   $0x01, Z11, Z1, K3
-	VPCMPUW   $0x01, Z12, Z1, K4
-	VPCMPUW   $0x01, Z13, Z1, K5
-	VPMINSW   Z2, Z6, Z2
-	VPMINSW   Z3, Z7, Z3
-	VPMINSW   Z4, Z8, Z4
-	VPMINSW   Z5, Z9, Z5
-	VPBLENDMW Z10, Z2, K2, Z10
-	VPBLENDMW Z11, Z3, K3, Z11
-	VPBLENDMW Z12, Z4, K4, Z12
-	VPBLENDMW Z13, Z5, K5, Z13
-	VXORPS    Z10, Z0, Z10
-	VXORPS    Z11, Z0, Z11
-	VXORPS    Z12, Z0, Z12
-	VXORPS    Z13, Z0, Z13
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z10, (BX)
-	VMOVUPS   Z11, 64(BX)
-	VMOVUPS   Z12, 128(BX)
-	VMOVUPS   Z13, 192(BX)
+	VMOVUPS   Z6, (BX)
+	VMOVUPS   Z7, 64(BX)
 
 endif9:
-	ADDQ $+256, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -21009,8 +20170,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21018,11 +20178,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -21030,11 +20188,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -21043,17 +20199,13 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, 64(BX)
-	VMOVUPS Z12, 128(BX)
-	VMOVUPS Z13, 192(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z10, (BX)
-	VMOVNTPS Z11, 64(BX)
-	VMOVNTPS Z12, 128(BX)
-	VMOVNTPS Z13, 192(BX)
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
 
 endif10:
 	JMP endif9
@@ -21064,10 +20216,8 @@ TEXT ·clampFloat32AVX2(SB), NOSPLIT, $128-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -21094,7 +20244,8 @@ TEXT ·clampFloat32AVX2(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -21133,8 +20284,7 @@ loop6:
 	VORPS   Y1, Y5, Y1
 	VORPS   Y6, Y5, Y6
 	VORPS   Y7, Y5, Y7
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -21182,8 +20332,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -21269,8 +20418,7 @@ loop22:
 	VORPS   Y1, Y9, Y1
 	VORPS   Y2, Y10, Y2
 	VORPS   Y3, Y11, Y3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely24
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -21332,22 +20480,17 @@ endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop15
 
 endif1:
@@ -21357,11 +20500,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif5
@@ -21387,11 +20528,9 @@ endif10:
 rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif17
@@ -21399,11 +20538,9 @@ rarely16:
 rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -21412,11 +20549,9 @@ rarely18:
 rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -21449,10 +20584,8 @@ TEXT ·clampFloat64AVX2(SB), NOSPLIT, $128-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -21479,7 +20612,8 @@ TEXT ·clampFloat64AVX2(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -21518,8 +20652,7 @@ loop6:
 	VORPS   Y1, Y5, Y1
 	VORPS   Y6, Y5, Y6
 	VORPS   Y7, Y5, Y7
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -21567,8 +20700,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -21654,8 +20786,7 @@ loop22:
 	VORPS   Y1, Y9, Y1
 	VORPS   Y2, Y10, Y2
 	VORPS   Y3, Y11, Y3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely24
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -21717,22 +20848,17 @@ endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop15
 
 endif1:
@@ -21742,11 +20868,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif5
@@ -21772,11 +20896,9 @@ endif10:
 rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif17
@@ -21784,11 +20906,9 @@ rarely16:
 rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -21797,11 +20917,9 @@ rarely18:
 rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -21889,8 +21007,7 @@ loop8:
 	VPMINSB Y1, Y9, Y1
 	VPMINSB Y2, Y10, Y2
 	VPMINSB Y3, Y11, Y3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -22072,22 +21189,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -22095,11 +21207,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -22107,11 +21217,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -22120,11 +21228,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -22209,8 +21315,7 @@ loop8:
 	VPMINSW Y1, Y9, Y1
 	VPMINSW Y2, Y10, Y2
 	VPMINSW Y3, Y11, Y3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -22364,22 +21469,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -22387,11 +21487,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -22399,11 +21497,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -22412,11 +21508,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -22501,8 +21595,7 @@ loop8:
 	VPMINSD Y1, Y9, Y1
 	VPMINSD Y2, Y10, Y2
 	VPMINSD Y3, Y11, Y3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -22552,22 +21645,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -22575,11 +21663,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -22587,11 +21673,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -22600,11 +21684,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -22697,8 +21779,7 @@ loop8:
 	VBLENDVPS Y1, Y9, Y13, Y1
 	VBLENDVPS Y2, Y10, Y14, Y2
 	VBLENDVPS Y3, Y11, Y15, Y3
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -22752,22 +21833,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -22775,11 +21851,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -22787,11 +21861,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -22800,11 +21872,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -22889,8 +21959,7 @@ loop8:
 	VPMINUB Y1, Y9, Y1
 	VPMINUB Y2, Y10, Y2
 	VPMINUB Y3, Y11, Y3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -23072,22 +22141,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -23095,11 +22159,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -23107,11 +22169,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -23120,11 +22180,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTB (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -23209,8 +22267,7 @@ loop8:
 	VPMINUW Y1, Y9, Y1
 	VPMINUW Y2, Y10, Y2
 	VPMINUW Y3, Y11, Y3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -23364,22 +22421,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -23387,11 +22439,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -23399,11 +22449,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -23412,11 +22460,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTW (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -23501,8 +22547,7 @@ loop8:
 	VPMINUD Y1, Y9, Y1
 	VPMINUD Y2, Y10, Y2
 	VPMINUD Y3, Y11, Y3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -23552,22 +22597,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -23575,11 +22615,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -23587,11 +22625,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -23600,11 +22636,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -23689,8 +22723,7 @@ loop8:
 	VPCMPGTQ  Y2, Y3, Y2
 	VBLENDVPS Y1, Y5, Y7, Y1
 	VBLENDVPS Y2, Y6, Y8, Y2
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -23756,22 +22789,17 @@ endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -23779,11 +22807,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -23791,11 +22817,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -23804,11 +22828,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y1, (R8)
@@ -23834,10 +22856,8 @@ TEXT ·clampFloat32AVX512(SB), NOSPLIT, $256-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -23869,7 +22889,8 @@ TEXT ·clampFloat32AVX512(SB), NOSPLIT, $256-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -23908,8 +22929,7 @@ loop6:
 	VORPS   Z5, Z1, Z5
 	VORPS   Z6, Z1, Z6
 	VORPS   Z7, Z1, Z7
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -23953,8 +22973,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -24038,8 +23057,7 @@ loop22:
 	VORPS      Z2, Z10, Z2
 	VORPS      Z3, Z11, Z3
 	VORPS      Z4, Z12, Z4
-	MOVQ       112(AX), R12
-	CMPQ       R12, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely24
 	VMOVUPS    Z1, (BX)
 	VMOVUPS    Z2, 64(BX)
@@ -24093,22 +23111,17 @@ endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop15
 
 endif1:
@@ -24118,11 +23131,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif5
@@ -24148,11 +23159,9 @@ endif10:
 rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif17
@@ -24160,11 +23169,9 @@ rarely16:
 rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -24173,11 +23180,9 @@ rarely18:
 rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
@@ -24207,10 +23212,8 @@ TEXT ·clampFloat64AVX512(SB), NOSPLIT, $256-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -24242,7 +23245,8 @@ TEXT ·clampFloat64AVX512(SB), NOSPLIT, $256-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -24281,8 +23285,7 @@ loop6:
 	VORPS   Z5, Z1, Z5
 	VORPS   Z6, Z1, Z6
 	VORPS   Z7, Z1, Z7
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z5, 64(BX)
@@ -24326,8 +23329,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -24411,8 +23413,7 @@ loop22:
 	VORPS      Z2, Z10, Z2
 	VORPS      Z3, Z11, Z3
 	VORPS      Z4, Z12, Z4
-	MOVQ       112(AX), R12
-	CMPQ       R12, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely24
 	VMOVUPS    Z1, (BX)
 	VMOVUPS    Z2, 64(BX)
@@ -24466,22 +23467,17 @@ endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop15
 
 endif1:
@@ -24491,11 +23487,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif5
@@ -24521,11 +23515,9 @@ endif10:
 rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif17
@@ -24533,11 +23525,9 @@ rarely16:
 rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -24546,11 +23536,9 @@ rarely18:
 rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
@@ -24609,7 +23597,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+256
+	CMPQ    R11, $+128
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -24617,41 +23605,25 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
 	LEAQ    (R8)(R9*2), R8
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	LEAQ    (R8)(R9*2), R8
-	VPMAXSB Z0, Z4, Z0
-	VPMAXSB Z1, Z5, Z1
-	VPMAXSB Z2, Z6, Z2
-	VPMAXSB Z3, Z7, Z3
-	VPMINSB Z0, Z8, Z0
-	VPMINSB Z1, Z9, Z1
-	VPMINSB Z2, Z10, Z2
-	VPMINSB Z3, Z11, Z3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	VPMAXSB Z0, Z2, Z0
+	VPMAXSB Z1, Z3, Z1
+	VPMINSB Z0, Z4, Z0
+	VPMINSB Z1, Z5, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+256, BX
-	ADDQ $-256, R11
-	CMPQ R11, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R11
+	CMPQ R11, $+128
 	JGE  loop8
 
 endif9:
@@ -24687,22 +23659,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -24710,11 +23677,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -24722,11 +23687,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -24735,11 +23698,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -24750,15 +23711,11 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -24798,7 +23755,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+128
+	CMPQ    R11, $+64
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -24806,41 +23763,25 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
 	LEAQ    (R8)(R9*2), R8
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	LEAQ    (R8)(R9*2), R8
-	VPMAXSW Z0, Z4, Z0
-	VPMAXSW Z1, Z5, Z1
-	VPMAXSW Z2, Z6, Z2
-	VPMAXSW Z3, Z7, Z3
-	VPMINSW Z0, Z8, Z0
-	VPMINSW Z1, Z9, Z1
-	VPMINSW Z2, Z10, Z2
-	VPMINSW Z3, Z11, Z3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	VPMAXSW Z0, Z2, Z0
+	VPMAXSW Z1, Z3, Z1
+	VPMINSW Z0, Z4, Z0
+	VPMINSW Z1, Z5, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+256, BX
-	ADDQ $-128, R11
-	CMPQ R11, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R11
+	CMPQ R11, $+64
 	JGE  loop8
 
 endif9:
@@ -24876,22 +23817,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -24899,11 +23835,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -24911,11 +23845,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -24924,11 +23856,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -24939,15 +23869,11 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -24987,7 +23913,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+64
+	CMPQ    R11, $+32
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -24995,41 +23921,25 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
 	LEAQ    (R8)(R9*2), R8
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	LEAQ    (R8)(R9*2), R8
-	VPMAXSD Z0, Z4, Z0
-	VPMAXSD Z1, Z5, Z1
-	VPMAXSD Z2, Z6, Z2
-	VPMAXSD Z3, Z7, Z3
-	VPMINSD Z0, Z8, Z0
-	VPMINSD Z1, Z9, Z1
-	VPMINSD Z2, Z10, Z2
-	VPMINSD Z3, Z11, Z3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	VPMAXSD Z0, Z2, Z0
+	VPMAXSD Z1, Z3, Z1
+	VPMINSD Z0, Z4, Z0
+	VPMINSD Z1, Z5, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+256, BX
-	ADDQ $-64, R11
-	CMPQ R11, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
 	JGE  loop8
 
 endif9:
@@ -25065,22 +23975,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -25088,11 +23993,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -25100,11 +24003,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -25113,11 +24014,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -25128,15 +24027,11 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -25176,7 +24071,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+32
+	CMPQ    R11, $+16
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -25184,41 +24079,25 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
 	LEAQ    (R8)(R9*2), R8
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	LEAQ    (R8)(R9*2), R8
-	VPMAXSQ Z0, Z4, Z0
-	VPMAXSQ Z1, Z5, Z1
-	VPMAXSQ Z2, Z6, Z2
-	VPMAXSQ Z3, Z7, Z3
-	VPMINSQ Z0, Z8, Z0
-	VPMINSQ Z1, Z9, Z1
-	VPMINSQ Z2, Z10, Z2
-	VPMINSQ Z3, Z11, Z3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	VPMAXSQ Z0, Z2, Z0
+	VPMAXSQ Z1, Z3, Z1
+	VPMINSQ Z0, Z4, Z0
+	VPMINSQ Z1, Z5, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+256, BX
-	ADDQ $-32, R11
-	CMPQ R11, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R11
+	CMPQ R11, $+16
 	JGE  loop8
 
 endif9:
@@ -25254,22 +24133,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -25277,11 +24151,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -25289,11 +24161,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -25302,11 +24172,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -25317,15 +24185,11 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -25365,7 +24229,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+256
+	CMPQ    R11, $+128
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -25373,41 +24237,25 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
 	LEAQ    (R8)(R9*2), R8
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	LEAQ    (R8)(R9*2), R8
-	VPMAXUB Z0, Z4, Z0
-	VPMAXUB Z1, Z5, Z1
-	VPMAXUB Z2, Z6, Z2
-	VPMAXUB Z3, Z7, Z3
-	VPMINUB Z0, Z8, Z0
-	VPMINUB Z1, Z9, Z1
-	VPMINUB Z2, Z10, Z2
-	VPMINUB Z3, Z11, Z3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	VPMAXUB Z0, Z2, Z0
+	VPMAXUB Z1, Z3, Z1
+	VPMINUB Z0, Z4, Z0
+	VPMINUB Z1, Z5, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+256, BX
-	ADDQ $-256, R11
-	CMPQ R11, $+256
+	ADDQ $+128, BX
+	ADDQ $-128, R11
+	CMPQ R11, $+128
 	JGE  loop8
 
 endif9:
@@ -25443,22 +24291,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -25466,11 +24309,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -25478,11 +24319,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -25491,11 +24330,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTB (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -25506,15 +24343,11 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -25554,7 +24387,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+128
+	CMPQ    R11, $+64
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -25562,41 +24395,25 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
 	LEAQ    (R8)(R9*2), R8
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	LEAQ    (R8)(R9*2), R8
-	VPMAXUW Z0, Z4, Z0
-	VPMAXUW Z1, Z5, Z1
-	VPMAXUW Z2, Z6, Z2
-	VPMAXUW Z3, Z7, Z3
-	VPMINUW Z0, Z8, Z0
-	VPMINUW Z1, Z9, Z1
-	VPMINUW Z2, Z10, Z2
-	VPMINUW Z3, Z11, Z3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	VPMAXUW Z0, Z2, Z0
+	VPMAXUW Z1, Z3, Z1
+	VPMINUW Z0, Z4, Z0
+	VPMINUW Z1, Z5, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+256, BX
-	ADDQ $-128, R11
-	CMPQ R11, $+128
+	ADDQ $+128, BX
+	ADDQ $-64, R11
+	CMPQ R11, $+64
 	JGE  loop8
 
 endif9:
@@ -25632,22 +24449,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -25655,11 +24467,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -25667,11 +24477,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -25680,11 +24488,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTW (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -25695,15 +24501,11 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -25743,7 +24545,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+64
+	CMPQ    R11, $+32
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -25751,41 +24553,25 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
 	LEAQ    (R8)(R9*2), R8
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	LEAQ    (R8)(R9*2), R8
-	VPMAXUD Z0, Z4, Z0
-	VPMAXUD Z1, Z5, Z1
-	VPMAXUD Z2, Z6, Z2
-	VPMAXUD Z3, Z7, Z3
-	VPMINUD Z0, Z8, Z0
-	VPMINUD Z1, Z9, Z1
-	VPMINUD Z2, Z10, Z2
-	VPMINUD Z3, Z11, Z3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	VPMAXUD Z0, Z2, Z0
+	VPMAXUD Z1, Z3, Z1
+	VPMINUD Z0, Z4, Z0
+	VPMINUD Z1, Z5, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+256, BX
-	ADDQ $-64, R11
-	CMPQ R11, $+64
+	ADDQ $+128, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
 	JGE  loop8
 
 endif9:
@@ -25821,22 +24607,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -25844,11 +24625,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -25856,11 +24635,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -25869,11 +24646,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -25884,15 +24659,11 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -25932,7 +24703,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+32
+	CMPQ    R11, $+16
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -25940,41 +24711,25 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI)(DI*1), Z3
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (SI), Z6
-	VMOVUPS (SI)(DI*1), Z7
-	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z8
-	VMOVUPS (R8)(R9*1), Z9
+	VMOVUPS (R8), Z4
+	VMOVUPS (R8)(R9*1), Z5
 	LEAQ    (R8)(R9*2), R8
-	VMOVUPS (R8), Z10
-	VMOVUPS (R8)(R9*1), Z11
-	LEAQ    (R8)(R9*2), R8
-	VPMAXUQ Z0, Z4, Z0
-	VPMAXUQ Z1, Z5, Z1
-	VPMAXUQ Z2, Z6, Z2
-	VPMAXUQ Z3, Z7, Z3
-	VPMINUQ Z0, Z8, Z0
-	VPMINUQ Z1, Z9, Z1
-	VPMINUQ Z2, Z10, Z2
-	VPMINUQ Z3, Z11, Z3
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	VPMAXUQ Z0, Z2, Z0
+	VPMAXUQ Z1, Z3, Z1
+	VPMINUQ Z0, Z4, Z0
+	VPMINUQ Z1, Z5, Z1
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+256, BX
-	ADDQ $-32, R11
-	CMPQ R11, $+32
+	ADDQ $+128, BX
+	ADDQ $-16, R11
+	CMPQ R11, $+16
 	JGE  loop8
 
 endif9:
@@ -26010,22 +24765,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -26033,11 +24783,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -26045,11 +24793,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -26058,11 +24804,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -26073,15 +24817,11 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -26148,8 +24888,7 @@ loop8:
 	VBLENDVPS Y2, Y10, Y6, Y2
 	VBLENDVPS Y3, Y11, Y7, Y3
 	VBLENDVPS Y4, Y12, Y8, Y4
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -26221,22 +24960,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -26244,11 +24978,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -26256,11 +24988,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -26269,11 +24999,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y1, (R8)
@@ -26359,8 +25087,7 @@ loop8:
 	VBLENDVPS Y2, Y10, Y6, Y2
 	VBLENDVPS Y3, Y11, Y7, Y3
 	VBLENDVPS Y4, Y12, Y8, Y4
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -26425,22 +25152,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -26448,11 +25170,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -26460,11 +25180,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -26473,11 +25191,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y1, (R8)
@@ -26563,8 +25279,7 @@ loop8:
 	VPBLENDVB Y2, Y10, Y6, Y2
 	VPBLENDVB Y3, Y11, Y7, Y3
 	VPBLENDVB Y4, Y12, Y8, Y4
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -26746,22 +25461,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -26769,11 +25479,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -26781,11 +25489,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -26794,11 +25500,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTB (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y1, (R8)
@@ -26884,8 +25588,7 @@ loop8:
 	VPBLENDVB Y2, Y10, Y6, Y2
 	VPBLENDVB Y3, Y11, Y7, Y3
 	VPBLENDVB Y4, Y12, Y8, Y4
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -27040,22 +25743,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -27063,11 +25761,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -27075,11 +25771,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -27088,11 +25782,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTW (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y1, (R8)
@@ -27183,8 +25875,7 @@ loop8:
 	VPBLENDMD Z10, Z6, K3, Z10
 	VPBLENDMD Z11, Z7, K4, Z11
 	VPBLENDMD Z12, Z8, K5, Z12
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Z9, (BX)
 	VMOVUPS   Z10, 64(BX)
@@ -27231,22 +25922,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -27254,11 +25940,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -27266,11 +25950,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -27279,11 +25961,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
@@ -27374,8 +26054,7 @@ loop8:
 	VPBLENDMQ Z10, Z6, K3, Z10
 	VPBLENDMQ Z11, Z7, K4, Z11
 	VPBLENDMQ Z12, Z8, K5, Z12
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Z9, (BX)
 	VMOVUPS   Z10, 64(BX)
@@ -27422,22 +26101,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -27445,11 +26119,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -27457,11 +26129,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -27470,11 +26140,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
@@ -27565,8 +26233,7 @@ loop8:
 	VPBLENDMB Z10, Z6, K3, Z10
 	VPBLENDMB Z11, Z7, K4, Z11
 	VPBLENDMB Z12, Z8, K5, Z12
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Z9, (BX)
 	VMOVUPS   Z10, 64(BX)
@@ -27612,22 +26279,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -27635,11 +26297,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -27647,11 +26307,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTB (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -27660,11 +26318,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTB (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
@@ -27755,8 +26411,7 @@ loop8:
 	VPBLENDMW Z10, Z6, K3, Z10
 	VPBLENDMW Z11, Z7, K4, Z11
 	VPBLENDMW Z12, Z8, K5, Z12
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Z9, (BX)
 	VMOVUPS   Z10, 64(BX)
@@ -27803,22 +26458,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -27826,11 +26476,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -27838,11 +26486,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -27851,11 +26497,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTW (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)

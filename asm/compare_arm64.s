@@ -19,8 +19,7 @@ TEXT ·eqFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $4, R9
-	MUL R9, R7, R9
+	LSL $2, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -152,8 +151,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -164,8 +162,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -186,8 +183,7 @@ TEXT ·eqFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $2, R9
-	MUL R9, R7, R9
+	LSL $1, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -303,8 +299,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -315,8 +310,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -337,8 +331,7 @@ TEXT ·eqInt8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -505,8 +498,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -517,8 +509,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -539,8 +530,7 @@ TEXT ·eqInt16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -689,8 +679,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -701,8 +690,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -723,8 +711,7 @@ TEXT ·eqInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $4, R9
-	MUL R9, R7, R9
+	LSL $2, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -856,8 +843,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -868,8 +854,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -890,8 +875,7 @@ TEXT ·eqInt64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $2, R9
-	MUL R9, R7, R9
+	LSL $1, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1007,8 +991,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -1019,8 +1002,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -1041,8 +1023,7 @@ TEXT ·neFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $4, R9
-	MUL R9, R7, R9
+	LSL $2, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1180,8 +1161,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -1192,8 +1172,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -1214,8 +1193,7 @@ TEXT ·neFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $2, R9
-	MUL R9, R7, R9
+	LSL $1, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1337,8 +1315,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -1349,8 +1326,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -1371,8 +1347,7 @@ TEXT ·neInt8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1545,8 +1520,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -1557,8 +1531,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -1579,8 +1552,7 @@ TEXT ·neInt16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1735,8 +1707,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -1747,8 +1718,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -1769,8 +1739,7 @@ TEXT ·neInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $4, R9
-	MUL R9, R7, R9
+	LSL $2, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1908,8 +1877,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -1920,8 +1888,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -1942,8 +1909,7 @@ TEXT ·neInt64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $2, R9
-	MUL R9, R7, R9
+	LSL $1, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2065,8 +2031,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -2077,8 +2042,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -2099,8 +2063,7 @@ TEXT ·ltFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $4, R9
-	MUL R9, R7, R9
+	LSL $2, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2232,8 +2195,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -2244,8 +2206,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -2266,8 +2227,7 @@ TEXT ·ltFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $2, R9
-	MUL R9, R7, R9
+	LSL $1, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2383,8 +2343,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -2395,8 +2354,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -2417,8 +2375,7 @@ TEXT ·ltInt8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2585,8 +2542,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -2597,8 +2553,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -2619,8 +2574,7 @@ TEXT ·ltInt16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2769,8 +2723,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -2781,8 +2734,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -2803,8 +2755,7 @@ TEXT ·ltInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $4, R9
-	MUL R9, R7, R9
+	LSL $2, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2936,8 +2887,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -2948,8 +2898,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -2970,8 +2919,7 @@ TEXT ·ltInt64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $2, R9
-	MUL R9, R7, R9
+	LSL $1, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3087,8 +3035,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -3099,8 +3046,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -3121,8 +3067,7 @@ TEXT ·ltUint8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3289,8 +3234,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -3301,8 +3245,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -3323,8 +3266,7 @@ TEXT ·ltUint16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3473,8 +3415,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -3485,8 +3426,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -3507,8 +3447,7 @@ TEXT ·ltUint32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $4, R9
-	MUL R9, R7, R9
+	LSL $2, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3640,8 +3579,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -3652,8 +3590,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -3674,8 +3611,7 @@ TEXT ·ltUint64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $2, R9
-	MUL R9, R7, R9
+	LSL $1, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3791,8 +3727,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -3803,8 +3738,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -3825,8 +3759,7 @@ TEXT ·leFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $4, R9
-	MUL R9, R7, R9
+	LSL $2, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3958,8 +3891,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -3970,8 +3902,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -3992,8 +3923,7 @@ TEXT ·leFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $2, R9
-	MUL R9, R7, R9
+	LSL $1, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4109,8 +4039,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -4121,8 +4050,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -4143,8 +4071,7 @@ TEXT ·leInt8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4311,8 +4238,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -4323,8 +4249,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -4345,8 +4270,7 @@ TEXT ·leInt16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4495,8 +4419,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -4507,8 +4430,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -4529,8 +4451,7 @@ TEXT ·leInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $4, R9
-	MUL R9, R7, R9
+	LSL $2, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4662,8 +4583,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -4674,8 +4594,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -4696,8 +4615,7 @@ TEXT ·leInt64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $2, R9
-	MUL R9, R7, R9
+	LSL $1, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4813,8 +4731,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -4825,8 +4742,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -4847,8 +4763,7 @@ TEXT ·leUint8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5015,8 +4930,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -5027,8 +4941,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -5049,8 +4962,7 @@ TEXT ·leUint16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5199,8 +5111,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -5211,8 +5122,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -5233,8 +5143,7 @@ TEXT ·leUint32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $4, R9
-	MUL R9, R7, R9
+	LSL $2, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5366,8 +5275,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -5378,8 +5286,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -5400,8 +5307,7 @@ TEXT ·leUint64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $2, R9
-	MUL R9, R7, R9
+	LSL $1, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5517,8 +5423,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -5529,8 +5434,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -5548,8 +5452,7 @@ TEXT ·isNaNFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5657,8 +5560,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -5675,8 +5577,7 @@ TEXT ·isNaNFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $2, R7
-	MUL R7, R5, R7
+	LSL $1, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5774,8 +5675,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -5794,8 +5694,7 @@ TEXT ·isInfFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5903,8 +5802,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -5923,8 +5821,7 @@ TEXT ·isInfFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $2, R7
-	MUL R7, R5, R7
+	LSL $1, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6022,8 +5919,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -6042,43 +5938,35 @@ TEXT ·minimumFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
+	LSL $4, R5, R5
+	SUB R5, R6, R5
+	MOVD 96(R0), R6
 
 loop3:
-	MOVD 0(R0), R6
+	MOVD 0(R0), R8
 	VLD1R (R3), [V0.S4]
-	CMP $16, R6
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F1
 	FMOVQ 16(R2), F2
-	FMOVQ 32(R2), F3
-	FMOVQ 48(R2), F4
-	ADD $64, R2, R2
+	ADD $32, R2, R2
 	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
 	WORD $0x4ea0f442 // fmin v2.4s, v2.4s, v0.4s
-	WORD $0x4ea0f463 // fmin v3.4s, v3.4s, v0.4s
-	WORD $0x4ea0f484 // fmin v4.4s, v4.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif6
 
 loop7:
@@ -6087,21 +5975,21 @@ loop7:
 	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
+	ADD R8<<2, R2, R9
+	TBZ $0, R8, piece9
 	SUB $4, R9, R9
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TBZ $1, R6, piece10
+	TBZ $1, R8, piece10
 	SUB $8, R9, R9
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
@@ -6109,13 +5997,13 @@ piece9:
 piece10:
 	WORD $0x4ea0f421 // fmin v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TBZ $1, R6, piece11
+	TBZ $1, R8, piece11
 	FMOVD F1, 0(R9)
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TBZ $0, R6, piece12
+	TBZ $0, R8, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -6123,10 +6011,10 @@ piece12:
 endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
+	ADD R5, R2, R2
+	ADD R6, R3, R3
+	MOVD 8(R0), R8
+	CMP R8, R4
 	BLT loop3
 	B endif1
 
@@ -6142,8 +6030,7 @@ endif2:
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6160,7 +6047,7 @@ endif15:
 	CBZ R5, rarely16
 
 endif17:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif19
 	PCALIGN $16
 
@@ -6169,29 +6056,17 @@ loop18:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6f442 // fmin v2.4s, v2.4s, v6.4s
-	WORD $0x4ea7f463 // fmin v3.4s, v3.4s, v7.4s
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop18
 
 endif19:
@@ -6270,8 +6145,7 @@ rarely14:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
@@ -6282,8 +6156,7 @@ rarely16:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -6303,8 +6176,7 @@ TEXT ·minimumFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6321,7 +6193,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -6330,29 +6202,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
-	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
-	WORD $0x4ee6f442 // fmin v2.2d, v2.2d, v6.2d
-	WORD $0x4ee7f463 // fmin v3.2d, v3.2d, v7.2d
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -6410,8 +6270,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6422,8 +6281,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -6443,8 +6301,7 @@ TEXT ·minimumInt8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6461,7 +6318,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $64, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -6470,29 +6327,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e206c84 // smin v4.16b, v4.16b, v0.16b
-	WORD $0x4e216ca5 // smin v5.16b, v5.16b, v1.16b
-	WORD $0x4e226cc6 // smin v6.16b, v6.16b, v2.16b
-	WORD $0x4e236ce7 // smin v7.16b, v7.16b, v3.16b
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
+	WORD $0x4e206c42 // smin v2.16b, v2.16b, v0.16b
+	WORD $0x4e216c63 // smin v3.16b, v3.16b, v1.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -6605,8 +6450,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6617,8 +6461,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -6638,8 +6481,7 @@ TEXT ·minimumInt16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6656,7 +6498,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -6665,29 +6507,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e606c84 // smin v4.8h, v4.8h, v0.8h
-	WORD $0x4e616ca5 // smin v5.8h, v5.8h, v1.8h
-	WORD $0x4e626cc6 // smin v6.8h, v6.8h, v2.8h
-	WORD $0x4e636ce7 // smin v7.8h, v7.8h, v3.8h
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	WORD $0x4e606c42 // smin v2.8h, v2.8h, v0.8h
+	WORD $0x4e616c63 // smin v3.8h, v3.8h, v1.8h
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -6782,8 +6612,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6794,8 +6623,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -6815,8 +6643,7 @@ TEXT ·minimumInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6833,7 +6660,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -6842,29 +6669,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ea06c84 // smin v4.4s, v4.4s, v0.4s
-	WORD $0x4ea16ca5 // smin v5.4s, v5.4s, v1.4s
-	WORD $0x4ea26cc6 // smin v6.4s, v6.4s, v2.4s
-	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	WORD $0x4ea06c42 // smin v2.4s, v2.4s, v0.4s
+	WORD $0x4ea16c63 // smin v3.4s, v3.4s, v1.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -6941,8 +6756,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6953,8 +6767,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -6974,8 +6787,7 @@ TEXT ·minimumInt64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6992,7 +6804,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7001,33 +6813,19 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ee43408 // cmgt v8.2d, v0.2d, v4.2d
-	WORD $0x4ee53429 // cmgt v9.2d, v1.2d, v5.2d
-	WORD $0x4ee6344a // cmgt v10.2d, v2.2d, v6.2d
-	WORD $0x4ee7346b // cmgt v11.2d, v3.2d, v7.2d
-	VBIT V8.B16, V4.B16, V0.B16
-	VBIT V9.B16, V5.B16, V1.B16
-	VBIT V10.B16, V6.B16, V2.B16
-	VBIT V11.B16, V7.B16, V3.B16
+	WORD $0x4ee23404 // cmgt v4.2d, v0.2d, v2.2d
+	WORD $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
+	VBIT V4.B16, V2.B16, V0.B16
+	VBIT V5.B16, V3.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -7087,8 +6885,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7099,8 +6896,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -7120,8 +6916,7 @@ TEXT ·minimumUint8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -7138,7 +6933,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $64, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7147,29 +6942,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VUMIN V0.B16, V4.B16, V4.B16
-	VUMIN V1.B16, V5.B16, V5.B16
-	VUMIN V2.B16, V6.B16, V6.B16
-	VUMIN V3.B16, V7.B16, V7.B16
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
+	VUMIN V0.B16, V2.B16, V2.B16
+	VUMIN V1.B16, V3.B16, V3.B16
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -7282,8 +7065,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7294,8 +7076,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -7315,8 +7096,7 @@ TEXT ·minimumUint16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -7333,7 +7113,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7342,29 +7122,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VUMIN V0.H8, V4.H8, V4.H8
-	VUMIN V1.H8, V5.H8, V5.H8
-	VUMIN V2.H8, V6.H8, V6.H8
-	VUMIN V3.H8, V7.H8, V7.H8
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	VUMIN V0.H8, V2.H8, V2.H8
+	VUMIN V1.H8, V3.H8, V3.H8
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -7459,8 +7227,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7471,8 +7238,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -7492,8 +7258,7 @@ TEXT ·minimumUint32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -7510,7 +7275,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7519,29 +7284,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VUMIN V0.S4, V4.S4, V4.S4
-	VUMIN V1.S4, V5.S4, V5.S4
-	VUMIN V2.S4, V6.S4, V6.S4
-	VUMIN V3.S4, V7.S4, V7.S4
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	VUMIN V0.S4, V2.S4, V2.S4
+	VUMIN V1.S4, V3.S4, V3.S4
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -7618,8 +7371,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7630,8 +7382,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -7651,8 +7402,7 @@ TEXT ·minimumUint64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -7669,7 +7419,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7678,33 +7428,19 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x6ee43408 // cmhi v8.2d, v0.2d, v4.2d
-	WORD $0x6ee53429 // cmhi v9.2d, v1.2d, v5.2d
-	WORD $0x6ee6344a // cmhi v10.2d, v2.2d, v6.2d
-	WORD $0x6ee7346b // cmhi v11.2d, v3.2d, v7.2d
-	VBIT V8.B16, V4.B16, V0.B16
-	VBIT V9.B16, V5.B16, V1.B16
-	VBIT V10.B16, V6.B16, V2.B16
-	VBIT V11.B16, V7.B16, V3.B16
+	WORD $0x6ee23404 // cmhi v4.2d, v0.2d, v2.2d
+	WORD $0x6ee33425 // cmhi v5.2d, v1.2d, v3.2d
+	VBIT V4.B16, V2.B16, V0.B16
+	VBIT V5.B16, V3.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -7764,8 +7500,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7776,8 +7511,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -7799,8 +7533,7 @@ TEXT ·minimumFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -7817,7 +7550,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7826,41 +7559,23 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F8
-	ADD R5<<1, R4, R4
-	WORD $0x4e6164a9 // smax v9.8h, v5.8h, v1.8h
-	WORD $0x4e6264ca // smax v10.8h, v6.8h, v2.8h
-	WORD $0x4e6364eb // smax v11.8h, v7.8h, v3.8h
-	WORD $0x4e64650c // smax v12.8h, v8.8h, v4.8h
-	WORD $0x6e60352d // cmhi v13.8h, v9.8h, v0.8h
-	WORD $0x6e60354e // cmhi v14.8h, v10.8h, v0.8h
-	WORD $0x6e60356f // cmhi v15.8h, v11.8h, v0.8h
-	WORD $0x6e603590 // cmhi v16.8h, v12.8h, v0.8h
-	WORD $0x4e616ca5 // smin v5.8h, v5.8h, v1.8h
-	WORD $0x4e626cc6 // smin v6.8h, v6.8h, v2.8h
-	WORD $0x4e636ce7 // smin v7.8h, v7.8h, v3.8h
-	WORD $0x4e646d08 // smin v8.8h, v8.8h, v4.8h
-	VBIT V13.B16, V9.B16, V5.B16
-	VBIT V14.B16, V10.B16, V6.B16
-	VBIT V15.B16, V11.B16, V7.B16
-	VBIT V16.B16, V12.B16, V8.B16
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
-	FMOVQ F7, 32(R1)
-	FMOVQ F8, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	WORD $0x4e616465 // smax v5.8h, v3.8h, v1.8h
+	WORD $0x4e626486 // smax v6.8h, v4.8h, v2.8h
+	WORD $0x6e6034a7 // cmhi v7.8h, v5.8h, v0.8h
+	WORD $0x6e6034c8 // cmhi v8.8h, v6.8h, v0.8h
+	WORD $0x4e616c63 // smin v3.8h, v3.8h, v1.8h
+	WORD $0x4e626c84 // smin v4.8h, v4.8h, v2.8h
+	VBIT V7.B16, V5.B16, V3.B16
+	VBIT V8.B16, V6.B16, V4.B16
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -7961,8 +7676,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -7973,8 +7687,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -7996,8 +7709,7 @@ TEXT ·minimumBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -8014,7 +7726,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -8023,41 +7735,23 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F8
-	ADD R5<<1, R4, R4
-	WORD $0x4e6164a9 // smax v9.8h, v5.8h, v1.8h
-	WORD $0x4e6264ca // smax v10.8h, v6.8h, v2.8h
-	WORD $0x4e6364eb // smax v11.8h, v7.8h, v3.8h
-	WORD $0x4e64650c // smax v12.8h, v8.8h, v4.8h
-	WORD $0x6e60352d // cmhi v13.8h, v9.8h, v0.8h
-	WORD $0x6e60354e // cmhi v14.8h, v10.8h, v0.8h
-	WORD $0x6e60356f // cmhi v15.8h, v11.8h, v0.8h
-	WORD $0x6e603590 // cmhi v16.8h, v12.8h, v0.8h
-	WORD $0x4e616ca5 // smin v5.8h, v5.8h, v1.8h
-	WORD $0x4e626cc6 // smin v6.8h, v6.8h, v2.8h
-	WORD $0x4e636ce7 // smin v7.8h, v7.8h, v3.8h
-	WORD $0x4e646d08 // smin v8.8h, v8.8h, v4.8h
-	VBIT V13.B16, V9.B16, V5.B16
-	VBIT V14.B16, V10.B16, V6.B16
-	VBIT V15.B16, V11.B16, V7.B16
-	VBIT V16.B16, V12.B16, V8.B16
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
-	FMOVQ F7, 32(R1)
-	FMOVQ F8, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	WORD $0x4e616465 // smax v5.8h, v3.8h, v1.8h
+	WORD $0x4e626486 // smax v6.8h, v4.8h, v2.8h
+	WORD $0x6e6034a7 // cmhi v7.8h, v5.8h, v0.8h
+	WORD $0x6e6034c8 // cmhi v8.8h, v6.8h, v0.8h
+	WORD $0x4e616c63 // smin v3.8h, v3.8h, v1.8h
+	WORD $0x4e626c84 // smin v4.8h, v4.8h, v2.8h
+	VBIT V7.B16, V5.B16, V3.B16
+	VBIT V8.B16, V6.B16, V4.B16
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -8158,8 +7852,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -8170,8 +7863,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -8191,43 +7883,35 @@ TEXT ·maximumFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
+	LSL $4, R5, R5
+	SUB R5, R6, R5
+	MOVD 96(R0), R6
 
 loop3:
-	MOVD 0(R0), R6
+	MOVD 0(R0), R8
 	VLD1R (R3), [V0.S4]
-	CMP $16, R6
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F1
 	FMOVQ 16(R2), F2
-	FMOVQ 32(R2), F3
-	FMOVQ 48(R2), F4
-	ADD $64, R2, R2
+	ADD $32, R2, R2
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
-	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
-	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif6
 
 loop7:
@@ -8236,21 +7920,21 @@ loop7:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V1.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
+	ADD R8<<2, R2, R9
+	TBZ $0, R8, piece9
 	SUB $4, R9, R9
 	VLD1 (R9), V1.S[0]
 
 piece9:
-	TBZ $1, R6, piece10
+	TBZ $1, R8, piece10
 	SUB $8, R9, R9
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	VLD1 (R9), V1.D[0]
@@ -8258,13 +7942,13 @@ piece9:
 piece10:
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	MOVD R1, R9
-	TBZ $1, R6, piece11
+	TBZ $1, R8, piece11
 	FMOVD F1, 0(R9)
 	VEXT $8, V1.B16, V1.B16, V1.B16
 	ADD $8, R9, R9
 
 piece11:
-	TBZ $0, R6, piece12
+	TBZ $0, R8, piece12
 	FMOVS F1, 0(R9)
 
 piece12:
@@ -8272,10 +7956,10 @@ piece12:
 endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
+	ADD R5, R2, R2
+	ADD R6, R3, R3
+	MOVD 8(R0), R8
+	CMP R8, R4
 	BLT loop3
 	B endif1
 
@@ -8291,8 +7975,7 @@ endif2:
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -8309,7 +7992,7 @@ endif15:
 	CBZ R5, rarely16
 
 endif17:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif19
 	PCALIGN $16
 
@@ -8318,29 +8001,17 @@ loop18:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop18
 
 endif19:
@@ -8419,8 +8090,7 @@ rarely14:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
@@ -8431,8 +8101,7 @@ rarely16:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -8452,8 +8121,7 @@ TEXT ·maximumFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -8470,7 +8138,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -8479,29 +8147,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -8559,8 +8215,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8571,8 +8226,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -8592,8 +8246,7 @@ TEXT ·maximumInt8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -8610,7 +8263,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $64, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -8619,29 +8272,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e206484 // smax v4.16b, v4.16b, v0.16b
-	WORD $0x4e2164a5 // smax v5.16b, v5.16b, v1.16b
-	WORD $0x4e2264c6 // smax v6.16b, v6.16b, v2.16b
-	WORD $0x4e2364e7 // smax v7.16b, v7.16b, v3.16b
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
+	WORD $0x4e206442 // smax v2.16b, v2.16b, v0.16b
+	WORD $0x4e216463 // smax v3.16b, v3.16b, v1.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -8754,8 +8395,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8766,8 +8406,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -8787,8 +8426,7 @@ TEXT ·maximumInt16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -8805,7 +8443,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -8814,29 +8452,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4e606484 // smax v4.8h, v4.8h, v0.8h
-	WORD $0x4e6164a5 // smax v5.8h, v5.8h, v1.8h
-	WORD $0x4e6264c6 // smax v6.8h, v6.8h, v2.8h
-	WORD $0x4e6364e7 // smax v7.8h, v7.8h, v3.8h
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	WORD $0x4e606442 // smax v2.8h, v2.8h, v0.8h
+	WORD $0x4e616463 // smax v3.8h, v3.8h, v1.8h
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -8931,8 +8557,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8943,8 +8568,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -8964,8 +8588,7 @@ TEXT ·maximumInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -8982,7 +8605,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -8991,29 +8614,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
-	WORD $0x4ea164a5 // smax v5.4s, v5.4s, v1.4s
-	WORD $0x4ea264c6 // smax v6.4s, v6.4s, v2.4s
-	WORD $0x4ea364e7 // smax v7.4s, v7.4s, v3.4s
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -9090,8 +8701,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9102,8 +8712,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -9123,8 +8732,7 @@ TEXT ·maximumInt64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -9141,7 +8749,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9150,33 +8758,19 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x4ee03488 // cmgt v8.2d, v4.2d, v0.2d
-	WORD $0x4ee134a9 // cmgt v9.2d, v5.2d, v1.2d
-	WORD $0x4ee234ca // cmgt v10.2d, v6.2d, v2.2d
-	WORD $0x4ee334eb // cmgt v11.2d, v7.2d, v3.2d
-	VBIT V8.B16, V4.B16, V0.B16
-	VBIT V9.B16, V5.B16, V1.B16
-	VBIT V10.B16, V6.B16, V2.B16
-	VBIT V11.B16, V7.B16, V3.B16
+	WORD $0x4ee03444 // cmgt v4.2d, v2.2d, v0.2d
+	WORD $0x4ee13465 // cmgt v5.2d, v3.2d, v1.2d
+	VBIT V4.B16, V2.B16, V0.B16
+	VBIT V5.B16, V3.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -9236,8 +8830,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9248,8 +8841,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -9269,8 +8861,7 @@ TEXT ·maximumUint8NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -9287,7 +8878,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $64, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9296,29 +8887,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VUMAX V0.B16, V4.B16, V4.B16
-	VUMAX V1.B16, V5.B16, V5.B16
-	VUMAX V2.B16, V6.B16, V6.B16
-	VUMAX V3.B16, V7.B16, V7.B16
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R8, R8
-	CMP $64, R8
+	VUMAX V0.B16, V2.B16, V2.B16
+	VUMAX V1.B16, V3.B16, V3.B16
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -9431,8 +9010,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9443,8 +9021,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -9464,8 +9041,7 @@ TEXT ·maximumUint16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -9482,7 +9058,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9491,29 +9067,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VUMAX V0.H8, V4.H8, V4.H8
-	VUMAX V1.H8, V5.H8, V5.H8
-	VUMAX V2.H8, V6.H8, V6.H8
-	VUMAX V3.H8, V7.H8, V7.H8
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	VUMAX V0.H8, V2.H8, V2.H8
+	VUMAX V1.H8, V3.H8, V3.H8
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -9608,8 +9172,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9620,8 +9183,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -9641,8 +9203,7 @@ TEXT ·maximumUint32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -9659,7 +9220,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9668,29 +9229,17 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	VUMAX V0.S4, V4.S4, V4.S4
-	VUMAX V1.S4, V5.S4, V5.S4
-	VUMAX V2.S4, V6.S4, V6.S4
-	VUMAX V3.S4, V7.S4, V7.S4
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	FMOVQ F6, 32(R1)
-	FMOVQ F7, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	VUMAX V0.S4, V2.S4, V2.S4
+	VUMAX V1.S4, V3.S4, V3.S4
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -9767,8 +9316,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9779,8 +9327,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -9800,8 +9347,7 @@ TEXT ·maximumUint64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -9818,7 +9364,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9827,33 +9373,19 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	WORD $0x6ee03488 // cmhi v8.2d, v4.2d, v0.2d
-	WORD $0x6ee134a9 // cmhi v9.2d, v5.2d, v1.2d
-	WORD $0x6ee234ca // cmhi v10.2d, v6.2d, v2.2d
-	WORD $0x6ee334eb // cmhi v11.2d, v7.2d, v3.2d
-	VBIT V8.B16, V4.B16, V0.B16
-	VBIT V9.B16, V5.B16, V1.B16
-	VBIT V10.B16, V6.B16, V2.B16
-	VBIT V11.B16, V7.B16, V3.B16
+	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
+	WORD $0x6ee13465 // cmhi v5.2d, v3.2d, v1.2d
+	VBIT V4.B16, V2.B16, V0.B16
+	VBIT V5.B16, V3.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -9913,8 +9445,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -9925,8 +9456,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -9949,8 +9479,7 @@ TEXT ·maximumFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -9967,7 +9496,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9976,53 +9505,29 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	VEOR V0.B16, V2.B16, V2.B16
 	VEOR V0.B16, V3.B16, V3.B16
 	VEOR V0.B16, V4.B16, V4.B16
 	VEOR V0.B16, V5.B16, V5.B16
-	VEOR V0.B16, V6.B16, V6.B16
-	VEOR V0.B16, V7.B16, V7.B16
-	VEOR V0.B16, V8.B16, V8.B16
-	VEOR V0.B16, V9.B16, V9.B16
-	WORD $0x4e6264ca // smax v10.8h, v6.8h, v2.8h
-	WORD $0x4e6364eb // smax v11.8h, v7.8h, v3.8h
-	WORD $0x4e64650c // smax v12.8h, v8.8h, v4.8h
-	WORD $0x4e65652d // smax v13.8h, v9.8h, v5.8h
-	WORD $0x6e61354e // cmhi v14.8h, v10.8h, v1.8h
-	WORD $0x6e61356f // cmhi v15.8h, v11.8h, v1.8h
-	WORD $0x6e613590 // cmhi v16.8h, v12.8h, v1.8h
-	WORD $0x6e6135b1 // cmhi v17.8h, v13.8h, v1.8h
-	WORD $0x4e626cc6 // smin v6.8h, v6.8h, v2.8h
-	WORD $0x4e636ce7 // smin v7.8h, v7.8h, v3.8h
-	WORD $0x4e646d08 // smin v8.8h, v8.8h, v4.8h
-	WORD $0x4e656d29 // smin v9.8h, v9.8h, v5.8h
-	VBIT V14.B16, V10.B16, V6.B16
-	VBIT V15.B16, V11.B16, V7.B16
-	VBIT V16.B16, V12.B16, V8.B16
-	VBIT V17.B16, V13.B16, V9.B16
-	VEOR V0.B16, V6.B16, V6.B16
-	VEOR V0.B16, V7.B16, V7.B16
-	VEOR V0.B16, V8.B16, V8.B16
-	VEOR V0.B16, V9.B16, V9.B16
-	FMOVQ F6, 0(R1)
-	FMOVQ F7, 16(R1)
-	FMOVQ F8, 32(R1)
-	FMOVQ F9, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	WORD $0x4e626486 // smax v6.8h, v4.8h, v2.8h
+	WORD $0x4e6364a7 // smax v7.8h, v5.8h, v3.8h
+	WORD $0x6e6134c8 // cmhi v8.8h, v6.8h, v1.8h
+	WORD $0x6e6134e9 // cmhi v9.8h, v7.8h, v1.8h
+	WORD $0x4e626c84 // smin v4.8h, v4.8h, v2.8h
+	WORD $0x4e636ca5 // smin v5.8h, v5.8h, v3.8h
+	VBIT V8.B16, V6.B16, V4.B16
+	VBIT V9.B16, V7.B16, V5.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V0.B16, V5.B16, V5.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -10129,8 +9634,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -10141,8 +9645,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -10165,8 +9668,7 @@ TEXT ·maximumBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -10183,7 +9685,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -10192,53 +9694,29 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F5
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F8
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F9
 	ADD R5<<1, R4, R4
 	VEOR V0.B16, V2.B16, V2.B16
 	VEOR V0.B16, V3.B16, V3.B16
 	VEOR V0.B16, V4.B16, V4.B16
 	VEOR V0.B16, V5.B16, V5.B16
-	VEOR V0.B16, V6.B16, V6.B16
-	VEOR V0.B16, V7.B16, V7.B16
-	VEOR V0.B16, V8.B16, V8.B16
-	VEOR V0.B16, V9.B16, V9.B16
-	WORD $0x4e6264ca // smax v10.8h, v6.8h, v2.8h
-	WORD $0x4e6364eb // smax v11.8h, v7.8h, v3.8h
-	WORD $0x4e64650c // smax v12.8h, v8.8h, v4.8h
-	WORD $0x4e65652d // smax v13.8h, v9.8h, v5.8h
-	WORD $0x6e61354e // cmhi v14.8h, v10.8h, v1.8h
-	WORD $0x6e61356f // cmhi v15.8h, v11.8h, v1.8h
-	WORD $0x6e613590 // cmhi v16.8h, v12.8h, v1.8h
-	WORD $0x6e6135b1 // cmhi v17.8h, v13.8h, v1.8h
-	WORD $0x4e626cc6 // smin v6.8h, v6.8h, v2.8h
-	WORD $0x4e636ce7 // smin v7.8h, v7.8h, v3.8h
-	WORD $0x4e646d08 // smin v8.8h, v8.8h, v4.8h
-	WORD $0x4e656d29 // smin v9.8h, v9.8h, v5.8h
-	VBIT V14.B16, V10.B16, V6.B16
-	VBIT V15.B16, V11.B16, V7.B16
-	VBIT V16.B16, V12.B16, V8.B16
-	VBIT V17.B16, V13.B16, V9.B16
-	VEOR V0.B16, V6.B16, V6.B16
-	VEOR V0.B16, V7.B16, V7.B16
-	VEOR V0.B16, V8.B16, V8.B16
-	VEOR V0.B16, V9.B16, V9.B16
-	FMOVQ F6, 0(R1)
-	FMOVQ F7, 16(R1)
-	FMOVQ F8, 32(R1)
-	FMOVQ F9, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	WORD $0x4e626486 // smax v6.8h, v4.8h, v2.8h
+	WORD $0x4e6364a7 // smax v7.8h, v5.8h, v3.8h
+	WORD $0x6e6134c8 // cmhi v8.8h, v6.8h, v1.8h
+	WORD $0x6e6134e9 // cmhi v9.8h, v7.8h, v1.8h
+	WORD $0x4e626c84 // smin v4.8h, v4.8h, v2.8h
+	WORD $0x4e636ca5 // smin v5.8h, v5.8h, v3.8h
+	VBIT V8.B16, V6.B16, V4.B16
+	VBIT V9.B16, V7.B16, V5.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V0.B16, V5.B16, V5.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -10345,8 +9823,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -10357,8 +9834,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V2.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -10390,8 +9866,7 @@ TEXT ·clampFloat32NEON(SB), NOSPLIT, $64-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -10402,7 +9877,7 @@ loop3:
 	CBZ R3, rarely4
 
 endif5:
-	CMP $16, R6
+	CMP $8, R6
 	BLT endif7
 	PCALIGN $16
 
@@ -10411,25 +9886,15 @@ loop6:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R2, R2
 	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
 	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
-	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
-	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
 	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
 	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
-	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
-	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop6
 
 endif7:
@@ -10510,7 +9975,7 @@ endif19:
 	CBZ R7, rarely20
 
 endif21:
-	CMP $16, R9
+	CMP $8, R9
 	BLT endif23
 	PCALIGN $16
 
@@ -10519,41 +9984,23 @@ loop22:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
-	WORD $0x4ea9f421 // fmin v1.4s, v1.4s, v9.4s
-	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
-	WORD $0x4eabf463 // fmin v3.4s, v3.4s, v11.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R9, R9
-	CMP $16, R9
+	ADD $32, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
 	BGE loop22
 
 endif23:
@@ -10661,8 +10108,7 @@ rarely4:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif5
@@ -10673,8 +10119,7 @@ rarely16:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif17
@@ -10685,8 +10130,7 @@ rarely18:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -10698,8 +10142,7 @@ rarely20:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -10731,8 +10174,7 @@ TEXT ·clampFloat64NEON(SB), NOSPLIT, $64-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -10743,7 +10185,7 @@ loop3:
 	CBZ R3, rarely4
 
 endif5:
-	CMP $8, R6
+	CMP $4, R6
 	BLT endif7
 	PCALIGN $16
 
@@ -10752,25 +10194,15 @@ loop6:
 	ADD R3, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R2, R2
 	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
-	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
-	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
 	WORD $0x4ee1f442 // fmin v2.2d, v2.2d, v1.2d
 	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
-	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
-	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop6
 
 endif7:
@@ -10838,7 +10270,7 @@ endif17:
 	CBZ R7, rarely18
 
 endif19:
-	CMP $8, R9
+	CMP $4, R9
 	BLT endif21
 	PCALIGN $16
 
@@ -10847,41 +10279,23 @@ loop20:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4ee8f400 // fmin v0.2d, v0.2d, v8.2d
-	WORD $0x4ee9f421 // fmin v1.2d, v1.2d, v9.2d
-	WORD $0x4eeaf442 // fmin v2.2d, v2.2d, v10.2d
-	WORD $0x4eebf463 // fmin v3.2d, v3.2d, v11.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R9, R9
-	CMP $8, R9
+	ADD $32, R1, R1
+	ADD $-4, R9, R9
+	CMP $4, R9
 	BGE loop20
 
 endif21:
@@ -10965,8 +10379,7 @@ rarely4:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif5
@@ -10977,8 +10390,7 @@ rarely14:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
@@ -10989,8 +10401,7 @@ rarely16:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -11002,8 +10413,7 @@ rarely18:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -11035,7 +10445,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $64, R9
+	CMP $32, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -11044,41 +10454,23 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	WORD $0x4e206484 // smax v4.16b, v4.16b, v0.16b
-	WORD $0x4e2164a5 // smax v5.16b, v5.16b, v1.16b
-	WORD $0x4e2264c6 // smax v6.16b, v6.16b, v2.16b
-	WORD $0x4e2364e7 // smax v7.16b, v7.16b, v3.16b
-	WORD $0x4e246d08 // smin v8.16b, v8.16b, v4.16b
-	WORD $0x4e256d29 // smin v9.16b, v9.16b, v5.16b
-	WORD $0x4e266d4a // smin v10.16b, v10.16b, v6.16b
-	WORD $0x4e276d6b // smin v11.16b, v11.16b, v7.16b
-	FMOVQ F8, 0(R1)
-	FMOVQ F9, 16(R1)
-	FMOVQ F10, 32(R1)
-	FMOVQ F11, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R9, R9
-	CMP $64, R9
+	WORD $0x4e206442 // smax v2.16b, v2.16b, v0.16b
+	WORD $0x4e216463 // smax v3.16b, v3.16b, v1.16b
+	WORD $0x4e226c84 // smin v4.16b, v4.16b, v2.16b
+	WORD $0x4e236ca5 // smin v5.16b, v5.16b, v3.16b
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R9, R9
+	CMP $32, R9
 	BGE loop8
 
 endif9:
@@ -11232,8 +10624,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -11244,8 +10635,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -11257,8 +10647,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -11290,7 +10679,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $32, R9
+	CMP $16, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -11299,41 +10688,23 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	WORD $0x4e606484 // smax v4.8h, v4.8h, v0.8h
-	WORD $0x4e6164a5 // smax v5.8h, v5.8h, v1.8h
-	WORD $0x4e6264c6 // smax v6.8h, v6.8h, v2.8h
-	WORD $0x4e6364e7 // smax v7.8h, v7.8h, v3.8h
-	WORD $0x4e646d08 // smin v8.8h, v8.8h, v4.8h
-	WORD $0x4e656d29 // smin v9.8h, v9.8h, v5.8h
-	WORD $0x4e666d4a // smin v10.8h, v10.8h, v6.8h
-	WORD $0x4e676d6b // smin v11.8h, v11.8h, v7.8h
-	FMOVQ F8, 0(R1)
-	FMOVQ F9, 16(R1)
-	FMOVQ F10, 32(R1)
-	FMOVQ F11, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R9, R9
-	CMP $32, R9
+	WORD $0x4e606442 // smax v2.8h, v2.8h, v0.8h
+	WORD $0x4e616463 // smax v3.8h, v3.8h, v1.8h
+	WORD $0x4e626c84 // smin v4.8h, v4.8h, v2.8h
+	WORD $0x4e636ca5 // smin v5.8h, v5.8h, v3.8h
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R9, R9
+	CMP $16, R9
 	BGE loop8
 
 endif9:
@@ -11463,8 +10834,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -11475,8 +10845,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -11488,8 +10857,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -11521,7 +10889,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $16, R9
+	CMP $8, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -11530,41 +10898,23 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
-	WORD $0x4ea164a5 // smax v5.4s, v5.4s, v1.4s
-	WORD $0x4ea264c6 // smax v6.4s, v6.4s, v2.4s
-	WORD $0x4ea364e7 // smax v7.4s, v7.4s, v3.4s
-	WORD $0x4ea46d08 // smin v8.4s, v8.4s, v4.4s
-	WORD $0x4ea56d29 // smin v9.4s, v9.4s, v5.4s
-	WORD $0x4ea66d4a // smin v10.4s, v10.4s, v6.4s
-	WORD $0x4ea76d6b // smin v11.4s, v11.4s, v7.4s
-	FMOVQ F8, 0(R1)
-	FMOVQ F9, 16(R1)
-	FMOVQ F10, 32(R1)
-	FMOVQ F11, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R9, R9
-	CMP $16, R9
+	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
+	WORD $0x4ea26c84 // smin v4.4s, v4.4s, v2.4s
+	WORD $0x4ea36ca5 // smin v5.4s, v5.4s, v3.4s
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
 	BGE loop8
 
 endif9:
@@ -11670,8 +11020,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -11682,8 +11031,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -11695,8 +11043,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -11728,7 +11075,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $8, R9
+	CMP $4, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -11737,49 +11084,27 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	WORD $0x4ee0348c // cmgt v12.2d, v4.2d, v0.2d
-	WORD $0x4ee134ad // cmgt v13.2d, v5.2d, v1.2d
-	WORD $0x4ee234ce // cmgt v14.2d, v6.2d, v2.2d
-	WORD $0x4ee334ef // cmgt v15.2d, v7.2d, v3.2d
-	VBIT V12.B16, V4.B16, V0.B16
-	VBIT V13.B16, V5.B16, V1.B16
-	VBIT V14.B16, V6.B16, V2.B16
-	VBIT V15.B16, V7.B16, V3.B16
-	WORD $0x4ee83404 // cmgt v4.2d, v0.2d, v8.2d
-	WORD $0x4ee93425 // cmgt v5.2d, v1.2d, v9.2d
-	WORD $0x4eea3446 // cmgt v6.2d, v2.2d, v10.2d
-	WORD $0x4eeb3467 // cmgt v7.2d, v3.2d, v11.2d
-	VBIT V4.B16, V8.B16, V0.B16
-	VBIT V5.B16, V9.B16, V1.B16
-	VBIT V6.B16, V10.B16, V2.B16
-	VBIT V7.B16, V11.B16, V3.B16
+	WORD $0x4ee03446 // cmgt v6.2d, v2.2d, v0.2d
+	WORD $0x4ee13467 // cmgt v7.2d, v3.2d, v1.2d
+	VBIT V6.B16, V2.B16, V0.B16
+	VBIT V7.B16, V3.B16, V1.B16
+	WORD $0x4ee43402 // cmgt v2.2d, v0.2d, v4.2d
+	WORD $0x4ee53423 // cmgt v3.2d, v1.2d, v5.2d
+	VBIT V2.B16, V4.B16, V0.B16
+	VBIT V3.B16, V5.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R9, R9
-	CMP $8, R9
+	ADD $32, R1, R1
+	ADD $-4, R9, R9
+	CMP $4, R9
 	BGE loop8
 
 endif9:
@@ -11865,8 +11190,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -11877,8 +11201,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -11890,8 +11213,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -11923,7 +11245,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $64, R9
+	CMP $32, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -11932,41 +11254,23 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	VUMAX V0.B16, V4.B16, V4.B16
-	VUMAX V1.B16, V5.B16, V5.B16
-	VUMAX V2.B16, V6.B16, V6.B16
-	VUMAX V3.B16, V7.B16, V7.B16
-	VUMIN V4.B16, V8.B16, V8.B16
-	VUMIN V5.B16, V9.B16, V9.B16
-	VUMIN V6.B16, V10.B16, V10.B16
-	VUMIN V7.B16, V11.B16, V11.B16
-	FMOVQ F8, 0(R1)
-	FMOVQ F9, 16(R1)
-	FMOVQ F10, 32(R1)
-	FMOVQ F11, 48(R1)
-	ADD $64, R1, R1
-	ADD $-64, R9, R9
-	CMP $64, R9
+	VUMAX V0.B16, V2.B16, V2.B16
+	VUMAX V1.B16, V3.B16, V3.B16
+	VUMIN V2.B16, V4.B16, V4.B16
+	VUMIN V3.B16, V5.B16, V5.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R9, R9
+	CMP $32, R9
 	BGE loop8
 
 endif9:
@@ -12120,8 +11424,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -12132,8 +11435,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -12145,8 +11447,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -12178,7 +11479,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $32, R9
+	CMP $16, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -12187,41 +11488,23 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	VUMAX V0.H8, V4.H8, V4.H8
-	VUMAX V1.H8, V5.H8, V5.H8
-	VUMAX V2.H8, V6.H8, V6.H8
-	VUMAX V3.H8, V7.H8, V7.H8
-	VUMIN V4.H8, V8.H8, V8.H8
-	VUMIN V5.H8, V9.H8, V9.H8
-	VUMIN V6.H8, V10.H8, V10.H8
-	VUMIN V7.H8, V11.H8, V11.H8
-	FMOVQ F8, 0(R1)
-	FMOVQ F9, 16(R1)
-	FMOVQ F10, 32(R1)
-	FMOVQ F11, 48(R1)
-	ADD $64, R1, R1
-	ADD $-32, R9, R9
-	CMP $32, R9
+	VUMAX V0.H8, V2.H8, V2.H8
+	VUMAX V1.H8, V3.H8, V3.H8
+	VUMIN V2.H8, V4.H8, V4.H8
+	VUMIN V3.H8, V5.H8, V5.H8
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R9, R9
+	CMP $16, R9
 	BGE loop8
 
 endif9:
@@ -12351,8 +11634,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -12363,8 +11645,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -12376,8 +11657,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -12409,7 +11689,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $16, R9
+	CMP $8, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -12418,41 +11698,23 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	VUMAX V0.S4, V4.S4, V4.S4
-	VUMAX V1.S4, V5.S4, V5.S4
-	VUMAX V2.S4, V6.S4, V6.S4
-	VUMAX V3.S4, V7.S4, V7.S4
-	VUMIN V4.S4, V8.S4, V8.S4
-	VUMIN V5.S4, V9.S4, V9.S4
-	VUMIN V6.S4, V10.S4, V10.S4
-	VUMIN V7.S4, V11.S4, V11.S4
-	FMOVQ F8, 0(R1)
-	FMOVQ F9, 16(R1)
-	FMOVQ F10, 32(R1)
-	FMOVQ F11, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R9, R9
-	CMP $16, R9
+	VUMAX V0.S4, V2.S4, V2.S4
+	VUMAX V1.S4, V3.S4, V3.S4
+	VUMIN V2.S4, V4.S4, V4.S4
+	VUMIN V3.S4, V5.S4, V5.S4
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
 	BGE loop8
 
 endif9:
@@ -12558,8 +11820,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -12570,8 +11831,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -12583,8 +11843,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -12616,7 +11875,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $8, R9
+	CMP $4, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -12625,49 +11884,27 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	WORD $0x6ee0348c // cmhi v12.2d, v4.2d, v0.2d
-	WORD $0x6ee134ad // cmhi v13.2d, v5.2d, v1.2d
-	WORD $0x6ee234ce // cmhi v14.2d, v6.2d, v2.2d
-	WORD $0x6ee334ef // cmhi v15.2d, v7.2d, v3.2d
-	VBIT V12.B16, V4.B16, V0.B16
-	VBIT V13.B16, V5.B16, V1.B16
-	VBIT V14.B16, V6.B16, V2.B16
-	VBIT V15.B16, V7.B16, V3.B16
-	WORD $0x6ee83404 // cmhi v4.2d, v0.2d, v8.2d
-	WORD $0x6ee93425 // cmhi v5.2d, v1.2d, v9.2d
-	WORD $0x6eea3446 // cmhi v6.2d, v2.2d, v10.2d
-	WORD $0x6eeb3467 // cmhi v7.2d, v3.2d, v11.2d
-	VBIT V4.B16, V8.B16, V0.B16
-	VBIT V5.B16, V9.B16, V1.B16
-	VBIT V6.B16, V10.B16, V2.B16
-	VBIT V7.B16, V11.B16, V3.B16
+	WORD $0x6ee03446 // cmhi v6.2d, v2.2d, v0.2d
+	WORD $0x6ee13467 // cmhi v7.2d, v3.2d, v1.2d
+	VBIT V6.B16, V2.B16, V0.B16
+	VBIT V7.B16, V3.B16, V1.B16
+	WORD $0x6ee43402 // cmhi v2.2d, v0.2d, v4.2d
+	WORD $0x6ee53423 // cmhi v3.2d, v1.2d, v5.2d
+	VBIT V2.B16, V4.B16, V0.B16
+	VBIT V3.B16, V5.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R9, R9
-	CMP $8, R9
+	ADD $32, R1, R1
+	ADD $-4, R9, R9
+	CMP $4, R9
 	BGE loop8
 
 endif9:
@@ -12753,8 +11990,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -12765,8 +12001,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -12778,8 +12013,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -12973,8 +12207,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -12985,8 +12218,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -12998,8 +12230,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V1.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F1, 0(R6)
@@ -13175,8 +12406,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -13187,8 +12417,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -13200,8 +12429,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V1.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F1, 0(R6)
@@ -13431,8 +12659,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -13443,8 +12670,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -13456,8 +12682,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F1, 0(R6)
@@ -13669,8 +12894,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -13681,8 +12905,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -13694,8 +12917,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V1.H8]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F1, 0(R6)

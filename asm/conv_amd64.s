@@ -13,8 +13,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -40,17 +39,14 @@ loop4:
 	VMOVAPS Y0, Y6
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -61,23 +57,22 @@ loop4:
 
 loop6:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif9
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y9
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y9
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
 	VMOVUPS     (R11), Y10
@@ -86,12 +81,12 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VFMADD231PS Y7, Y10, Y1
 	VFMADD231PS Y8, Y10, Y0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VMOVUPS     (R11), Y10
@@ -100,20 +95,20 @@ endif11:
 	VFMADD231PS Y9, Y10, Y0
 
 endif12:
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VFMADD231PS Y7, Y10, Y3
 	VFMADD231PS Y8, Y10, Y2
 	VFMADD231PS Y9, Y10, Y1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y10
 	VFMADD231PS Y7, Y10, Y4
 	VFMADD231PS Y8, Y10, Y3
 	VFMADD231PS Y9, Y10, Y2
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VFMADD231PS Y7, Y10, Y5
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VMOVUPS     (R11), Y10
@@ -124,12 +119,12 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 	VFMADD231PS Y9, Y7, Y5
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VMOVUPS     (R11), Y7
@@ -141,23 +136,22 @@ endif15:
 endif9:
 	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y10
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y9
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
 	VMOVUPS     (R11), Y11
@@ -166,12 +160,12 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VFMADD231PS Y7, Y11, Y1
 	VFMADD231PS Y8, Y11, Y0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VMOVUPS     (R11), Y11
@@ -180,23 +174,23 @@ endif19:
 	VFMADD231PS Y9, Y11, Y0
 
 endif20:
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VFMADD231PS Y7, Y11, Y3
 	VFMADD231PS Y8, Y11, Y2
 	VFMADD231PS Y9, Y11, Y1
 	VFMADD231PS Y10, Y11, Y0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y11
 	VFMADD231PS Y7, Y11, Y4
 	VFMADD231PS Y8, Y11, Y3
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y10, Y11, Y1
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VFMADD231PS Y7, Y11, Y5
 	VFMADD231PS Y8, Y11, Y4
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y10, Y11, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y11
 	VFMADD231PS Y7, Y11, Y6
 	VFMADD231PS Y8, Y11, Y5
@@ -204,13 +198,13 @@ endif20:
 	VFMADD231PS Y10, Y11, Y3
 	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 	VFMADD231PS Y9, Y7, Y5
 	VFMADD231PS Y10, Y7, Y4
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VMOVUPS     (R11), Y7
@@ -220,7 +214,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VFMADD231PS Y10, Y7, Y6
 
 endif23:
@@ -229,19 +223,18 @@ endif23:
 endif17:
 	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
 	VMOVUPS     (R11), Y9
@@ -250,12 +243,12 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VFMADD231PS Y7, Y9, Y1
 	VFMADD231PS Y8, Y9, Y0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VMOVUPS     (R11), Y9
@@ -263,21 +256,21 @@ endif27:
 	VFMADD231PS Y8, Y9, Y1
 
 endif28:
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VFMADD231PS Y7, Y9, Y3
 	VFMADD231PS Y8, Y9, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y9
 	VFMADD231PS Y7, Y9, Y4
 	VFMADD231PS Y8, Y9, Y3
 	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VFMADD231PS Y7, Y9, Y5
 	VFMADD231PS Y8, Y9, Y4
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VMOVUPS     (R11), Y9
@@ -287,23 +280,22 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 
 endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y7
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y7
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
 	VMOVUPS     (R11), Y8
@@ -312,20 +304,20 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VFMADD231PS Y7, Y8, Y1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VMOVUPS     (R11), Y8
 	VFMADD231PS Y7, Y8, Y2
 
 endif34:
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VFMADD231PS Y7, Y8, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VMOVUPS     (R11), Y8
@@ -334,11 +326,11 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VFMADD231PS Y7, Y8, Y5
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VMOVUPS     (R11), Y8
@@ -353,13 +345,11 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif38
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
@@ -384,8 +374,7 @@ endif7:
 	VADDPS  Y7, Y6, Y6
 
 endif38:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif39
 	VBROADCASTSS 160(AX), Y7
 	VBROADCASTSS 164(AX), Y8
@@ -407,8 +396,7 @@ endif38:
 endif39:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Y0, (DX)
@@ -436,15 +424,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+3, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
 
@@ -466,17 +452,14 @@ loop42:
 	VMOVAPS Y0, Y2
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -487,23 +470,22 @@ loop42:
 
 loop44:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif47
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y5
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif48
 	VMOVUPS     (R11), Y6
@@ -512,12 +494,12 @@ loop44:
 endif48:
 	CMPQ        R12, $+1
 	JGT         endif49
-	VMOVUPS     (R11)(DI*1), Y6
+	VMOVUPS     (R11)(R8*1), Y6
 	VFMADD231PS Y3, Y6, Y1
 	VFMADD231PS Y4, Y6, Y0
 
 endif49:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif50
 	CMPQ        R12, $+2
@@ -531,12 +513,12 @@ endif51:
 endif50:
 	CMPQ        R13, $+3
 	JLE         endif52
-	VMOVUPS     (R11)(DI*1), Y3
+	VMOVUPS     (R11)(R8*1), Y3
 	VFMADD231PS Y4, Y3, Y2
 	VFMADD231PS Y5, Y3, Y1
 
 endif52:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif53
 	VMOVUPS     (R11), Y3
@@ -548,23 +530,22 @@ endif53:
 endif47:
 	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y6
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
 	VMOVUPS     (R11), Y7
@@ -573,12 +554,12 @@ endif47:
 endif56:
 	CMPQ        R12, $+1
 	JGT         endif57
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VFMADD231PS Y3, Y7, Y1
 	VFMADD231PS Y4, Y7, Y0
 
 endif57:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif58
 	VMOVUPS     (R11), Y7
@@ -589,13 +570,13 @@ endif57:
 endif58:
 	CMPQ        R13, $+3
 	JLE         endif59
-	VMOVUPS     (R11)(DI*1), Y3
+	VMOVUPS     (R11)(R8*1), Y3
 	VFMADD231PS Y4, Y3, Y2
 	VFMADD231PS Y5, Y3, Y1
 	VFMADD231PS Y6, Y3, Y0
 
 endif59:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif60
 	VMOVUPS     (R11), Y3
@@ -605,7 +586,7 @@ endif59:
 endif60:
 	CMPQ        R13, $+5
 	JLE         endif61
-	VMOVUPS     (R11)(DI*1), Y3
+	VMOVUPS     (R11)(R8*1), Y3
 	VFMADD231PS Y6, Y3, Y2
 
 endif61:
@@ -614,19 +595,18 @@ endif61:
 endif55:
 	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif64
 	VMOVUPS     (R11), Y5
@@ -637,13 +617,13 @@ endif64:
 	JLE         endif65
 	CMPQ        R12, $+1
 	JGT         endif66
-	VMOVUPS     (R11)(DI*1), Y5
+	VMOVUPS     (R11)(R8*1), Y5
 	VFMADD231PS Y3, Y5, Y1
 	VFMADD231PS Y4, Y5, Y0
 
 endif66:
 endif65:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif67
 	CMPQ        R12, $+2
@@ -656,23 +636,22 @@ endif68:
 endif67:
 	CMPQ        R13, $+3
 	JLE         endif69
-	VMOVUPS     (R11)(DI*1), Y3
+	VMOVUPS     (R11)(R8*1), Y3
 	VFMADD231PS Y4, Y3, Y2
 
 endif69:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif70
 	CMPQ        R12, $+0
@@ -686,12 +665,12 @@ endif70:
 	JLE         endif72
 	CMPQ        R12, $+1
 	JGT         endif73
-	VMOVUPS     (R11)(DI*1), Y4
+	VMOVUPS     (R11)(R8*1), Y4
 	VFMADD231PS Y3, Y4, Y1
 
 endif73:
 endif72:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif74
 	CMPQ        R12, $+2
@@ -709,13 +688,11 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif76
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y3
@@ -728,8 +705,7 @@ endif45:
 	VADDPS  Y3, Y2, Y2
 
 endif76:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif77
 	VBROADCASTSS 160(AX), Y3
 	VBROADCASTSS 164(AX), Y4
@@ -743,8 +719,7 @@ endif76:
 endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Y0, (DX)
@@ -764,15 +739,13 @@ endif43:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif79
 	PCALIGN $0x40
 
@@ -792,17 +765,14 @@ loop80:
 	VMOVUPS (DX), Y0
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -813,23 +783,22 @@ loop80:
 
 loop82:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif85
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif86
 	CMPQ        R12, $+0
@@ -843,12 +812,12 @@ endif86:
 	JLE         endif88
 	CMPQ        R12, $+1
 	JGT         endif89
-	VMOVUPS     (R11)(DI*1), Y1
+	VMOVUPS     (R11)(R8*1), Y1
 	VFMADD231PS Y2, Y1, Y0
 
 endif89:
 endif88:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif90
 	CMPQ        R12, $+2
@@ -863,23 +832,22 @@ endif90:
 endif85:
 	CMPQ        R11, $+4
 	JNE         endif93
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif94
 	VMOVUPS     (R11), Y5
@@ -890,12 +858,12 @@ endif94:
 	JLE         endif95
 	CMPQ        R12, $+1
 	JGT         endif96
-	VMOVUPS     (R11)(DI*1), Y1
+	VMOVUPS     (R11)(R8*1), Y1
 	VFMADD231PS Y2, Y1, Y0
 
 endif96:
 endif95:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif97
 	CMPQ        R12, $+2
@@ -907,7 +875,7 @@ endif98:
 endif97:
 	CMPQ        R13, $+3
 	JLE         endif99
-	VMOVUPS     (R11)(DI*1), Y1
+	VMOVUPS     (R11)(R8*1), Y1
 	VFMADD231PS Y4, Y1, Y0
 
 endif99:
@@ -916,19 +884,18 @@ endif99:
 endif93:
 	CMPQ        R11, $+2
 	JNE         endif101
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif102
 	CMPQ        R12, $+0
@@ -942,7 +909,7 @@ endif102:
 	JLE         endif104
 	CMPQ        R12, $+1
 	JGT         endif105
-	VMOVUPS     (R11)(DI*1), Y1
+	VMOVUPS     (R11)(R8*1), Y1
 	VFMADD231PS Y2, Y1, Y0
 
 endif105:
@@ -950,16 +917,15 @@ endif104:
 	JMP endif100
 
 endif101:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y1
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y1
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif106
 	CMPQ        R12, $+0
@@ -977,20 +943,17 @@ endif84:
 	JLT  loop82
 
 endif83:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif108
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 endif108:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif109
 	VBROADCASTSS 160(AX), Y1
 	VBROADCASTSS 164(AX), Y2
@@ -1000,8 +963,7 @@ endif108:
 endif109:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    $+32, CX
@@ -1016,8 +978,7 @@ endif81:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop78
 
 endif79:
@@ -1032,8 +993,7 @@ endif79:
 	MOVQ         $+0, BX
 	MOVQ         BX, CX
 	ADDQ         $+7, CX
-	MOVQ         (AX), DX
-	CMPQ         CX, DX
+	CMPQ         CX, (AX)
 	JGT          endif112
 	PCALIGN      $0x40
 
@@ -1052,17 +1012,14 @@ loop111:
 	VMOVAPS    Y0, Y7
 	MOVQ       32(AX), DX
 	IMULQ      BX, DX
-	MOVQ       24(AX), SI
-	ADDQ       SI, DX
+	ADDQ       24(AX), DX
 	ADDQ       CX, DX
-	MOVQ       272(AX), SI
-	ADDQ       SI, DX
+	ADDQ       272(AX), DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       280(AX), DI
-	MOVQ       BX, R8
-	ADDQ       DI, R8
-	MOVQ       32(AX), DI
+	MOVQ       BX, DI
+	ADDQ       280(AX), DI
+	MOVQ       32(AX), R8
 	MOVQ       256(AX), R9
 	MOVQ       264(AX), R10
 	IMUL3Q     $+48, R10, R10
@@ -1073,23 +1030,22 @@ loop111:
 
 loop113:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif116
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y8
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y9
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y10
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y8
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y9
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif117
 	VMASKMOVPS  (R11), Y1, Y11
@@ -1098,12 +1054,12 @@ loop113:
 endif117:
 	CMPQ        R12, $+1
 	JGT         endif118
-	VMASKMOVPS  (R11)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(R8*1), Y1, Y11
 	VFMADD231PS Y8, Y11, Y2
 	VFMADD231PS Y9, Y11, Y0
 
 endif118:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif119
 	VMASKMOVPS  (R11), Y1, Y11
@@ -1112,20 +1068,20 @@ endif118:
 	VFMADD231PS Y10, Y11, Y0
 
 endif119:
-	VMASKMOVPS  (R11)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(R8*1), Y1, Y11
 	VFMADD231PS Y8, Y11, Y4
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y10, Y11, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMASKMOVPS  (R11), Y1, Y11
 	VFMADD231PS Y8, Y11, Y5
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y10, Y11, Y3
-	VMASKMOVPS  (R11)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(R8*1), Y1, Y11
 	VFMADD231PS Y8, Y11, Y6
 	VFMADD231PS Y9, Y11, Y5
 	VFMADD231PS Y10, Y11, Y4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif120
 	VMASKMOVPS  (R11), Y1, Y11
@@ -1136,12 +1092,12 @@ endif119:
 endif120:
 	CMPQ        R13, $+7
 	JLE         endif121
-	VMASKMOVPS  (R11)(DI*1), Y1, Y8
+	VMASKMOVPS  (R11)(R8*1), Y1, Y8
 	VFMADD231PS Y9, Y8, Y7
 	VFMADD231PS Y10, Y8, Y6
 
 endif121:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif122
 	VMASKMOVPS  (R11), Y1, Y8
@@ -1153,23 +1109,22 @@ endif122:
 endif116:
 	CMPQ        R11, $+4
 	JNE         endif124
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y8
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y9
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y11
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y8
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y9
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y10
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y11
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif125
 	VMASKMOVPS  (R11), Y1, Y12
@@ -1178,12 +1133,12 @@ endif116:
 endif125:
 	CMPQ        R12, $+1
 	JGT         endif126
-	VMASKMOVPS  (R11)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(R8*1), Y1, Y12
 	VFMADD231PS Y8, Y12, Y2
 	VFMADD231PS Y9, Y12, Y0
 
 endif126:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif127
 	VMASKMOVPS  (R11), Y1, Y12
@@ -1192,23 +1147,23 @@ endif126:
 	VFMADD231PS Y10, Y12, Y0
 
 endif127:
-	VMASKMOVPS  (R11)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(R8*1), Y1, Y12
 	VFMADD231PS Y8, Y12, Y4
 	VFMADD231PS Y9, Y12, Y3
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y11, Y12, Y0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMASKMOVPS  (R11), Y1, Y12
 	VFMADD231PS Y8, Y12, Y5
 	VFMADD231PS Y9, Y12, Y4
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y11, Y12, Y2
-	VMASKMOVPS  (R11)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(R8*1), Y1, Y12
 	VFMADD231PS Y8, Y12, Y6
 	VFMADD231PS Y9, Y12, Y5
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y11, Y12, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMASKMOVPS  (R11), Y1, Y12
 	VFMADD231PS Y8, Y12, Y7
 	VFMADD231PS Y9, Y12, Y6
@@ -1216,13 +1171,13 @@ endif127:
 	VFMADD231PS Y11, Y12, Y4
 	CMPQ        R13, $+7
 	JLE         endif128
-	VMASKMOVPS  (R11)(DI*1), Y1, Y8
+	VMASKMOVPS  (R11)(R8*1), Y1, Y8
 	VFMADD231PS Y9, Y8, Y7
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y11, Y8, Y5
 
 endif128:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif129
 	VMASKMOVPS  (R11), Y1, Y8
@@ -1232,7 +1187,7 @@ endif128:
 endif129:
 	CMPQ        R13, $+9
 	JLE         endif130
-	VMASKMOVPS  (R11)(DI*1), Y1, Y8
+	VMASKMOVPS  (R11)(R8*1), Y1, Y8
 	VFMADD231PS Y11, Y8, Y7
 
 endif130:
@@ -1241,19 +1196,18 @@ endif130:
 endif124:
 	CMPQ        R11, $+2
 	JNE         endif132
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y8
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y9
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y8
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y9
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif133
 	VMASKMOVPS  (R11), Y1, Y10
@@ -1262,12 +1216,12 @@ endif124:
 endif133:
 	CMPQ        R12, $+1
 	JGT         endif134
-	VMASKMOVPS  (R11)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(R8*1), Y1, Y10
 	VFMADD231PS Y8, Y10, Y2
 	VFMADD231PS Y9, Y10, Y0
 
 endif134:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif135
 	VMASKMOVPS  (R11), Y1, Y10
@@ -1275,21 +1229,21 @@ endif134:
 	VFMADD231PS Y9, Y10, Y2
 
 endif135:
-	VMASKMOVPS  (R11)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(R8*1), Y1, Y10
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMASKMOVPS  (R11), Y1, Y10
 	VFMADD231PS Y8, Y10, Y5
 	VFMADD231PS Y9, Y10, Y4
 	CMPQ        R13, $+5
 	JLE         endif136
-	VMASKMOVPS  (R11)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(R8*1), Y1, Y10
 	VFMADD231PS Y8, Y10, Y6
 	VFMADD231PS Y9, Y10, Y5
 
 endif136:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif137
 	VMASKMOVPS  (R11), Y1, Y10
@@ -1299,23 +1253,22 @@ endif136:
 endif137:
 	CMPQ        R13, $+7
 	JLE         endif138
-	VMASKMOVPS  (R11)(DI*1), Y1, Y8
+	VMASKMOVPS  (R11)(R8*1), Y1, Y8
 	VFMADD231PS Y9, Y8, Y7
 
 endif138:
 	JMP endif131
 
 endif132:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y8
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMASKMOVPS  (R11), Y1, Y8
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif139
 	VMASKMOVPS  (R11), Y1, Y9
@@ -1324,20 +1277,20 @@ endif132:
 endif139:
 	CMPQ        R12, $+1
 	JGT         endif140
-	VMASKMOVPS  (R11)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(R8*1), Y1, Y9
 	VFMADD231PS Y8, Y9, Y2
 
 endif140:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif141
 	VMASKMOVPS  (R11), Y1, Y9
 	VFMADD231PS Y8, Y9, Y3
 
 endif141:
-	VMASKMOVPS  (R11)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(R8*1), Y1, Y9
 	VFMADD231PS Y8, Y9, Y4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif142
 	VMASKMOVPS  (R11), Y1, Y9
@@ -1346,11 +1299,11 @@ endif141:
 endif142:
 	CMPQ        R13, $+5
 	JLE         endif143
-	VMASKMOVPS  (R11)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(R8*1), Y1, Y9
 	VFMADD231PS Y8, Y9, Y6
 
 endif143:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif144
 	VMASKMOVPS  (R11), Y1, Y9
@@ -1365,13 +1318,11 @@ endif115:
 	JLT  loop113
 
 endif114:
-	MOVQ       136(AX), DX
-	CMPQ       DX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif145
 	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       136(AX), SI
-	ADDQ       SI, DX
+	ADDQ       136(AX), DX
 	ADDQ       CX, DX
 	MOVQ       144(AX), SI
 	VMASKMOVPS (DX), Y1, Y8
@@ -1396,8 +1347,7 @@ endif114:
 	VADDPS     Y8, Y7, Y7
 
 endif145:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif146
 	VBROADCASTSS 160(AX), Y8
 	VBROADCASTSS 164(AX), Y9
@@ -1419,8 +1369,7 @@ endif145:
 endif146:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	MOVQ       72(AX), CX
 	VMASKMOVPS Y0, Y1, (DX)
@@ -1439,15 +1388,13 @@ endif146:
 	ADDQ       $+7, BX
 	MOVQ       BX, CX
 	ADDQ       $+7, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, (AX)
 	JLE        loop111
 
 endif112:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif148
 	PCALIGN $0x40
 
@@ -1460,17 +1407,14 @@ loop147:
 	VMASKMOVPS (DX), Y1, Y0
 	MOVQ       32(AX), DX
 	IMULQ      BX, DX
-	MOVQ       24(AX), SI
-	ADDQ       SI, DX
+	ADDQ       24(AX), DX
 	ADDQ       CX, DX
-	MOVQ       272(AX), SI
-	ADDQ       SI, DX
+	ADDQ       272(AX), DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       280(AX), DI
-	MOVQ       BX, R8
-	ADDQ       DI, R8
-	MOVQ       32(AX), DI
+	MOVQ       BX, DI
+	ADDQ       280(AX), DI
+	MOVQ       32(AX), R8
 	MOVQ       256(AX), R9
 	MOVQ       264(AX), R10
 	IMUL3Q     $+48, R10, R10
@@ -1481,23 +1425,22 @@ loop147:
 
 loop149:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif152
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y2
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y3
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y2
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y3
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif153
 	CMPQ        R12, $+0
@@ -1511,12 +1454,12 @@ endif153:
 	JLE         endif155
 	CMPQ        R12, $+1
 	JGT         endif156
-	VMASKMOVPS  (R11)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(R8*1), Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif156:
 endif155:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif157
 	CMPQ        R12, $+2
@@ -1531,23 +1474,22 @@ endif157:
 endif152:
 	CMPQ        R11, $+4
 	JNE         endif160
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y2
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y3
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y4
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y5
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y2
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y3
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y4
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif161
 	VMASKMOVPS  (R11), Y1, Y6
@@ -1558,12 +1500,12 @@ endif161:
 	JLE         endif162
 	CMPQ        R12, $+1
 	JGT         endif163
-	VMASKMOVPS  (R11)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(R8*1), Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif163:
 endif162:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif164
 	CMPQ        R12, $+2
@@ -1575,7 +1517,7 @@ endif165:
 endif164:
 	CMPQ        R13, $+3
 	JLE         endif166
-	VMASKMOVPS  (R11)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(R8*1), Y1, Y2
 	VFMADD231PS Y5, Y2, Y0
 
 endif166:
@@ -1584,19 +1526,18 @@ endif166:
 endif160:
 	CMPQ        R11, $+2
 	JNE         endif168
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y2
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y2
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif169
 	CMPQ        R12, $+0
@@ -1610,7 +1551,7 @@ endif169:
 	JLE         endif171
 	CMPQ        R12, $+1
 	JGT         endif172
-	VMASKMOVPS  (R11)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(R8*1), Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif172:
@@ -1618,16 +1559,15 @@ endif171:
 	JMP endif167
 
 endif168:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMASKMOVPS  (R11), Y1, Y2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif173
 	CMPQ        R12, $+0
@@ -1645,20 +1585,17 @@ endif151:
 	JLT  loop149
 
 endif150:
-	MOVQ       136(AX), DX
-	CMPQ       DX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif175
 	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       136(AX), SI
-	ADDQ       SI, DX
+	ADDQ       136(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
 endif175:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif176
 	VBROADCASTSS 160(AX), Y2
 	VBROADCASTSS 164(AX), Y3
@@ -1668,15 +1605,13 @@ endif175:
 endif176:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y1, (DX)
 	ADDQ       $+1, BX
 	MOVQ       BX, CX
 	ADDQ       $+1, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, (AX)
 	JLE        loop147
 
 endif148:
@@ -1684,33 +1619,26 @@ endif110:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif177
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif177:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -1730,8 +1658,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -1756,16 +1683,13 @@ loop4:
 	VMOVAPS      Y0, Y6
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -1776,29 +1700,27 @@ loop4:
 
 loop6:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Y7
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif9
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Y8
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y9
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y10
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Y8
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y9
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y10
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif10
 	VMOVUPS      (R11), Y11
@@ -1808,13 +1730,13 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y1
 	VFMADD231PS Y9, Y11, Y0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VMOVUPS     (R11), Y11
@@ -1824,23 +1746,23 @@ endif11:
 	VFMADD231PS Y10, Y11, Y0
 
 endif12:
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y3
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y10, Y11, Y1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y4
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y10, Y11, Y2
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y5
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y10, Y11, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VMOVUPS     (R11), Y11
@@ -1852,13 +1774,13 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 	VFMADD231PS Y10, Y8, Y5
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VMOVUPS     (R11), Y8
@@ -1871,23 +1793,22 @@ endif15:
 endif9:
 	CMPQ         R11, $+4
 	JNE          endif17
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Y8
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y9
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y10
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y11
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Y8
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y9
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y10
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y11
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif18
 	VMOVUPS      (R11), Y12
@@ -1897,13 +1818,13 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(DI*1), Y12
+	VMOVUPS     (R11)(R8*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y1
 	VFMADD231PS Y9, Y12, Y0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VMOVUPS     (R11), Y12
@@ -1913,26 +1834,26 @@ endif19:
 	VFMADD231PS Y10, Y12, Y0
 
 endif20:
-	VMOVUPS     (R11)(DI*1), Y12
+	VMOVUPS     (R11)(R8*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y3
 	VFMADD231PS Y9, Y12, Y2
 	VFMADD231PS Y10, Y12, Y1
 	VFMADD231PS Y11, Y12, Y0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y4
 	VFMADD231PS Y9, Y12, Y3
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y11, Y12, Y1
-	VMOVUPS     (R11)(DI*1), Y12
+	VMOVUPS     (R11)(R8*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y5
 	VFMADD231PS Y9, Y12, Y4
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y11, Y12, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y6
@@ -1941,14 +1862,14 @@ endif20:
 	VFMADD231PS Y11, Y12, Y3
 	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 	VFMADD231PS Y10, Y8, Y5
 	VFMADD231PS Y11, Y8, Y4
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VMOVUPS     (R11), Y8
@@ -1959,7 +1880,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PS Y11, Y8, Y6
 
@@ -1969,19 +1890,18 @@ endif23:
 endif17:
 	CMPQ         R11, $+2
 	JNE          endif25
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Y8
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y9
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Y8
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y9
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif26
 	VMOVUPS      (R11), Y10
@@ -1991,13 +1911,13 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y1
 	VFMADD231PS Y9, Y10, Y0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VMOVUPS     (R11), Y10
@@ -2006,24 +1926,24 @@ endif27:
 	VFMADD231PS Y9, Y10, Y1
 
 endif28:
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y3
 	VFMADD231PS Y9, Y10, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y3
 	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y5
 	VFMADD231PS Y9, Y10, Y4
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VMOVUPS     (R11), Y10
@@ -2034,7 +1954,7 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 
@@ -2042,16 +1962,15 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y8
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VBROADCASTSS (R11), Y8
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif32
 	VMOVUPS      (R11), Y9
@@ -2061,12 +1980,12 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VMOVUPS     (R11), Y9
@@ -2074,10 +1993,10 @@ endif33:
 	VFMADD231PS Y8, Y9, Y2
 
 endif34:
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VMOVUPS     (R11), Y9
@@ -2087,12 +2006,12 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y5
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VMOVUPS     (R11), Y9
@@ -2114,13 +2033,11 @@ endif7:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif39
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif40
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
@@ -2145,8 +2062,7 @@ endif7:
 	VADDPS  Y7, Y6, Y6
 
 endif40:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VBROADCASTSS 160(AX), Y7
 	VBROADCASTSS 164(AX), Y8
@@ -2168,8 +2084,7 @@ endif40:
 endif41:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Y0, (DX)
@@ -2196,13 +2111,11 @@ endif39:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	MOVQ         136(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif42
 	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         136(AX), SI
-	ADDQ         SI, DX
+	ADDQ         136(AX), DX
 	ADDQ         CX, DX
 	MOVQ         144(AX), SI
 	VMASKMOVPS   (DX), Y8, Y7
@@ -2227,8 +2140,7 @@ endif39:
 	VADDPS       Y7, Y6, Y6
 
 endif42:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif43
 	VBROADCASTSS 160(AX), Y7
 	VBROADCASTSS 164(AX), Y9
@@ -2250,8 +2162,7 @@ endif42:
 endif43:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	MOVQ       72(AX), SI
 	VMASKMOVPS Y0, Y8, (DX)
@@ -2281,15 +2192,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+3, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif45
 	PCALIGN $0x40
 
@@ -2310,16 +2219,13 @@ loop46:
 	VMOVAPS      Y0, Y2
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -2330,29 +2236,27 @@ loop46:
 
 loop48:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Y3
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif51
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Y4
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y5
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y6
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Y4
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y5
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y6
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif52
 	VMOVUPS      (R11), Y7
@@ -2362,13 +2266,13 @@ loop48:
 endif52:
 	CMPQ        R12, $+1
 	JGT         endif53
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VANDPS      Y7, Y3, Y7
 	VFMADD231PS Y4, Y7, Y1
 	VFMADD231PS Y5, Y7, Y0
 
 endif53:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif54
 	CMPQ        R12, $+2
@@ -2383,13 +2287,13 @@ endif55:
 endif54:
 	CMPQ        R13, $+3
 	JLE         endif56
-	VMOVUPS     (R11)(DI*1), Y4
+	VMOVUPS     (R11)(R8*1), Y4
 	VANDPS      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y1
 
 endif56:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif57
 	VMOVUPS     (R11), Y4
@@ -2402,23 +2306,22 @@ endif57:
 endif51:
 	CMPQ         R11, $+4
 	JNE          endif59
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Y4
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y5
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y6
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y7
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Y4
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y5
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y6
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y7
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif60
 	VMOVUPS      (R11), Y8
@@ -2428,13 +2331,13 @@ endif51:
 endif60:
 	CMPQ        R12, $+1
 	JGT         endif61
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VANDPS      Y8, Y3, Y8
 	VFMADD231PS Y4, Y8, Y1
 	VFMADD231PS Y5, Y8, Y0
 
 endif61:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif62
 	VMOVUPS     (R11), Y8
@@ -2446,14 +2349,14 @@ endif61:
 endif62:
 	CMPQ        R13, $+3
 	JLE         endif63
-	VMOVUPS     (R11)(DI*1), Y4
+	VMOVUPS     (R11)(R8*1), Y4
 	VANDPS      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y7, Y4, Y0
 
 endif63:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif64
 	VMOVUPS     (R11), Y4
@@ -2464,7 +2367,7 @@ endif63:
 endif64:
 	CMPQ        R13, $+5
 	JLE         endif65
-	VMOVUPS     (R11)(DI*1), Y4
+	VMOVUPS     (R11)(R8*1), Y4
 	VANDPS      Y4, Y3, Y4
 	VFMADD231PS Y7, Y4, Y2
 
@@ -2474,19 +2377,18 @@ endif65:
 endif59:
 	CMPQ         R11, $+2
 	JNE          endif67
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Y4
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y5
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Y4
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y5
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif68
 	VMOVUPS      (R11), Y6
@@ -2498,14 +2400,14 @@ endif68:
 	JLE         endif69
 	CMPQ        R12, $+1
 	JGT         endif70
-	VMOVUPS     (R11)(DI*1), Y6
+	VMOVUPS     (R11)(R8*1), Y6
 	VANDPS      Y6, Y3, Y6
 	VFMADD231PS Y4, Y6, Y1
 	VFMADD231PS Y5, Y6, Y0
 
 endif70:
 endif69:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif71
 	CMPQ        R12, $+2
@@ -2519,7 +2421,7 @@ endif72:
 endif71:
 	CMPQ        R13, $+3
 	JLE         endif73
-	VMOVUPS     (R11)(DI*1), Y4
+	VMOVUPS     (R11)(R8*1), Y4
 	VANDPS      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 
@@ -2527,16 +2429,15 @@ endif73:
 	JMP endif66
 
 endif67:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y4
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VBROADCASTSS (R11), Y4
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif74
 	CMPQ         R12, $+0
@@ -2551,13 +2452,13 @@ endif74:
 	JLE         endif76
 	CMPQ        R12, $+1
 	JGT         endif77
-	VMOVUPS     (R11)(DI*1), Y5
+	VMOVUPS     (R11)(R8*1), Y5
 	VANDPS      Y5, Y3, Y5
 	VFMADD231PS Y4, Y5, Y1
 
 endif77:
 endif76:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif78
 	CMPQ        R12, $+2
@@ -2582,13 +2483,11 @@ endif49:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif81
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif82
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y3
@@ -2601,8 +2500,7 @@ endif49:
 	VADDPS  Y3, Y2, Y2
 
 endif82:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif83
 	VBROADCASTSS 160(AX), Y3
 	VBROADCASTSS 164(AX), Y4
@@ -2616,8 +2514,7 @@ endif82:
 endif83:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Y0, (DX)
@@ -2636,13 +2533,11 @@ endif81:
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	MOVQ         136(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif84
 	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         136(AX), SI
-	ADDQ         SI, DX
+	ADDQ         136(AX), DX
 	ADDQ         CX, DX
 	MOVQ         144(AX), SI
 	VMASKMOVPS   (DX), Y4, Y3
@@ -2655,8 +2550,7 @@ endif81:
 	VADDPS       Y3, Y2, Y2
 
 endif84:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif85
 	VBROADCASTSS 160(AX), Y3
 	VBROADCASTSS 164(AX), Y5
@@ -2670,8 +2564,7 @@ endif84:
 endif85:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	MOVQ       72(AX), SI
 	VMASKMOVPS Y0, Y4, (DX)
@@ -2693,15 +2586,13 @@ endif47:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop44
 
 endif45:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif87
 	PCALIGN $0x40
 
@@ -2720,16 +2611,13 @@ loop88:
 	VBROADCASTSS (DX), Y0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -2740,29 +2628,27 @@ loop88:
 
 loop90:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Y1
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif93
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Y2
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y3
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y4
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Y2
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y3
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y4
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif94
 	CMPQ         R12, $+0
@@ -2777,13 +2663,13 @@ endif94:
 	JLE         endif96
 	CMPQ        R12, $+1
 	JGT         endif97
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif97:
 endif96:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif98
 	CMPQ        R12, $+2
@@ -2799,23 +2685,22 @@ endif98:
 endif93:
 	CMPQ         R11, $+4
 	JNE          endif101
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Y2
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y3
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y4
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y5
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Y2
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y3
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y4
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y5
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif102
 	VMOVUPS      (R11), Y6
@@ -2827,13 +2712,13 @@ endif102:
 	JLE         endif103
 	CMPQ        R12, $+1
 	JGT         endif104
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif104:
 endif103:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif105
 	CMPQ        R12, $+2
@@ -2846,7 +2731,7 @@ endif106:
 endif105:
 	CMPQ        R13, $+3
 	JLE         endif107
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PS Y5, Y2, Y0
 
@@ -2856,19 +2741,18 @@ endif107:
 endif101:
 	CMPQ         R11, $+2
 	JNE          endif109
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Y2
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y3
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Y2
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Y3
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif110
 	CMPQ         R12, $+0
@@ -2883,7 +2767,7 @@ endif110:
 	JLE         endif112
 	CMPQ        R12, $+1
 	JGT         endif113
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
@@ -2892,16 +2776,15 @@ endif112:
 	JMP endif108
 
 endif109:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Y2
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VBROADCASTSS (R11), Y2
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif114
 	CMPQ         R12, $+0
@@ -2926,20 +2809,17 @@ endif91:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif117
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif118
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 endif118:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif119
 	VBROADCASTSS 160(AX), Y1
 	VBROADCASTSS 164(AX), Y2
@@ -2949,8 +2829,7 @@ endif118:
 endif119:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	JMP     endif116
@@ -2964,20 +2843,17 @@ endif117:
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         136(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif120
 	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         136(AX), SI
-	ADDQ         SI, DX
+	ADDQ         136(AX), DX
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y2, Y1
 	VADDPS       Y1, Y0, Y0
 
 endif120:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif121
 	VBROADCASTSS 160(AX), Y1
 	VBROADCASTSS 164(AX), Y3
@@ -2987,8 +2863,7 @@ endif120:
 endif121:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y2, (DX)
 
@@ -3005,41 +2880,33 @@ endif89:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop86
 
 endif87:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif122
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif122:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -3053,8 +2920,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -3082,17 +2948,14 @@ loop4:
 	SARQ    $0x01, DX
 	MOVQ    32(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	ADDQ    DX, SI
-	MOVQ    272(AX), DX
-	ADDQ    DX, SI
+	ADDQ    272(AX), SI
 	MOVQ    48(AX), DX
 	ADDQ    CX, DX
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -3103,23 +2966,22 @@ loop4:
 
 loop6:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif9
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y9
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y9
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
 	VCVTPH2PS   (R11), Y10
@@ -3128,12 +2990,12 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VCVTPH2PS   (R11)(DI*1), Y10
+	VCVTPH2PS   (R11)(R8*1), Y10
 	VFMADD231PS Y7, Y10, Y1
 	VFMADD231PS Y8, Y10, Y0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VCVTPH2PS   (R11), Y10
@@ -3142,20 +3004,20 @@ endif11:
 	VFMADD231PS Y9, Y10, Y0
 
 endif12:
-	VCVTPH2PS   (R11)(DI*1), Y10
+	VCVTPH2PS   (R11)(R8*1), Y10
 	VFMADD231PS Y7, Y10, Y3
 	VFMADD231PS Y8, Y10, Y2
 	VFMADD231PS Y9, Y10, Y1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VCVTPH2PS   (R11), Y10
 	VFMADD231PS Y7, Y10, Y4
 	VFMADD231PS Y8, Y10, Y3
 	VFMADD231PS Y9, Y10, Y2
-	VCVTPH2PS   (R11)(DI*1), Y10
+	VCVTPH2PS   (R11)(R8*1), Y10
 	VFMADD231PS Y7, Y10, Y5
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VCVTPH2PS   (R11), Y10
@@ -3166,12 +3028,12 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VCVTPH2PS   (R11)(DI*1), Y7
+	VCVTPH2PS   (R11)(R8*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 	VFMADD231PS Y9, Y7, Y5
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VCVTPH2PS   (R11), Y7
@@ -3183,23 +3045,22 @@ endif15:
 endif9:
 	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y10
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y9
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y10
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
 	VCVTPH2PS   (R11), Y11
@@ -3208,12 +3069,12 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VCVTPH2PS   (R11)(DI*1), Y11
+	VCVTPH2PS   (R11)(R8*1), Y11
 	VFMADD231PS Y7, Y11, Y1
 	VFMADD231PS Y8, Y11, Y0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VCVTPH2PS   (R11), Y11
@@ -3222,23 +3083,23 @@ endif19:
 	VFMADD231PS Y9, Y11, Y0
 
 endif20:
-	VCVTPH2PS   (R11)(DI*1), Y11
+	VCVTPH2PS   (R11)(R8*1), Y11
 	VFMADD231PS Y7, Y11, Y3
 	VFMADD231PS Y8, Y11, Y2
 	VFMADD231PS Y9, Y11, Y1
 	VFMADD231PS Y10, Y11, Y0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VCVTPH2PS   (R11), Y11
 	VFMADD231PS Y7, Y11, Y4
 	VFMADD231PS Y8, Y11, Y3
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y10, Y11, Y1
-	VCVTPH2PS   (R11)(DI*1), Y11
+	VCVTPH2PS   (R11)(R8*1), Y11
 	VFMADD231PS Y7, Y11, Y5
 	VFMADD231PS Y8, Y11, Y4
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y10, Y11, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VCVTPH2PS   (R11), Y11
 	VFMADD231PS Y7, Y11, Y6
 	VFMADD231PS Y8, Y11, Y5
@@ -3246,13 +3107,13 @@ endif20:
 	VFMADD231PS Y10, Y11, Y3
 	CMPQ        R13, $+7
 	JLE         endif21
-	VCVTPH2PS   (R11)(DI*1), Y7
+	VCVTPH2PS   (R11)(R8*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 	VFMADD231PS Y9, Y7, Y5
 	VFMADD231PS Y10, Y7, Y4
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VCVTPH2PS   (R11), Y7
@@ -3262,7 +3123,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VCVTPH2PS   (R11)(DI*1), Y7
+	VCVTPH2PS   (R11)(R8*1), Y7
 	VFMADD231PS Y10, Y7, Y6
 
 endif23:
@@ -3271,19 +3132,18 @@ endif23:
 endif17:
 	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
 	VCVTPH2PS   (R11), Y9
@@ -3292,12 +3152,12 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VCVTPH2PS   (R11)(DI*1), Y9
+	VCVTPH2PS   (R11)(R8*1), Y9
 	VFMADD231PS Y7, Y9, Y1
 	VFMADD231PS Y8, Y9, Y0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VCVTPH2PS   (R11), Y9
@@ -3305,21 +3165,21 @@ endif27:
 	VFMADD231PS Y8, Y9, Y1
 
 endif28:
-	VCVTPH2PS   (R11)(DI*1), Y9
+	VCVTPH2PS   (R11)(R8*1), Y9
 	VFMADD231PS Y7, Y9, Y3
 	VFMADD231PS Y8, Y9, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VCVTPH2PS   (R11), Y9
 	VFMADD231PS Y7, Y9, Y4
 	VFMADD231PS Y8, Y9, Y3
 	CMPQ        R13, $+5
 	JLE         endif29
-	VCVTPH2PS   (R11)(DI*1), Y9
+	VCVTPH2PS   (R11)(R8*1), Y9
 	VFMADD231PS Y7, Y9, Y5
 	VFMADD231PS Y8, Y9, Y4
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VCVTPH2PS   (R11), Y9
@@ -3329,23 +3189,22 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VCVTPH2PS   (R11)(DI*1), Y7
+	VCVTPH2PS   (R11)(R8*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 
 endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y7
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y7
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
 	VCVTPH2PS   (R11), Y8
@@ -3354,20 +3213,20 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VCVTPH2PS   (R11)(DI*1), Y8
+	VCVTPH2PS   (R11)(R8*1), Y8
 	VFMADD231PS Y7, Y8, Y1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VCVTPH2PS   (R11), Y8
 	VFMADD231PS Y7, Y8, Y2
 
 endif34:
-	VCVTPH2PS   (R11)(DI*1), Y8
+	VCVTPH2PS   (R11)(R8*1), Y8
 	VFMADD231PS Y7, Y8, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VCVTPH2PS   (R11), Y8
@@ -3376,11 +3235,11 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VCVTPH2PS   (R11)(DI*1), Y8
+	VCVTPH2PS   (R11)(R8*1), Y8
 	VFMADD231PS Y7, Y8, Y5
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VCVTPH2PS   (R11), Y8
@@ -3395,13 +3254,11 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif38
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
@@ -3426,8 +3283,7 @@ endif7:
 	VADDPS  Y7, Y6, Y6
 
 endif38:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif39
 	VBROADCASTSS 160(AX), Y7
 	VBROADCASTSS 164(AX), Y8
@@ -3451,8 +3307,7 @@ endif39:
 	SARQ      $0x01, DX
 	MOVQ      72(AX), SI
 	IMULQ     BX, SI
-	MOVQ      64(AX), DI
-	ADDQ      DI, SI
+	ADDQ      64(AX), SI
 	ADDQ      DX, SI
 	MOVQ      72(AX), DX
 	VCVTPS2PH $0x00, Y0, X0
@@ -3487,15 +3342,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
 
@@ -3517,17 +3370,14 @@ loop42:
 	SARQ    $0x01, DX
 	MOVQ    32(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	ADDQ    DX, SI
-	MOVQ    272(AX), DX
-	ADDQ    DX, SI
+	ADDQ    272(AX), SI
 	MOVQ    48(AX), DX
 	ADDQ    CX, DX
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -3538,23 +3388,22 @@ loop42:
 
 loop44:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif47
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y3
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif48
 	CMPQ        R12, $+0
@@ -3568,12 +3417,12 @@ endif48:
 	JLE         endif50
 	CMPQ        R12, $+1
 	JGT         endif51
-	VCVTPH2PS   (R11)(DI*1), Y1
+	VCVTPH2PS   (R11)(R8*1), Y1
 	VFMADD231PS Y2, Y1, Y0
 
 endif51:
 endif50:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif52
 	CMPQ        R12, $+2
@@ -3588,23 +3437,22 @@ endif52:
 endif47:
 	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y4
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y4
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
 	VCVTPH2PS   (R11), Y5
@@ -3615,12 +3463,12 @@ endif56:
 	JLE         endif57
 	CMPQ        R12, $+1
 	JGT         endif58
-	VCVTPH2PS   (R11)(DI*1), Y1
+	VCVTPH2PS   (R11)(R8*1), Y1
 	VFMADD231PS Y2, Y1, Y0
 
 endif58:
 endif57:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif59
 	CMPQ        R12, $+2
@@ -3632,7 +3480,7 @@ endif60:
 endif59:
 	CMPQ        R13, $+3
 	JLE         endif61
-	VCVTPH2PS   (R11)(DI*1), Y1
+	VCVTPH2PS   (R11)(R8*1), Y1
 	VFMADD231PS Y4, Y1, Y0
 
 endif61:
@@ -3641,19 +3489,18 @@ endif61:
 endif55:
 	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y2
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y2
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif64
 	CMPQ        R12, $+0
@@ -3667,7 +3514,7 @@ endif64:
 	JLE         endif66
 	CMPQ        R12, $+1
 	JGT         endif67
-	VCVTPH2PS   (R11)(DI*1), Y1
+	VCVTPH2PS   (R11)(R8*1), Y1
 	VFMADD231PS Y2, Y1, Y0
 
 endif67:
@@ -3675,16 +3522,15 @@ endif66:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y1
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y1
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif68
 	CMPQ        R12, $+0
@@ -3702,20 +3548,17 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif70
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 endif70:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif71
 	VBROADCASTSS 160(AX), Y1
 	VBROADCASTSS 164(AX), Y2
@@ -3727,8 +3570,7 @@ endif71:
 	SARQ      $0x01, DX
 	MOVQ      72(AX), SI
 	IMULQ     BX, SI
-	MOVQ      64(AX), DI
-	ADDQ      DI, SI
+	ADDQ      64(AX), SI
 	ADDQ      DX, SI
 	VCVTPS2PH $0x00, Y0, X0
 	VMOVUPS   X0, (SI)
@@ -3744,41 +3586,33 @@ endif43:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif72
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif72:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -3796,8 +3630,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -3825,17 +3658,14 @@ loop4:
 	SARQ    $0x01, DX
 	MOVQ    32(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	ADDQ    DX, SI
-	MOVQ    272(AX), DX
-	ADDQ    DX, SI
+	ADDQ    272(AX), SI
 	MOVQ    48(AX), DX
 	ADDQ    CX, DX
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -3846,23 +3676,22 @@ loop4:
 
 loop6:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif9
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y11
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y13
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y11
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y13
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
 	VPMOVZXWD   (R11), Y14
@@ -3872,13 +3701,13 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VPMOVZXWD   (R11)(DI*1), Y14
+	VPMOVZXWD   (R11)(R8*1), Y14
 	VPSLLD      $0x10, Y14, Y14
 	VFMADD231PS Y11, Y14, Y5
 	VFMADD231PS Y12, Y14, Y4
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VPMOVZXWD   (R11), Y14
@@ -3888,23 +3717,23 @@ endif11:
 	VFMADD231PS Y13, Y14, Y4
 
 endif12:
-	VPMOVZXWD   (R11)(DI*1), Y14
+	VPMOVZXWD   (R11)(R8*1), Y14
 	VPSLLD      $0x10, Y14, Y14
 	VFMADD231PS Y11, Y14, Y7
 	VFMADD231PS Y12, Y14, Y6
 	VFMADD231PS Y13, Y14, Y5
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VPMOVZXWD   (R11), Y14
 	VPSLLD      $0x10, Y14, Y14
 	VFMADD231PS Y11, Y14, Y8
 	VFMADD231PS Y12, Y14, Y7
 	VFMADD231PS Y13, Y14, Y6
-	VPMOVZXWD   (R11)(DI*1), Y14
+	VPMOVZXWD   (R11)(R8*1), Y14
 	VPSLLD      $0x10, Y14, Y14
 	VFMADD231PS Y11, Y14, Y9
 	VFMADD231PS Y12, Y14, Y8
 	VFMADD231PS Y13, Y14, Y7
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VPMOVZXWD   (R11), Y14
@@ -3916,13 +3745,13 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VPMOVZXWD   (R11)(DI*1), Y11
+	VPMOVZXWD   (R11)(R8*1), Y11
 	VPSLLD      $0x10, Y11, Y11
 	VFMADD231PS Y12, Y11, Y10
 	VFMADD231PS Y13, Y11, Y9
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VPMOVZXWD   (R11), Y11
@@ -3935,23 +3764,22 @@ endif15:
 endif9:
 	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y11
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y13
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y14
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y11
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y13
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y14
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
 	VPMOVZXWD   (R11), Y15
@@ -3961,13 +3789,13 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VPMOVZXWD   (R11)(DI*1), Y15
+	VPMOVZXWD   (R11)(R8*1), Y15
 	VPSLLD      $0x10, Y15, Y15
 	VFMADD231PS Y11, Y15, Y5
 	VFMADD231PS Y12, Y15, Y4
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VPMOVZXWD   (R11), Y15
@@ -3977,26 +3805,26 @@ endif19:
 	VFMADD231PS Y13, Y15, Y4
 
 endif20:
-	VPMOVZXWD   (R11)(DI*1), Y15
+	VPMOVZXWD   (R11)(R8*1), Y15
 	VPSLLD      $0x10, Y15, Y15
 	VFMADD231PS Y11, Y15, Y7
 	VFMADD231PS Y12, Y15, Y6
 	VFMADD231PS Y13, Y15, Y5
 	VFMADD231PS Y14, Y15, Y4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VPMOVZXWD   (R11), Y15
 	VPSLLD      $0x10, Y15, Y15
 	VFMADD231PS Y11, Y15, Y8
 	VFMADD231PS Y12, Y15, Y7
 	VFMADD231PS Y13, Y15, Y6
 	VFMADD231PS Y14, Y15, Y5
-	VPMOVZXWD   (R11)(DI*1), Y15
+	VPMOVZXWD   (R11)(R8*1), Y15
 	VPSLLD      $0x10, Y15, Y15
 	VFMADD231PS Y11, Y15, Y9
 	VFMADD231PS Y12, Y15, Y8
 	VFMADD231PS Y13, Y15, Y7
 	VFMADD231PS Y14, Y15, Y6
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VPMOVZXWD   (R11), Y15
 	VPSLLD      $0x10, Y15, Y15
 	VFMADD231PS Y11, Y15, Y10
@@ -4005,14 +3833,14 @@ endif20:
 	VFMADD231PS Y14, Y15, Y7
 	CMPQ        R13, $+7
 	JLE         endif21
-	VPMOVZXWD   (R11)(DI*1), Y11
+	VPMOVZXWD   (R11)(R8*1), Y11
 	VPSLLD      $0x10, Y11, Y11
 	VFMADD231PS Y12, Y11, Y10
 	VFMADD231PS Y13, Y11, Y9
 	VFMADD231PS Y14, Y11, Y8
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VPMOVZXWD   (R11), Y11
@@ -4023,7 +3851,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VPMOVZXWD   (R11)(DI*1), Y11
+	VPMOVZXWD   (R11)(R8*1), Y11
 	VPSLLD      $0x10, Y11, Y11
 	VFMADD231PS Y14, Y11, Y10
 
@@ -4033,19 +3861,18 @@ endif23:
 endif17:
 	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y11
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y12
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y11
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y12
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
 	VPMOVZXWD   (R11), Y13
@@ -4055,13 +3882,13 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VPMOVZXWD   (R11)(DI*1), Y13
+	VPMOVZXWD   (R11)(R8*1), Y13
 	VPSLLD      $0x10, Y13, Y13
 	VFMADD231PS Y11, Y13, Y5
 	VFMADD231PS Y12, Y13, Y4
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VPMOVZXWD   (R11), Y13
@@ -4070,24 +3897,24 @@ endif27:
 	VFMADD231PS Y12, Y13, Y5
 
 endif28:
-	VPMOVZXWD   (R11)(DI*1), Y13
+	VPMOVZXWD   (R11)(R8*1), Y13
 	VPSLLD      $0x10, Y13, Y13
 	VFMADD231PS Y11, Y13, Y7
 	VFMADD231PS Y12, Y13, Y6
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VPMOVZXWD   (R11), Y13
 	VPSLLD      $0x10, Y13, Y13
 	VFMADD231PS Y11, Y13, Y8
 	VFMADD231PS Y12, Y13, Y7
 	CMPQ        R13, $+5
 	JLE         endif29
-	VPMOVZXWD   (R11)(DI*1), Y13
+	VPMOVZXWD   (R11)(R8*1), Y13
 	VPSLLD      $0x10, Y13, Y13
 	VFMADD231PS Y11, Y13, Y9
 	VFMADD231PS Y12, Y13, Y8
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VPMOVZXWD   (R11), Y13
@@ -4098,7 +3925,7 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VPMOVZXWD   (R11)(DI*1), Y11
+	VPMOVZXWD   (R11)(R8*1), Y11
 	VPSLLD      $0x10, Y11, Y11
 	VFMADD231PS Y12, Y11, Y10
 
@@ -4106,16 +3933,15 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y11
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y11
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
 	VPMOVZXWD   (R11), Y12
@@ -4125,12 +3951,12 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VPMOVZXWD   (R11)(DI*1), Y12
+	VPMOVZXWD   (R11)(R8*1), Y12
 	VPSLLD      $0x10, Y12, Y12
 	VFMADD231PS Y11, Y12, Y5
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VPMOVZXWD   (R11), Y12
@@ -4138,10 +3964,10 @@ endif33:
 	VFMADD231PS Y11, Y12, Y6
 
 endif34:
-	VPMOVZXWD   (R11)(DI*1), Y12
+	VPMOVZXWD   (R11)(R8*1), Y12
 	VPSLLD      $0x10, Y12, Y12
 	VFMADD231PS Y11, Y12, Y7
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VPMOVZXWD   (R11), Y12
@@ -4151,12 +3977,12 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VPMOVZXWD   (R11)(DI*1), Y12
+	VPMOVZXWD   (R11)(R8*1), Y12
 	VPSLLD      $0x10, Y12, Y12
 	VFMADD231PS Y11, Y12, Y9
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VPMOVZXWD   (R11), Y12
@@ -4172,13 +3998,11 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif38
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y11
@@ -4203,8 +4027,7 @@ endif7:
 	VADDPS  Y11, Y10, Y10
 
 endif38:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif39
 	VBROADCASTSS 160(AX), Y11
 	VBROADCASTSS 164(AX), Y12
@@ -4228,8 +4051,7 @@ endif39:
 	SARQ         $0x01, DX
 	MOVQ         72(AX), SI
 	IMULQ        BX, SI
-	MOVQ         64(AX), DI
-	ADDQ         DI, SI
+	ADDQ         64(AX), SI
 	ADDQ         DX, SI
 	MOVQ         72(AX), DX
 	VCMPPS       $0x04, Y4, Y4, Y11
@@ -4320,15 +4142,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
 
@@ -4350,17 +4170,14 @@ loop42:
 	SARQ    $0x01, DX
 	MOVQ    32(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	ADDQ    DX, SI
-	MOVQ    272(AX), DX
-	ADDQ    DX, SI
+	ADDQ    272(AX), SI
 	MOVQ    48(AX), DX
 	ADDQ    CX, DX
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -4371,23 +4188,22 @@ loop42:
 
 loop44:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif47
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y6
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y7
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif48
 	CMPQ        R12, $+0
@@ -4402,13 +4218,13 @@ endif48:
 	JLE         endif50
 	CMPQ        R12, $+1
 	JGT         endif51
-	VPMOVZXWD   (R11)(DI*1), Y5
+	VPMOVZXWD   (R11)(R8*1), Y5
 	VPSLLD      $0x10, Y5, Y5
 	VFMADD231PS Y6, Y5, Y4
 
 endif51:
 endif50:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif52
 	CMPQ        R12, $+2
@@ -4424,23 +4240,22 @@ endif52:
 endif47:
 	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y6
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
 	VPMOVZXWD   (R11), Y9
@@ -4452,13 +4267,13 @@ endif56:
 	JLE         endif57
 	CMPQ        R12, $+1
 	JGT         endif58
-	VPMOVZXWD   (R11)(DI*1), Y5
+	VPMOVZXWD   (R11)(R8*1), Y5
 	VPSLLD      $0x10, Y5, Y5
 	VFMADD231PS Y6, Y5, Y4
 
 endif58:
 endif57:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif59
 	CMPQ        R12, $+2
@@ -4471,7 +4286,7 @@ endif60:
 endif59:
 	CMPQ        R13, $+3
 	JLE         endif61
-	VPMOVZXWD   (R11)(DI*1), Y5
+	VPMOVZXWD   (R11)(R8*1), Y5
 	VPSLLD      $0x10, Y5, Y5
 	VFMADD231PS Y8, Y5, Y4
 
@@ -4481,19 +4296,18 @@ endif61:
 endif55:
 	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y6
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif64
 	CMPQ        R12, $+0
@@ -4508,7 +4322,7 @@ endif64:
 	JLE         endif66
 	CMPQ        R12, $+1
 	JGT         endif67
-	VPMOVZXWD   (R11)(DI*1), Y5
+	VPMOVZXWD   (R11)(R8*1), Y5
 	VPSLLD      $0x10, Y5, Y5
 	VFMADD231PS Y6, Y5, Y4
 
@@ -4517,16 +4331,15 @@ endif66:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y5
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y5
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif68
 	CMPQ        R12, $+0
@@ -4545,20 +4358,17 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif70
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y5
 	VADDPS  Y5, Y4, Y4
 
 endif70:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif71
 	VBROADCASTSS 160(AX), Y5
 	VBROADCASTSS 164(AX), Y6
@@ -4570,8 +4380,7 @@ endif71:
 	SARQ         $0x01, DX
 	MOVQ         72(AX), SI
 	IMULQ        BX, SI
-	MOVQ         64(AX), DI
-	ADDQ         DI, SI
+	ADDQ         64(AX), SI
 	ADDQ         DX, SI
 	VCMPPS       $0x04, Y4, Y4, Y5
 	VBLENDVPS    Y5, Y0, Y4, Y5
@@ -4595,41 +4404,33 @@ endif43:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif72
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif72:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -4658,8 +4459,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -4685,17 +4485,14 @@ loop4:
 	VMOVAPS Y0, Y6
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -4706,27 +4503,25 @@ loop4:
 
 loop6:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Y7
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif9
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y10
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y9
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
 	VMOVUPS     (R11), Y11
@@ -4736,13 +4531,13 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y1
 	VFMADD231PS Y9, Y11, Y0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VMOVUPS     (R11), Y11
@@ -4752,23 +4547,23 @@ endif11:
 	VFMADD231PS Y10, Y11, Y0
 
 endif12:
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y3
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y10, Y11, Y1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y4
 	VFMADD231PS Y9, Y11, Y3
 	VFMADD231PS Y10, Y11, Y2
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VPERMD      Y11, Y7, Y11
 	VFMADD231PS Y8, Y11, Y5
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y10, Y11, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VMOVUPS     (R11), Y11
@@ -4780,13 +4575,13 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VPERMD      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 	VFMADD231PS Y10, Y8, Y5
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VMOVUPS     (R11), Y8
@@ -4799,23 +4594,22 @@ endif15:
 endif9:
 	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y10
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y11
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y9
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y10
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y11
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
 	VMOVUPS     (R11), Y12
@@ -4825,13 +4619,13 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(DI*1), Y12
+	VMOVUPS     (R11)(R8*1), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y1
 	VFMADD231PS Y9, Y12, Y0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VMOVUPS     (R11), Y12
@@ -4841,26 +4635,26 @@ endif19:
 	VFMADD231PS Y10, Y12, Y0
 
 endif20:
-	VMOVUPS     (R11)(DI*1), Y12
+	VMOVUPS     (R11)(R8*1), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y3
 	VFMADD231PS Y9, Y12, Y2
 	VFMADD231PS Y10, Y12, Y1
 	VFMADD231PS Y11, Y12, Y0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y4
 	VFMADD231PS Y9, Y12, Y3
 	VFMADD231PS Y10, Y12, Y2
 	VFMADD231PS Y11, Y12, Y1
-	VMOVUPS     (R11)(DI*1), Y12
+	VMOVUPS     (R11)(R8*1), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y5
 	VFMADD231PS Y9, Y12, Y4
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y11, Y12, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y12
 	VPERMD      Y12, Y7, Y12
 	VFMADD231PS Y8, Y12, Y6
@@ -4869,14 +4663,14 @@ endif20:
 	VFMADD231PS Y11, Y12, Y3
 	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VPERMD      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 	VFMADD231PS Y10, Y8, Y5
 	VFMADD231PS Y11, Y8, Y4
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VMOVUPS     (R11), Y8
@@ -4887,7 +4681,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VPERMD      Y8, Y7, Y8
 	VFMADD231PS Y11, Y8, Y6
 
@@ -4897,19 +4691,18 @@ endif23:
 endif17:
 	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y9
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y9
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
 	VMOVUPS     (R11), Y10
@@ -4919,13 +4712,13 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y1
 	VFMADD231PS Y9, Y10, Y0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VMOVUPS     (R11), Y10
@@ -4934,24 +4727,24 @@ endif27:
 	VFMADD231PS Y9, Y10, Y1
 
 endif28:
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y3
 	VFMADD231PS Y9, Y10, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y3
 	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VPERMD      Y10, Y7, Y10
 	VFMADD231PS Y8, Y10, Y5
 	VFMADD231PS Y9, Y10, Y4
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VMOVUPS     (R11), Y10
@@ -4962,7 +4755,7 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VPERMD      Y8, Y7, Y8
 	VFMADD231PS Y9, Y8, Y6
 
@@ -4970,16 +4763,15 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y8
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
 	VMOVUPS     (R11), Y9
@@ -4989,12 +4781,12 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VPERMD      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VMOVUPS     (R11), Y9
@@ -5002,10 +4794,10 @@ endif33:
 	VFMADD231PS Y8, Y9, Y2
 
 endif34:
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VPERMD      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VMOVUPS     (R11), Y9
@@ -5015,12 +4807,12 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VPERMD      Y9, Y7, Y9
 	VFMADD231PS Y8, Y9, Y5
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VMOVUPS     (R11), Y9
@@ -5036,13 +4828,11 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif38
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
@@ -5067,8 +4857,7 @@ endif7:
 	VADDPS  Y7, Y6, Y6
 
 endif38:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif39
 	VBROADCASTSS 160(AX), Y7
 	VBROADCASTSS 164(AX), Y8
@@ -5090,8 +4879,7 @@ endif38:
 endif39:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Y0, (DX)
@@ -5119,15 +4907,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+3, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
 
@@ -5149,17 +4935,14 @@ loop42:
 	VMOVAPS Y0, Y2
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -5170,27 +4953,25 @@ loop42:
 
 loop44:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Y3
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif47
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y6
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif48
 	VMOVUPS     (R11), Y7
@@ -5200,13 +4981,13 @@ loop44:
 endif48:
 	CMPQ        R12, $+1
 	JGT         endif49
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VPERMD      Y7, Y3, Y7
 	VFMADD231PS Y4, Y7, Y1
 	VFMADD231PS Y5, Y7, Y0
 
 endif49:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif50
 	CMPQ        R12, $+2
@@ -5221,13 +5002,13 @@ endif51:
 endif50:
 	CMPQ        R13, $+3
 	JLE         endif52
-	VMOVUPS     (R11)(DI*1), Y4
+	VMOVUPS     (R11)(R8*1), Y4
 	VPERMD      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y1
 
 endif52:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif53
 	VMOVUPS     (R11), Y4
@@ -5240,23 +5021,22 @@ endif53:
 endif47:
 	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y6
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y7
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
 	VMOVUPS     (R11), Y8
@@ -5266,13 +5046,13 @@ endif47:
 endif56:
 	CMPQ        R12, $+1
 	JGT         endif57
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VPERMD      Y8, Y3, Y8
 	VFMADD231PS Y4, Y8, Y1
 	VFMADD231PS Y5, Y8, Y0
 
 endif57:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif58
 	VMOVUPS     (R11), Y8
@@ -5284,14 +5064,14 @@ endif57:
 endif58:
 	CMPQ        R13, $+3
 	JLE         endif59
-	VMOVUPS     (R11)(DI*1), Y4
+	VMOVUPS     (R11)(R8*1), Y4
 	VPERMD      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y7, Y4, Y0
 
 endif59:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif60
 	VMOVUPS     (R11), Y4
@@ -5302,7 +5082,7 @@ endif59:
 endif60:
 	CMPQ        R13, $+5
 	JLE         endif61
-	VMOVUPS     (R11)(DI*1), Y4
+	VMOVUPS     (R11)(R8*1), Y4
 	VPERMD      Y4, Y3, Y4
 	VFMADD231PS Y7, Y4, Y2
 
@@ -5312,19 +5092,18 @@ endif61:
 endif55:
 	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y5
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif64
 	VMOVUPS     (R11), Y6
@@ -5336,14 +5115,14 @@ endif64:
 	JLE         endif65
 	CMPQ        R12, $+1
 	JGT         endif66
-	VMOVUPS     (R11)(DI*1), Y6
+	VMOVUPS     (R11)(R8*1), Y6
 	VPERMD      Y6, Y3, Y6
 	VFMADD231PS Y4, Y6, Y1
 	VFMADD231PS Y5, Y6, Y0
 
 endif66:
 endif65:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif67
 	CMPQ        R12, $+2
@@ -5357,7 +5136,7 @@ endif68:
 endif67:
 	CMPQ        R13, $+3
 	JLE         endif69
-	VMOVUPS     (R11)(DI*1), Y4
+	VMOVUPS     (R11)(R8*1), Y4
 	VPERMD      Y4, Y3, Y4
 	VFMADD231PS Y5, Y4, Y2
 
@@ -5365,16 +5144,15 @@ endif69:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif70
 	CMPQ        R12, $+0
@@ -5389,13 +5167,13 @@ endif70:
 	JLE         endif72
 	CMPQ        R12, $+1
 	JGT         endif73
-	VMOVUPS     (R11)(DI*1), Y5
+	VMOVUPS     (R11)(R8*1), Y5
 	VPERMD      Y5, Y3, Y5
 	VFMADD231PS Y4, Y5, Y1
 
 endif73:
 endif72:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif74
 	CMPQ        R12, $+2
@@ -5414,13 +5192,11 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif76
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y3
@@ -5433,8 +5209,7 @@ endif45:
 	VADDPS  Y3, Y2, Y2
 
 endif76:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif77
 	VBROADCASTSS 160(AX), Y3
 	VBROADCASTSS 164(AX), Y4
@@ -5448,8 +5223,7 @@ endif76:
 endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Y0, (DX)
@@ -5469,15 +5243,13 @@ endif43:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif79
 	PCALIGN $0x40
 
@@ -5497,17 +5269,14 @@ loop80:
 	VMOVUPS (DX), Y0
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -5518,27 +5287,25 @@ loop80:
 
 loop82:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Y1
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif85
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif86
 	CMPQ        R12, $+0
@@ -5553,13 +5320,13 @@ endif86:
 	JLE         endif88
 	CMPQ        R12, $+1
 	JGT         endif89
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VPERMD      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif89:
 endif88:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif90
 	CMPQ        R12, $+2
@@ -5575,23 +5342,22 @@ endif90:
 endif85:
 	CMPQ        R11, $+4
 	JNE         endif93
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y5
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif94
 	VMOVUPS     (R11), Y6
@@ -5603,13 +5369,13 @@ endif94:
 	JLE         endif95
 	CMPQ        R12, $+1
 	JGT         endif96
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VPERMD      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
 endif96:
 endif95:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif97
 	CMPQ        R12, $+2
@@ -5622,7 +5388,7 @@ endif98:
 endif97:
 	CMPQ        R13, $+3
 	JLE         endif99
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VPERMD      Y2, Y1, Y2
 	VFMADD231PS Y5, Y2, Y0
 
@@ -5632,19 +5398,18 @@ endif99:
 endif93:
 	CMPQ        R11, $+2
 	JNE         endif101
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif102
 	CMPQ        R12, $+0
@@ -5659,7 +5424,7 @@ endif102:
 	JLE         endif104
 	CMPQ        R12, $+1
 	JGT         endif105
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VPERMD      Y2, Y1, Y2
 	VFMADD231PS Y3, Y2, Y0
 
@@ -5668,16 +5433,15 @@ endif104:
 	JMP endif100
 
 endif101:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif106
 	CMPQ        R12, $+0
@@ -5696,20 +5460,17 @@ endif84:
 	JLT  loop82
 
 endif83:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif108
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 endif108:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif109
 	VBROADCASTSS 160(AX), Y1
 	VBROADCASTSS 164(AX), Y2
@@ -5719,8 +5480,7 @@ endif108:
 endif109:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    $+32, CX
@@ -5735,8 +5495,7 @@ endif81:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop78
 
 endif79:
@@ -5751,8 +5510,7 @@ endif79:
 	MOVQ         $+0, BX
 	MOVQ         BX, CX
 	ADDQ         $+7, CX
-	MOVQ         (AX), DX
-	CMPQ         CX, DX
+	CMPQ         CX, (AX)
 	JGT          endif112
 	PCALIGN      $0x40
 
@@ -5771,17 +5529,14 @@ loop111:
 	VMOVAPS    Y0, Y7
 	MOVQ       32(AX), DX
 	IMULQ      BX, DX
-	MOVQ       24(AX), SI
-	ADDQ       SI, DX
+	ADDQ       24(AX), DX
 	ADDQ       CX, DX
-	MOVQ       272(AX), SI
-	ADDQ       SI, DX
+	ADDQ       272(AX), DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       280(AX), DI
-	MOVQ       BX, R8
-	ADDQ       DI, R8
-	MOVQ       32(AX), DI
+	MOVQ       BX, DI
+	ADDQ       280(AX), DI
+	MOVQ       32(AX), R8
 	MOVQ       256(AX), R9
 	MOVQ       264(AX), R10
 	IMUL3Q     $+48, R10, R10
@@ -5792,27 +5547,25 @@ loop111:
 
 loop113:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Y8
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif116
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y9
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y11
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y9
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y10
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y11
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif117
 	VMASKMOVPS  (R11), Y1, Y12
@@ -5822,13 +5575,13 @@ loop113:
 endif117:
 	CMPQ        R12, $+1
 	JGT         endif118
-	VMASKMOVPS  (R11)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(R8*1), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y2
 	VFMADD231PS Y10, Y12, Y0
 
 endif118:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif119
 	VMASKMOVPS  (R11), Y1, Y12
@@ -5838,23 +5591,23 @@ endif118:
 	VFMADD231PS Y11, Y12, Y0
 
 endif119:
-	VMASKMOVPS  (R11)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(R8*1), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y4
 	VFMADD231PS Y10, Y12, Y3
 	VFMADD231PS Y11, Y12, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMASKMOVPS  (R11), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y5
 	VFMADD231PS Y10, Y12, Y4
 	VFMADD231PS Y11, Y12, Y3
-	VMASKMOVPS  (R11)(DI*1), Y1, Y12
+	VMASKMOVPS  (R11)(R8*1), Y1, Y12
 	VPERMD      Y12, Y8, Y12
 	VFMADD231PS Y9, Y12, Y6
 	VFMADD231PS Y10, Y12, Y5
 	VFMADD231PS Y11, Y12, Y4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif120
 	VMASKMOVPS  (R11), Y1, Y12
@@ -5866,13 +5619,13 @@ endif119:
 endif120:
 	CMPQ        R13, $+7
 	JLE         endif121
-	VMASKMOVPS  (R11)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(R8*1), Y1, Y9
 	VPERMD      Y9, Y8, Y9
 	VFMADD231PS Y10, Y9, Y7
 	VFMADD231PS Y11, Y9, Y6
 
 endif121:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif122
 	VMASKMOVPS  (R11), Y1, Y9
@@ -5885,23 +5638,22 @@ endif122:
 endif116:
 	CMPQ        R11, $+4
 	JNE         endif124
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y9
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y12
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y9
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y10
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y11
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y12
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif125
 	VMASKMOVPS  (R11), Y1, Y13
@@ -5911,13 +5663,13 @@ endif116:
 endif125:
 	CMPQ        R12, $+1
 	JGT         endif126
-	VMASKMOVPS  (R11)(DI*1), Y1, Y13
+	VMASKMOVPS  (R11)(R8*1), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y2
 	VFMADD231PS Y10, Y13, Y0
 
 endif126:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif127
 	VMASKMOVPS  (R11), Y1, Y13
@@ -5927,26 +5679,26 @@ endif126:
 	VFMADD231PS Y11, Y13, Y0
 
 endif127:
-	VMASKMOVPS  (R11)(DI*1), Y1, Y13
+	VMASKMOVPS  (R11)(R8*1), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y4
 	VFMADD231PS Y10, Y13, Y3
 	VFMADD231PS Y11, Y13, Y2
 	VFMADD231PS Y12, Y13, Y0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMASKMOVPS  (R11), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y5
 	VFMADD231PS Y10, Y13, Y4
 	VFMADD231PS Y11, Y13, Y3
 	VFMADD231PS Y12, Y13, Y2
-	VMASKMOVPS  (R11)(DI*1), Y1, Y13
+	VMASKMOVPS  (R11)(R8*1), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y6
 	VFMADD231PS Y10, Y13, Y5
 	VFMADD231PS Y11, Y13, Y4
 	VFMADD231PS Y12, Y13, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMASKMOVPS  (R11), Y1, Y13
 	VPERMD      Y13, Y8, Y13
 	VFMADD231PS Y9, Y13, Y7
@@ -5955,14 +5707,14 @@ endif127:
 	VFMADD231PS Y12, Y13, Y4
 	CMPQ        R13, $+7
 	JLE         endif128
-	VMASKMOVPS  (R11)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(R8*1), Y1, Y9
 	VPERMD      Y9, Y8, Y9
 	VFMADD231PS Y10, Y9, Y7
 	VFMADD231PS Y11, Y9, Y6
 	VFMADD231PS Y12, Y9, Y5
 
 endif128:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif129
 	VMASKMOVPS  (R11), Y1, Y9
@@ -5973,7 +5725,7 @@ endif128:
 endif129:
 	CMPQ        R13, $+9
 	JLE         endif130
-	VMASKMOVPS  (R11)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(R8*1), Y1, Y9
 	VPERMD      Y9, Y8, Y9
 	VFMADD231PS Y12, Y9, Y7
 
@@ -5983,19 +5735,18 @@ endif130:
 endif124:
 	CMPQ        R11, $+2
 	JNE         endif132
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y9
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y10
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y9
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif133
 	VMASKMOVPS  (R11), Y1, Y11
@@ -6005,13 +5756,13 @@ endif124:
 endif133:
 	CMPQ        R12, $+1
 	JGT         endif134
-	VMASKMOVPS  (R11)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(R8*1), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y2
 	VFMADD231PS Y10, Y11, Y0
 
 endif134:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif135
 	VMASKMOVPS  (R11), Y1, Y11
@@ -6020,24 +5771,24 @@ endif134:
 	VFMADD231PS Y10, Y11, Y2
 
 endif135:
-	VMASKMOVPS  (R11)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(R8*1), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y4
 	VFMADD231PS Y10, Y11, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMASKMOVPS  (R11), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y5
 	VFMADD231PS Y10, Y11, Y4
 	CMPQ        R13, $+5
 	JLE         endif136
-	VMASKMOVPS  (R11)(DI*1), Y1, Y11
+	VMASKMOVPS  (R11)(R8*1), Y1, Y11
 	VPERMD      Y11, Y8, Y11
 	VFMADD231PS Y9, Y11, Y6
 	VFMADD231PS Y10, Y11, Y5
 
 endif136:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif137
 	VMASKMOVPS  (R11), Y1, Y11
@@ -6048,7 +5799,7 @@ endif136:
 endif137:
 	CMPQ        R13, $+7
 	JLE         endif138
-	VMASKMOVPS  (R11)(DI*1), Y1, Y9
+	VMASKMOVPS  (R11)(R8*1), Y1, Y9
 	VPERMD      Y9, Y8, Y9
 	VFMADD231PS Y10, Y9, Y7
 
@@ -6056,16 +5807,15 @@ endif138:
 	JMP endif131
 
 endif132:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y9
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMASKMOVPS  (R11), Y1, Y9
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif139
 	VMASKMOVPS  (R11), Y1, Y10
@@ -6075,12 +5825,12 @@ endif132:
 endif139:
 	CMPQ        R12, $+1
 	JGT         endif140
-	VMASKMOVPS  (R11)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(R8*1), Y1, Y10
 	VPERMD      Y10, Y8, Y10
 	VFMADD231PS Y9, Y10, Y2
 
 endif140:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif141
 	VMASKMOVPS  (R11), Y1, Y10
@@ -6088,10 +5838,10 @@ endif140:
 	VFMADD231PS Y9, Y10, Y3
 
 endif141:
-	VMASKMOVPS  (R11)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(R8*1), Y1, Y10
 	VPERMD      Y10, Y8, Y10
 	VFMADD231PS Y9, Y10, Y4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif142
 	VMASKMOVPS  (R11), Y1, Y10
@@ -6101,12 +5851,12 @@ endif141:
 endif142:
 	CMPQ        R13, $+5
 	JLE         endif143
-	VMASKMOVPS  (R11)(DI*1), Y1, Y10
+	VMASKMOVPS  (R11)(R8*1), Y1, Y10
 	VPERMD      Y10, Y8, Y10
 	VFMADD231PS Y9, Y10, Y6
 
 endif143:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif144
 	VMASKMOVPS  (R11), Y1, Y10
@@ -6122,13 +5872,11 @@ endif115:
 	JLT  loop113
 
 endif114:
-	MOVQ       136(AX), DX
-	CMPQ       DX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif145
 	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       136(AX), SI
-	ADDQ       SI, DX
+	ADDQ       136(AX), DX
 	ADDQ       CX, DX
 	MOVQ       144(AX), SI
 	VMASKMOVPS (DX), Y1, Y8
@@ -6153,8 +5901,7 @@ endif114:
 	VADDPS     Y8, Y7, Y7
 
 endif145:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif146
 	VBROADCASTSS 160(AX), Y8
 	VBROADCASTSS 164(AX), Y9
@@ -6176,8 +5923,7 @@ endif145:
 endif146:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	MOVQ       72(AX), CX
 	VMASKMOVPS Y0, Y1, (DX)
@@ -6196,15 +5942,13 @@ endif146:
 	ADDQ       $+7, BX
 	MOVQ       BX, CX
 	ADDQ       $+7, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, (AX)
 	JLE        loop111
 
 endif112:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif148
 	PCALIGN $0x40
 
@@ -6217,17 +5961,14 @@ loop147:
 	VMASKMOVPS (DX), Y1, Y0
 	MOVQ       32(AX), DX
 	IMULQ      BX, DX
-	MOVQ       24(AX), SI
-	ADDQ       SI, DX
+	ADDQ       24(AX), DX
 	ADDQ       CX, DX
-	MOVQ       272(AX), SI
-	ADDQ       SI, DX
+	ADDQ       272(AX), DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       280(AX), DI
-	MOVQ       BX, R8
-	ADDQ       DI, R8
-	MOVQ       32(AX), DI
+	MOVQ       BX, DI
+	ADDQ       280(AX), DI
+	MOVQ       32(AX), R8
 	MOVQ       256(AX), R9
 	MOVQ       264(AX), R10
 	IMUL3Q     $+48, R10, R10
@@ -6238,27 +5979,25 @@ loop147:
 
 loop149:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Y2
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif152
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y3
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y4
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y5
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y3
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y4
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif153
 	CMPQ        R12, $+0
@@ -6273,13 +6012,13 @@ endif153:
 	JLE         endif155
 	CMPQ        R12, $+1
 	JGT         endif156
-	VMASKMOVPS  (R11)(DI*1), Y1, Y3
+	VMASKMOVPS  (R11)(R8*1), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y4, Y3, Y0
 
 endif156:
 endif155:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif157
 	CMPQ        R12, $+2
@@ -6295,23 +6034,22 @@ endif157:
 endif152:
 	CMPQ        R11, $+4
 	JNE         endif160
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y3
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y4
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y5
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y6
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y3
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y4
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y5
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y6
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif161
 	VMASKMOVPS  (R11), Y1, Y7
@@ -6323,13 +6061,13 @@ endif161:
 	JLE         endif162
 	CMPQ        R12, $+1
 	JGT         endif163
-	VMASKMOVPS  (R11)(DI*1), Y1, Y3
+	VMASKMOVPS  (R11)(R8*1), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y4, Y3, Y0
 
 endif163:
 endif162:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif164
 	CMPQ        R12, $+2
@@ -6342,7 +6080,7 @@ endif165:
 endif164:
 	CMPQ        R13, $+3
 	JLE         endif166
-	VMASKMOVPS  (R11)(DI*1), Y1, Y3
+	VMASKMOVPS  (R11)(R8*1), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y6, Y3, Y0
 
@@ -6352,19 +6090,18 @@ endif166:
 endif160:
 	CMPQ        R11, $+2
 	JNE         endif168
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y3
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y3
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif169
 	CMPQ        R12, $+0
@@ -6379,7 +6116,7 @@ endif169:
 	JLE         endif171
 	CMPQ        R12, $+1
 	JGT         endif172
-	VMASKMOVPS  (R11)(DI*1), Y1, Y3
+	VMASKMOVPS  (R11)(R8*1), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y4, Y3, Y0
 
@@ -6388,16 +6125,15 @@ endif171:
 	JMP endif167
 
 endif168:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMASKMOVPS  (R11), Y1, Y3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif173
 	CMPQ        R12, $+0
@@ -6416,20 +6152,17 @@ endif151:
 	JLT  loop149
 
 endif150:
-	MOVQ       136(AX), DX
-	CMPQ       DX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif175
 	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       136(AX), SI
-	ADDQ       SI, DX
+	ADDQ       136(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
 endif175:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif176
 	VBROADCASTSS 160(AX), Y2
 	VBROADCASTSS 164(AX), Y3
@@ -6439,15 +6172,13 @@ endif175:
 endif176:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y1, (DX)
 	ADDQ       $+1, BX
 	MOVQ       BX, CX
 	ADDQ       $+1, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, (AX)
 	JLE        loop147
 
 endif148:
@@ -6455,33 +6186,26 @@ endif110:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif177
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif177:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -6514,17 +6238,15 @@ loop1:
 loop2:
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  264(AX), SI
 	MOVQ  304(AX), DI
 	MOVQ  312(AX), R8
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  280(AX), $+0
 	JNE   endif5
 
 loop6:
@@ -6612,15 +6334,14 @@ endif7:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), SI
 	MOVQ  328(AX), DI
 	MOVQ  264(AX), R8
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif12
 
 loop13:
@@ -6731,8 +6452,7 @@ endif3:
 
 endif18:
 	ADDQ $+1, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	CMPQ BX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6791,21 +6511,18 @@ loop1:
 loop2:
 	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  352(AX), SI
-	ADDQ  SI, DX
+	ADDQ  352(AX), DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
-	MOVQ  24(AX), DI
-	ADDQ  DI, SI
+	ADDQ  24(AX), SI
 	ADDQ  CX, SI
-	MOVQ  256(AX), DI
-	ADDQ  DI, SI
+	ADDQ  256(AX), SI
 	MOVQ  264(AX), DI
 	MOVQ  304(AX), R8
 	MOVQ  312(AX), R9
 	MOVQ  288(AX), R10
 	MOVQ  280(AX), R11
-	CMPQ  R11, $+0
+	CMPQ  280(AX), $+0
 	JNE   endif5
 
 loop6:
@@ -6826,8 +6543,7 @@ endif8:
 	VMOVUPS (SI), Y2
 
 endif9:
-	MOVQ    368(AX), R9
-	ADDQ    R9, DX
+	ADDQ    368(AX), DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
 	ADDQ    $+32, DI
@@ -6894,8 +6610,7 @@ endif19:
 	VMOVUPS (R11), Y7
 
 endif20:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Y5, Y8
 	VFNMADD231PS Y0, Y3, Y8
 	VMOVAPS      Y6, Y9
@@ -7011,8 +6726,7 @@ endif33:
 	VMOVUPS (R11), Y10
 
 endif34:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Y6, Y11
 	VFNMADD231PS Y0, Y2, Y11
 	VMOVAPS      Y8, Y12
@@ -7092,8 +6806,7 @@ endif42:
 	VMOVUPS (R11), Y5
 
 endif43:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VBROADCASTSS bits_3f200000<>+0(SB), Y6
 	VFMADD213PS  Y4, Y3, Y6
 	VBROADCASTSS bits_3f200000<>+0(SB), Y7
@@ -7159,8 +6872,7 @@ endif50:
 	VMOVUPS (R11), Y6
 
 endif51:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VBROADCASTSS bits_3f200000<>+0(SB), Y7
 	VFMADD213PS  Y4, Y2, Y7
 	VBROADCASTSS bits_3f200000<>+0(SB), Y8
@@ -7183,15 +6895,14 @@ endif10:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), SI
 	MOVQ  328(AX), DI
 	MOVQ  264(AX), R8
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif53
 
 loop54:
@@ -7398,21 +7109,18 @@ endif3:
 	VPCMPGTD     Y3, Y2, Y3
 	MOVQ         360(AX), DX
 	IMULQ        BX, DX
-	MOVQ         352(AX), SI
-	ADDQ         SI, DX
+	ADDQ         352(AX), DX
 	MOVQ         32(AX), SI
 	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
+	ADDQ         24(AX), SI
 	ADDQ         CX, SI
-	MOVQ         256(AX), DI
-	ADDQ         DI, SI
+	ADDQ         256(AX), SI
 	MOVQ         264(AX), DI
 	MOVQ         304(AX), R8
 	MOVQ         312(AX), R9
 	MOVQ         288(AX), R10
 	MOVQ         280(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         280(AX), $+0
 	JNE          endif67
 
 loop68:
@@ -7433,8 +7141,7 @@ endif70:
 	VMASKMOVPS (SI), Y3, Y2
 
 endif71:
-	MOVQ    368(AX), R9
-	ADDQ    R9, DX
+	ADDQ    368(AX), DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
 	ADDQ    $+32, DI
@@ -7501,8 +7208,7 @@ endif81:
 	VMASKMOVPS (R11), Y3, Y8
 
 endif82:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Y6, Y9
 	VFNMADD231PS Y0, Y4, Y9
 	VMOVAPS      Y7, Y10
@@ -7618,8 +7324,7 @@ endif95:
 	VMASKMOVPS (R11), Y3, Y11
 
 endif96:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Y7, Y12
 	VFNMADD231PS Y0, Y2, Y12
 	VMOVAPS      Y9, Y13
@@ -7699,8 +7404,7 @@ endif104:
 	VMASKMOVPS (R11), Y3, Y6
 
 endif105:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VBROADCASTSS bits_3f200000<>+0(SB), Y7
 	VFMADD213PS  Y5, Y4, Y7
 	VBROADCASTSS bits_3f200000<>+0(SB), Y8
@@ -7766,8 +7470,7 @@ endif112:
 	VMASKMOVPS (R11), Y3, Y7
 
 endif113:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VBROADCASTSS bits_3f200000<>+0(SB), Y8
 	VFMADD213PS  Y5, Y2, Y8
 	VBROADCASTSS bits_3f200000<>+0(SB), Y9
@@ -7790,15 +7493,14 @@ endif72:
 endif66:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), CX
 	MOVQ  328(AX), SI
 	MOVQ  264(AX), DI
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
-	CMPQ  R9, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif115
 
 loop116:
@@ -7986,8 +7688,7 @@ endif117:
 endif114:
 endif65:
 	ADDQ $+1, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	CMPQ BX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8067,28 +7768,23 @@ loop1:
 loop2:
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  304(AX), SI
-	MOVQ  280(AX), DI
-	CMPQ  DI, $+0
+	CMPQ  280(AX), $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  264(AX), SI
 	MOVQ  304(AX), DI
 	MOVQ  312(AX), R8
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  280(AX), $+2
 	JNE   endif6
 
 loop7:
@@ -8237,42 +7933,36 @@ endif5:
 endif4:
 	MOVQ    72(AX), DI
 	IMULQ   BX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
+	ADDQ    64(AX), DI
 	ADDQ    CX, DI
 	MOVQ    144(AX), R8
 	IMULQ   BX, R8
-	MOVQ    136(AX), R9
-	ADDQ    R9, R8
+	ADDQ    136(AX), R8
 	ADDQ    CX, R8
 	MOVQ    376(AX), R9
 	MOVQ    360(AX), R10
 	IMULQ   BX, R10
-	MOVQ    352(AX), R11
-	ADDQ    R11, R10
+	ADDQ    352(AX), R10
 	SUBQ    R10, R9
 	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Y4
 	MOVQ    296(AX), R10
 	MOVQ    272(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    272(AX), $+0
 	JNE     endif16
 
 loop17:
 	VMOVUPS     (DX), Y5
 	VFMADD231PS Y0, Y5, Y3
 	VADDPS      Y4, Y5, Y5
-	MOVQ        136(AX), SI
-	CMPQ        SI, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif18
 	VMOVUPS     (R8), Y6
 	VADDPS      Y6, Y5, Y5
-	MOVQ        344(AX), SI
-	ADDQ        SI, R8
+	ADDQ        344(AX), R8
 
 endif18:
-	MOVQ         152(AX), SI
-	CMPQ         SI, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif19
 	VBROADCASTSS 160(AX), Y6
 	VBROADCASTSS 164(AX), Y7
@@ -8281,8 +7971,7 @@ endif18:
 
 endif19:
 	VMOVUPS Y5, (DI)
-	MOVQ    328(AX), SI
-	ADDQ    SI, DI
+	ADDQ    328(AX), DI
 	ADDQ    $+288, DX
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
@@ -8327,8 +8016,7 @@ loop22:
 	VADDPS       Y4, Y7, Y7
 	VADDPS       Y4, Y12, Y12
 	VADDPS       Y4, Y9, Y9
-	MOVQ         136(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif23
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
@@ -8353,12 +8041,10 @@ loop22:
 endif26:
 endif25:
 endif24:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif23:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif27
 	VBROADCASTSS 160(AX), Y5
 	VBROADCASTSS 164(AX), Y6
@@ -8391,8 +8077,7 @@ endif27:
 endif30:
 endif29:
 endif28:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -8443,8 +8128,7 @@ loop33:
 	VADDPS       Y4, Y11, Y11
 	VADDPS       Y4, Y12, Y12
 	VADDPS       Y4, Y13, Y13
-	MOVQ         136(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif34
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
@@ -8469,12 +8153,10 @@ loop33:
 endif37:
 endif36:
 endif35:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif34:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif38
 	VBROADCASTSS 160(AX), Y5
 	VBROADCASTSS 164(AX), Y6
@@ -8507,8 +8189,7 @@ endif38:
 endif41:
 endif40:
 endif39:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -8538,8 +8219,7 @@ loop44:
 	VFMADD231PS  Y0, Y5, Y3
 	VADDPS       Y4, Y10, Y10
 	VADDPS       Y4, Y7, Y7
-	MOVQ         136(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif45
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
@@ -8552,12 +8232,10 @@ loop44:
 	VADDPS       Y5, Y7, Y7
 
 endif46:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif45:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif47
 	VBROADCASTSS 160(AX), Y5
 	VBROADCASTSS 164(AX), Y6
@@ -8576,8 +8254,7 @@ endif47:
 	VMOVUPS Y7, (R11)
 
 endif48:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -8605,8 +8282,7 @@ loop49:
 	VFMADD231PS  Y0, Y5, Y3
 	VADDPS       Y4, Y8, Y8
 	VADDPS       Y4, Y9, Y9
-	MOVQ         136(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif50
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
@@ -8619,12 +8295,10 @@ loop49:
 	VADDPS       Y5, Y9, Y9
 
 endif51:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif50:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif52
 	VBROADCASTSS 160(AX), Y5
 	VBROADCASTSS 164(AX), Y6
@@ -8643,8 +8317,7 @@ endif52:
 	VMOVUPS Y9, (R11)
 
 endif53:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -8675,28 +8348,23 @@ endif3:
 	VPCMPGTD     Y5, Y4, Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
-	ADDQ         SI, DX
+	ADDQ         256(AX), DX
 	MOVQ         304(AX), SI
-	MOVQ         280(AX), DI
-	CMPQ         DI, $+0
+	CMPQ         280(AX), $+0
 	JEQ          endif55
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
-	ADDQ         SI, DX
+	ADDQ         256(AX), DX
 	MOVQ         264(AX), SI
 	MOVQ         304(AX), DI
 	MOVQ         312(AX), R8
 	MOVQ         288(AX), R9
 	MOVQ         280(AX), R10
-	CMPQ         R10, $+2
+	CMPQ         280(AX), $+2
 	JNE          endif57
 
 loop58:
@@ -8845,42 +8513,36 @@ endif56:
 endif55:
 	MOVQ       72(AX), DI
 	IMULQ      BX, DI
-	MOVQ       64(AX), R8
-	ADDQ       R8, DI
+	ADDQ       64(AX), DI
 	ADDQ       CX, DI
 	MOVQ       144(AX), R8
 	IMULQ      BX, R8
-	MOVQ       136(AX), R9
-	ADDQ       R9, R8
+	ADDQ       136(AX), R8
 	ADDQ       CX, R8
 	MOVQ       376(AX), R9
 	MOVQ       360(AX), R10
 	IMULQ      BX, R10
-	MOVQ       352(AX), R11
-	ADDQ       R11, R10
+	ADDQ       352(AX), R10
 	SUBQ       R10, R9
 	MOVQ       112(AX), R10
 	VMASKMOVPS (R10)(CX*1), Y5, Y4
 	MOVQ       296(AX), CX
 	MOVQ       272(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       272(AX), $+0
 	JNE        endif67
 
 loop68:
 	VMOVUPS     (DX), Y6
 	VFMADD231PS Y0, Y6, Y3
 	VADDPS      Y4, Y6, Y6
-	MOVQ        136(AX), SI
-	CMPQ        SI, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif69
 	VMASKMOVPS  (R8), Y5, Y7
 	VADDPS      Y7, Y6, Y6
-	MOVQ        344(AX), SI
-	ADDQ        SI, R8
+	ADDQ        344(AX), R8
 
 endif69:
-	MOVQ         152(AX), SI
-	CMPQ         SI, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif70
 	VBROADCASTSS 160(AX), Y7
 	VBROADCASTSS 164(AX), Y8
@@ -8889,8 +8551,7 @@ endif69:
 
 endif70:
 	VMASKMOVPS Y6, Y5, (DI)
-	MOVQ       328(AX), SI
-	ADDQ       SI, DI
+	ADDQ       328(AX), DI
 	ADDQ       $+288, DX
 	ADDQ       $-1, CX
 	CMPQ       CX, $+0
@@ -8935,8 +8596,7 @@ loop73:
 	VADDPS       Y4, Y8, Y8
 	VADDPS       Y4, Y13, Y13
 	VADDPS       Y4, Y10, Y10
-	MOVQ         136(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif74
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
@@ -8961,12 +8621,10 @@ loop73:
 endif77:
 endif76:
 endif75:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif74:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif78
 	VBROADCASTSS 160(AX), Y6
 	VBROADCASTSS 164(AX), Y7
@@ -8999,8 +8657,7 @@ endif78:
 endif81:
 endif80:
 endif79:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -9051,8 +8708,7 @@ loop84:
 	VADDPS       Y4, Y12, Y12
 	VADDPS       Y4, Y13, Y13
 	VADDPS       Y4, Y14, Y14
-	MOVQ         136(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif85
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
@@ -9077,12 +8733,10 @@ loop84:
 endif88:
 endif87:
 endif86:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif85:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif89
 	VBROADCASTSS 160(AX), Y6
 	VBROADCASTSS 164(AX), Y7
@@ -9115,8 +8769,7 @@ endif89:
 endif92:
 endif91:
 endif90:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -9146,8 +8799,7 @@ loop95:
 	VFMADD231PS  Y0, Y6, Y3
 	VADDPS       Y4, Y11, Y11
 	VADDPS       Y4, Y8, Y8
-	MOVQ         136(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif96
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
@@ -9160,12 +8812,10 @@ loop95:
 	VADDPS       Y6, Y8, Y8
 
 endif97:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif96:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif98
 	VBROADCASTSS 160(AX), Y6
 	VBROADCASTSS 164(AX), Y7
@@ -9184,8 +8834,7 @@ endif98:
 	VMASKMOVPS Y8, Y5, (R10)
 
 endif99:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -9213,8 +8862,7 @@ loop100:
 	VFMADD231PS  Y0, Y6, Y3
 	VADDPS       Y4, Y9, Y9
 	VADDPS       Y4, Y10, Y10
-	MOVQ         136(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif101
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
@@ -9227,12 +8875,10 @@ loop100:
 	VADDPS       Y6, Y10, Y10
 
 endif102:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif101:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif103
 	VBROADCASTSS 160(AX), Y6
 	VBROADCASTSS 164(AX), Y7
@@ -9251,8 +8897,7 @@ endif103:
 	VMASKMOVPS Y10, Y5, (R10)
 
 endif104:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -9264,8 +8909,7 @@ endif71:
 endif66:
 endif54:
 	ADDQ   $+1, BX
-	MOVQ   (AX), CX
-	CMPQ   BX, CX
+	CMPQ   BX, (AX)
 	JLT    loop1
 	VCMPPS $0x04, Y3, Y3, Y3
 	VPTEST Y3, Y3
@@ -9298,8 +8942,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+14, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -9332,17 +8975,14 @@ loop4:
 	VMOVAPS Z0, Z13
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -9353,23 +8993,22 @@ loop4:
 
 loop6:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif9
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z14
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z15
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z16
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z14
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z15
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z16
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
 	VMOVUPS     (R11), Z17
@@ -9378,12 +9017,12 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VFMADD231PS Z14, Z17, Z1
 	VFMADD231PS Z15, Z17, Z0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VMOVUPS     (R11), Z17
@@ -9392,60 +9031,60 @@ endif11:
 	VFMADD231PS Z16, Z17, Z0
 
 endif12:
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VFMADD231PS Z14, Z17, Z3
 	VFMADD231PS Z15, Z17, Z2
 	VFMADD231PS Z16, Z17, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z4
 	VFMADD231PS Z15, Z17, Z3
 	VFMADD231PS Z16, Z17, Z2
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VFMADD231PS Z14, Z17, Z5
 	VFMADD231PS Z15, Z17, Z4
 	VFMADD231PS Z16, Z17, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z6
 	VFMADD231PS Z15, Z17, Z5
 	VFMADD231PS Z16, Z17, Z4
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VFMADD231PS Z14, Z17, Z7
 	VFMADD231PS Z15, Z17, Z6
 	VFMADD231PS Z16, Z17, Z5
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z8
 	VFMADD231PS Z15, Z17, Z7
 	VFMADD231PS Z16, Z17, Z6
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VFMADD231PS Z14, Z17, Z9
 	VFMADD231PS Z15, Z17, Z8
 	VFMADD231PS Z16, Z17, Z7
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z10
 	VFMADD231PS Z15, Z17, Z9
 	VFMADD231PS Z16, Z17, Z8
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VFMADD231PS Z14, Z17, Z11
 	VFMADD231PS Z15, Z17, Z10
 	VFMADD231PS Z16, Z17, Z9
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VFMADD231PS Z14, Z17, Z12
 	VFMADD231PS Z15, Z17, Z11
 	VFMADD231PS Z16, Z17, Z10
 	CMPQ        R13, $+13
 	JLE         endif13
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VFMADD231PS Z14, Z17, Z13
 	VFMADD231PS Z15, Z17, Z12
 	VFMADD231PS Z16, Z17, Z11
 
 endif13:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+14
 	JLE         endif14
 	VMOVUPS     (R11), Z14
@@ -9455,7 +9094,7 @@ endif13:
 endif14:
 	CMPQ        R13, $+15
 	JLE         endif15
-	VMOVUPS     (R11)(DI*1), Z14
+	VMOVUPS     (R11)(R8*1), Z14
 	VFMADD231PS Z16, Z14, Z13
 
 endif15:
@@ -9464,23 +9103,22 @@ endif15:
 endif9:
 	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z14
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z15
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z16
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z17
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z14
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z15
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z16
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z17
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
 	VMOVUPS     (R11), Z18
@@ -9489,12 +9127,12 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VFMADD231PS Z14, Z18, Z1
 	VFMADD231PS Z15, Z18, Z0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VMOVUPS     (R11), Z18
@@ -9503,67 +9141,67 @@ endif19:
 	VFMADD231PS Z16, Z18, Z0
 
 endif20:
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VFMADD231PS Z14, Z18, Z3
 	VFMADD231PS Z15, Z18, Z2
 	VFMADD231PS Z16, Z18, Z1
 	VFMADD231PS Z17, Z18, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z4
 	VFMADD231PS Z15, Z18, Z3
 	VFMADD231PS Z16, Z18, Z2
 	VFMADD231PS Z17, Z18, Z1
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VFMADD231PS Z14, Z18, Z5
 	VFMADD231PS Z15, Z18, Z4
 	VFMADD231PS Z16, Z18, Z3
 	VFMADD231PS Z17, Z18, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z6
 	VFMADD231PS Z15, Z18, Z5
 	VFMADD231PS Z16, Z18, Z4
 	VFMADD231PS Z17, Z18, Z3
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VFMADD231PS Z14, Z18, Z7
 	VFMADD231PS Z15, Z18, Z6
 	VFMADD231PS Z16, Z18, Z5
 	VFMADD231PS Z17, Z18, Z4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z8
 	VFMADD231PS Z15, Z18, Z7
 	VFMADD231PS Z16, Z18, Z6
 	VFMADD231PS Z17, Z18, Z5
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VFMADD231PS Z14, Z18, Z9
 	VFMADD231PS Z15, Z18, Z8
 	VFMADD231PS Z16, Z18, Z7
 	VFMADD231PS Z17, Z18, Z6
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z10
 	VFMADD231PS Z15, Z18, Z9
 	VFMADD231PS Z16, Z18, Z8
 	VFMADD231PS Z17, Z18, Z7
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VFMADD231PS Z14, Z18, Z11
 	VFMADD231PS Z15, Z18, Z10
 	VFMADD231PS Z16, Z18, Z9
 	VFMADD231PS Z17, Z18, Z8
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VFMADD231PS Z14, Z18, Z12
 	VFMADD231PS Z15, Z18, Z11
 	VFMADD231PS Z16, Z18, Z10
 	VFMADD231PS Z17, Z18, Z9
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VFMADD231PS Z14, Z18, Z13
 	VFMADD231PS Z15, Z18, Z12
 	VFMADD231PS Z16, Z18, Z11
 	VFMADD231PS Z17, Z18, Z10
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+14
 	JLE         endif21
 	VMOVUPS     (R11), Z14
@@ -9574,12 +9212,12 @@ endif20:
 endif21:
 	CMPQ        R13, $+15
 	JLE         endif22
-	VMOVUPS     (R11)(DI*1), Z14
+	VMOVUPS     (R11)(R8*1), Z14
 	VFMADD231PS Z16, Z14, Z13
 	VFMADD231PS Z17, Z14, Z12
 
 endif22:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+16
 	JLE         endif23
 	VMOVUPS     (R11), Z14
@@ -9591,19 +9229,18 @@ endif23:
 endif17:
 	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z14
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z15
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z14
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z15
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
 	VMOVUPS     (R11), Z16
@@ -9612,12 +9249,12 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VFMADD231PS Z14, Z16, Z1
 	VFMADD231PS Z15, Z16, Z0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VMOVUPS     (R11), Z16
@@ -9625,38 +9262,38 @@ endif27:
 	VFMADD231PS Z15, Z16, Z1
 
 endif28:
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VFMADD231PS Z14, Z16, Z3
 	VFMADD231PS Z15, Z16, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z4
 	VFMADD231PS Z15, Z16, Z3
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VFMADD231PS Z14, Z16, Z5
 	VFMADD231PS Z15, Z16, Z4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z6
 	VFMADD231PS Z15, Z16, Z5
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VFMADD231PS Z14, Z16, Z7
 	VFMADD231PS Z15, Z16, Z6
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z8
 	VFMADD231PS Z15, Z16, Z7
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VFMADD231PS Z14, Z16, Z9
 	VFMADD231PS Z15, Z16, Z8
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VFMADD231PS Z14, Z16, Z10
 	VFMADD231PS Z15, Z16, Z9
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VFMADD231PS Z14, Z16, Z11
 	VFMADD231PS Z15, Z16, Z10
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+12
 	JLE         endif29
 	VMOVUPS     (R11), Z16
@@ -9666,12 +9303,12 @@ endif28:
 endif29:
 	CMPQ        R13, $+13
 	JLE         endif30
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VFMADD231PS Z14, Z16, Z13
 	VFMADD231PS Z15, Z16, Z12
 
 endif30:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+14
 	JLE         endif31
 	VMOVUPS     (R11), Z14
@@ -9681,16 +9318,15 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z14
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z14
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
 	VMOVUPS     (R11), Z15
@@ -9699,44 +9335,44 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VFMADD231PS Z14, Z15, Z1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z2
 
 endif34:
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VFMADD231PS Z14, Z15, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z4
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VFMADD231PS Z14, Z15, Z5
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z6
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VFMADD231PS Z14, Z15, Z7
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z8
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VFMADD231PS Z14, Z15, Z9
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z15
 	VFMADD231PS Z14, Z15, Z10
 	CMPQ        R13, $+11
 	JLE         endif35
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VFMADD231PS Z14, Z15, Z11
 
 endif35:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+12
 	JLE         endif36
 	VMOVUPS     (R11), Z15
@@ -9745,7 +9381,7 @@ endif35:
 endif36:
 	CMPQ        R13, $+13
 	JLE         endif37
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VFMADD231PS Z14, Z15, Z13
 
 endif37:
@@ -9757,13 +9393,11 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif38
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z14
@@ -9809,8 +9443,7 @@ endif7:
 	VADDPS  Z14, Z13, Z13
 
 endif38:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif39
 	VBROADCASTSS 160(AX), Z14
 	VBROADCASTSS 164(AX), Z15
@@ -9846,8 +9479,7 @@ endif38:
 endif39:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -9889,15 +9521,13 @@ endif5:
 	ADDQ $+14, BX
 	MOVQ BX, CX
 	ADDQ $+14, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
 
@@ -9923,17 +9553,14 @@ loop42:
 	VMOVAPS Z0, Z6
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -9944,23 +9571,22 @@ loop42:
 
 loop44:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif47
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z9
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif48
 	VMOVUPS     (R11), Z10
@@ -9969,12 +9595,12 @@ loop44:
 endif48:
 	CMPQ        R12, $+1
 	JGT         endif49
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VFMADD231PS Z7, Z10, Z1
 	VFMADD231PS Z8, Z10, Z0
 
 endif49:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif50
 	VMOVUPS     (R11), Z10
@@ -9983,20 +9609,20 @@ endif49:
 	VFMADD231PS Z9, Z10, Z0
 
 endif50:
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VFMADD231PS Z7, Z10, Z3
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z10
 	VFMADD231PS Z7, Z10, Z4
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VFMADD231PS Z7, Z10, Z5
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif51
 	VMOVUPS     (R11), Z10
@@ -10007,12 +9633,12 @@ endif50:
 endif51:
 	CMPQ        R13, $+7
 	JLE         endif52
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
 
 endif52:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif53
 	VMOVUPS     (R11), Z7
@@ -10024,23 +9650,22 @@ endif53:
 endif47:
 	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z10
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
 	VMOVUPS     (R11), Z11
@@ -10049,12 +9674,12 @@ endif47:
 endif56:
 	CMPQ        R12, $+1
 	JGT         endif57
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VFMADD231PS Z7, Z11, Z1
 	VFMADD231PS Z8, Z11, Z0
 
 endif57:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif58
 	VMOVUPS     (R11), Z11
@@ -10063,23 +9688,23 @@ endif57:
 	VFMADD231PS Z9, Z11, Z0
 
 endif58:
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VFMADD231PS Z7, Z11, Z3
 	VFMADD231PS Z8, Z11, Z2
 	VFMADD231PS Z9, Z11, Z1
 	VFMADD231PS Z10, Z11, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z11
 	VFMADD231PS Z7, Z11, Z4
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VFMADD231PS Z7, Z11, Z5
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z11
 	VFMADD231PS Z7, Z11, Z6
 	VFMADD231PS Z8, Z11, Z5
@@ -10087,13 +9712,13 @@ endif58:
 	VFMADD231PS Z10, Z11, Z3
 	CMPQ        R13, $+7
 	JLE         endif59
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
 	VFMADD231PS Z10, Z7, Z4
 
 endif59:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif60
 	VMOVUPS     (R11), Z7
@@ -10103,7 +9728,7 @@ endif59:
 endif60:
 	CMPQ        R13, $+9
 	JLE         endif61
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VFMADD231PS Z10, Z7, Z6
 
 endif61:
@@ -10112,19 +9737,18 @@ endif61:
 endif55:
 	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z8
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif64
 	VMOVUPS     (R11), Z9
@@ -10133,12 +9757,12 @@ endif55:
 endif64:
 	CMPQ        R12, $+1
 	JGT         endif65
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z0
 
 endif65:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif66
 	VMOVUPS     (R11), Z9
@@ -10146,21 +9770,21 @@ endif65:
 	VFMADD231PS Z8, Z9, Z1
 
 endif66:
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VFMADD231PS Z7, Z9, Z3
 	VFMADD231PS Z8, Z9, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z9
 	VFMADD231PS Z7, Z9, Z4
 	VFMADD231PS Z8, Z9, Z3
 	CMPQ        R13, $+5
 	JLE         endif67
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VFMADD231PS Z7, Z9, Z5
 	VFMADD231PS Z8, Z9, Z4
 
 endif67:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif68
 	VMOVUPS     (R11), Z9
@@ -10170,23 +9794,22 @@ endif67:
 endif68:
 	CMPQ        R13, $+7
 	JLE         endif69
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 
 endif69:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z7
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z7
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif70
 	VMOVUPS     (R11), Z8
@@ -10195,20 +9818,20 @@ endif63:
 endif70:
 	CMPQ        R12, $+1
 	JGT         endif71
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VFMADD231PS Z7, Z8, Z1
 
 endif71:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif72
 	VMOVUPS     (R11), Z8
 	VFMADD231PS Z7, Z8, Z2
 
 endif72:
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VFMADD231PS Z7, Z8, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif73
 	VMOVUPS     (R11), Z8
@@ -10217,11 +9840,11 @@ endif72:
 endif73:
 	CMPQ        R13, $+5
 	JLE         endif74
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VFMADD231PS Z7, Z8, Z5
 
 endif74:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif75
 	VMOVUPS     (R11), Z8
@@ -10236,13 +9859,11 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif76
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
@@ -10267,8 +9888,7 @@ endif45:
 	VADDPS  Z7, Z6, Z6
 
 endif76:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif77
 	VBROADCASTSS 160(AX), Z7
 	VBROADCASTSS 164(AX), Z8
@@ -10290,8 +9910,7 @@ endif76:
 endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -10319,15 +9938,13 @@ endif43:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
 	MOVQ    BX, CX
 	ADDQ    $+3, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif79
 	PCALIGN $0x40
 
@@ -10349,17 +9966,14 @@ loop80:
 	VMOVAPS Z0, Z2
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -10370,23 +9984,22 @@ loop80:
 
 loop82:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif85
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z5
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif86
 	VMOVUPS     (R11), Z6
@@ -10395,12 +10008,12 @@ loop82:
 endif86:
 	CMPQ        R12, $+1
 	JGT         endif87
-	VMOVUPS     (R11)(DI*1), Z6
+	VMOVUPS     (R11)(R8*1), Z6
 	VFMADD231PS Z3, Z6, Z1
 	VFMADD231PS Z4, Z6, Z0
 
 endif87:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif88
 	CMPQ        R12, $+2
@@ -10414,12 +10027,12 @@ endif89:
 endif88:
 	CMPQ        R13, $+3
 	JLE         endif90
-	VMOVUPS     (R11)(DI*1), Z3
+	VMOVUPS     (R11)(R8*1), Z3
 	VFMADD231PS Z4, Z3, Z2
 	VFMADD231PS Z5, Z3, Z1
 
 endif90:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif91
 	VMOVUPS     (R11), Z3
@@ -10431,23 +10044,22 @@ endif91:
 endif85:
 	CMPQ        R11, $+4
 	JNE         endif93
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z6
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif94
 	VMOVUPS     (R11), Z7
@@ -10456,12 +10068,12 @@ endif85:
 endif94:
 	CMPQ        R12, $+1
 	JGT         endif95
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VFMADD231PS Z3, Z7, Z1
 	VFMADD231PS Z4, Z7, Z0
 
 endif95:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif96
 	VMOVUPS     (R11), Z7
@@ -10472,13 +10084,13 @@ endif95:
 endif96:
 	CMPQ        R13, $+3
 	JLE         endif97
-	VMOVUPS     (R11)(DI*1), Z3
+	VMOVUPS     (R11)(R8*1), Z3
 	VFMADD231PS Z4, Z3, Z2
 	VFMADD231PS Z5, Z3, Z1
 	VFMADD231PS Z6, Z3, Z0
 
 endif97:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif98
 	VMOVUPS     (R11), Z3
@@ -10488,7 +10100,7 @@ endif97:
 endif98:
 	CMPQ        R13, $+5
 	JLE         endif99
-	VMOVUPS     (R11)(DI*1), Z3
+	VMOVUPS     (R11)(R8*1), Z3
 	VFMADD231PS Z6, Z3, Z2
 
 endif99:
@@ -10497,19 +10109,18 @@ endif99:
 endif93:
 	CMPQ        R11, $+2
 	JNE         endif101
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif102
 	VMOVUPS     (R11), Z5
@@ -10520,13 +10131,13 @@ endif102:
 	JLE         endif103
 	CMPQ        R12, $+1
 	JGT         endif104
-	VMOVUPS     (R11)(DI*1), Z5
+	VMOVUPS     (R11)(R8*1), Z5
 	VFMADD231PS Z3, Z5, Z1
 	VFMADD231PS Z4, Z5, Z0
 
 endif104:
 endif103:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif105
 	CMPQ        R12, $+2
@@ -10539,23 +10150,22 @@ endif106:
 endif105:
 	CMPQ        R13, $+3
 	JLE         endif107
-	VMOVUPS     (R11)(DI*1), Z3
+	VMOVUPS     (R11)(R8*1), Z3
 	VFMADD231PS Z4, Z3, Z2
 
 endif107:
 	JMP endif100
 
 endif101:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif108
 	CMPQ        R12, $+0
@@ -10569,12 +10179,12 @@ endif108:
 	JLE         endif110
 	CMPQ        R12, $+1
 	JGT         endif111
-	VMOVUPS     (R11)(DI*1), Z4
+	VMOVUPS     (R11)(R8*1), Z4
 	VFMADD231PS Z3, Z4, Z1
 
 endif111:
 endif110:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif112
 	CMPQ        R12, $+2
@@ -10592,13 +10202,11 @@ endif84:
 	JLT  loop82
 
 endif83:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif114
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z3
@@ -10611,8 +10219,7 @@ endif83:
 	VADDPS  Z3, Z2, Z2
 
 endif114:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif115
 	VBROADCASTSS 160(AX), Z3
 	VBROADCASTSS 164(AX), Z4
@@ -10626,8 +10233,7 @@ endif114:
 endif115:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -10647,15 +10253,13 @@ endif81:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop78
 
 endif79:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif117
 	PCALIGN $0x40
 
@@ -10675,17 +10279,14 @@ loop118:
 	VMOVUPS (DX), Z0
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -10696,23 +10297,22 @@ loop118:
 
 loop120:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif123
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif124
 	CMPQ        R12, $+0
@@ -10726,12 +10326,12 @@ endif124:
 	JLE         endif126
 	CMPQ        R12, $+1
 	JGT         endif127
-	VMOVUPS     (R11)(DI*1), Z1
+	VMOVUPS     (R11)(R8*1), Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif127:
 endif126:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif128
 	CMPQ        R12, $+2
@@ -10746,23 +10346,22 @@ endif128:
 endif123:
 	CMPQ        R11, $+4
 	JNE         endif131
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif132
 	VMOVUPS     (R11), Z5
@@ -10773,12 +10372,12 @@ endif132:
 	JLE         endif133
 	CMPQ        R12, $+1
 	JGT         endif134
-	VMOVUPS     (R11)(DI*1), Z1
+	VMOVUPS     (R11)(R8*1), Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif134:
 endif133:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif135
 	CMPQ        R12, $+2
@@ -10790,7 +10389,7 @@ endif136:
 endif135:
 	CMPQ        R13, $+3
 	JLE         endif137
-	VMOVUPS     (R11)(DI*1), Z1
+	VMOVUPS     (R11)(R8*1), Z1
 	VFMADD231PS Z4, Z1, Z0
 
 endif137:
@@ -10799,19 +10398,18 @@ endif137:
 endif131:
 	CMPQ        R11, $+2
 	JNE         endif139
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif140
 	CMPQ        R12, $+0
@@ -10825,7 +10423,7 @@ endif140:
 	JLE         endif142
 	CMPQ        R12, $+1
 	JGT         endif143
-	VMOVUPS     (R11)(DI*1), Z1
+	VMOVUPS     (R11)(R8*1), Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif143:
@@ -10833,16 +10431,15 @@ endif142:
 	JMP endif138
 
 endif139:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z1
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z1
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif144
 	CMPQ        R12, $+0
@@ -10860,20 +10457,17 @@ endif122:
 	JLT  loop120
 
 endif121:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif146
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
 endif146:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif147
 	VBROADCASTSS 160(AX), Z1
 	VBROADCASTSS 164(AX), Z2
@@ -10883,8 +10477,7 @@ endif146:
 endif147:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    $+64, CX
@@ -10899,8 +10492,7 @@ endif119:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop116
 
 endif117:
@@ -10914,8 +10506,7 @@ endif117:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif150
 	PCALIGN $0x40
 
@@ -10934,17 +10525,14 @@ loop149:
 	VMOVAPS     Z0, Z6
 	MOVQ        32(AX), DX
 	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
+	ADDQ        24(AX), DX
 	ADDQ        CX, DX
-	MOVQ        272(AX), SI
-	ADDQ        SI, DX
+	ADDQ        272(AX), DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        280(AX), DI
-	MOVQ        BX, R8
-	ADDQ        DI, R8
-	MOVQ        32(AX), DI
+	MOVQ        BX, DI
+	ADDQ        280(AX), DI
+	MOVQ        32(AX), R8
 	MOVQ        256(AX), R9
 	MOVQ        264(AX), R10
 	IMUL3Q      $+48, R10, R10
@@ -10955,23 +10543,22 @@ loop149:
 
 loop151:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif154
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z7
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z8
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z9
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z7
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z8
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z9
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif155
 	VMOVDQU32.Z (R11), K1, Z10
@@ -10980,12 +10567,12 @@ loop151:
 endif155:
 	CMPQ        R12, $+1
 	JGT         endif156
-	VMOVDQU32.Z (R11)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(R8*1), K1, Z10
 	VFMADD231PS Z7, Z10, Z1
 	VFMADD231PS Z8, Z10, Z0
 
 endif156:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif157
 	VMOVDQU32.Z (R11), K1, Z10
@@ -10994,20 +10581,20 @@ endif156:
 	VFMADD231PS Z9, Z10, Z0
 
 endif157:
-	VMOVDQU32.Z (R11)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(R8*1), K1, Z10
 	VFMADD231PS Z7, Z10, Z3
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVDQU32.Z (R11), K1, Z10
 	VFMADD231PS Z7, Z10, Z4
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	VMOVDQU32.Z (R11)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(R8*1), K1, Z10
 	VFMADD231PS Z7, Z10, Z5
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif158
 	VMOVDQU32.Z (R11), K1, Z10
@@ -11018,12 +10605,12 @@ endif157:
 endif158:
 	CMPQ        R13, $+7
 	JLE         endif159
-	VMOVDQU32.Z (R11)(DI*1), K1, Z7
+	VMOVDQU32.Z (R11)(R8*1), K1, Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
 
 endif159:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif160
 	VMOVDQU32.Z (R11), K1, Z7
@@ -11035,23 +10622,22 @@ endif160:
 endif154:
 	CMPQ        R11, $+4
 	JNE         endif162
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z7
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z8
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z9
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z10
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z7
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z8
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z9
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif163
 	VMOVDQU32.Z (R11), K1, Z11
@@ -11060,12 +10646,12 @@ endif154:
 endif163:
 	CMPQ        R12, $+1
 	JGT         endif164
-	VMOVDQU32.Z (R11)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(R8*1), K1, Z11
 	VFMADD231PS Z7, Z11, Z1
 	VFMADD231PS Z8, Z11, Z0
 
 endif164:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif165
 	VMOVDQU32.Z (R11), K1, Z11
@@ -11074,23 +10660,23 @@ endif164:
 	VFMADD231PS Z9, Z11, Z0
 
 endif165:
-	VMOVDQU32.Z (R11)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(R8*1), K1, Z11
 	VFMADD231PS Z7, Z11, Z3
 	VFMADD231PS Z8, Z11, Z2
 	VFMADD231PS Z9, Z11, Z1
 	VFMADD231PS Z10, Z11, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVDQU32.Z (R11), K1, Z11
 	VFMADD231PS Z7, Z11, Z4
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	VMOVDQU32.Z (R11)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(R8*1), K1, Z11
 	VFMADD231PS Z7, Z11, Z5
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVDQU32.Z (R11), K1, Z11
 	VFMADD231PS Z7, Z11, Z6
 	VFMADD231PS Z8, Z11, Z5
@@ -11098,13 +10684,13 @@ endif165:
 	VFMADD231PS Z10, Z11, Z3
 	CMPQ        R13, $+7
 	JLE         endif166
-	VMOVDQU32.Z (R11)(DI*1), K1, Z7
+	VMOVDQU32.Z (R11)(R8*1), K1, Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
 	VFMADD231PS Z10, Z7, Z4
 
 endif166:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif167
 	VMOVDQU32.Z (R11), K1, Z7
@@ -11114,7 +10700,7 @@ endif166:
 endif167:
 	CMPQ        R13, $+9
 	JLE         endif168
-	VMOVDQU32.Z (R11)(DI*1), K1, Z7
+	VMOVDQU32.Z (R11)(R8*1), K1, Z7
 	VFMADD231PS Z10, Z7, Z6
 
 endif168:
@@ -11123,19 +10709,18 @@ endif168:
 endif162:
 	CMPQ        R11, $+2
 	JNE         endif170
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z7
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z8
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z7
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z8
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif171
 	VMOVDQU32.Z (R11), K1, Z9
@@ -11144,12 +10729,12 @@ endif162:
 endif171:
 	CMPQ        R12, $+1
 	JGT         endif172
-	VMOVDQU32.Z (R11)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(R8*1), K1, Z9
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z0
 
 endif172:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif173
 	VMOVDQU32.Z (R11), K1, Z9
@@ -11157,21 +10742,21 @@ endif172:
 	VFMADD231PS Z8, Z9, Z1
 
 endif173:
-	VMOVDQU32.Z (R11)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(R8*1), K1, Z9
 	VFMADD231PS Z7, Z9, Z3
 	VFMADD231PS Z8, Z9, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVDQU32.Z (R11), K1, Z9
 	VFMADD231PS Z7, Z9, Z4
 	VFMADD231PS Z8, Z9, Z3
 	CMPQ        R13, $+5
 	JLE         endif174
-	VMOVDQU32.Z (R11)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(R8*1), K1, Z9
 	VFMADD231PS Z7, Z9, Z5
 	VFMADD231PS Z8, Z9, Z4
 
 endif174:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif175
 	VMOVDQU32.Z (R11), K1, Z9
@@ -11181,23 +10766,22 @@ endif174:
 endif175:
 	CMPQ        R13, $+7
 	JLE         endif176
-	VMOVDQU32.Z (R11)(DI*1), K1, Z7
+	VMOVDQU32.Z (R11)(R8*1), K1, Z7
 	VFMADD231PS Z8, Z7, Z6
 
 endif176:
 	JMP endif169
 
 endif170:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z7
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVDQU32.Z (R11), K1, Z7
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif177
 	VMOVDQU32.Z (R11), K1, Z8
@@ -11206,20 +10790,20 @@ endif170:
 endif177:
 	CMPQ        R12, $+1
 	JGT         endif178
-	VMOVDQU32.Z (R11)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(R8*1), K1, Z8
 	VFMADD231PS Z7, Z8, Z1
 
 endif178:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif179
 	VMOVDQU32.Z (R11), K1, Z8
 	VFMADD231PS Z7, Z8, Z2
 
 endif179:
-	VMOVDQU32.Z (R11)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(R8*1), K1, Z8
 	VFMADD231PS Z7, Z8, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif180
 	VMOVDQU32.Z (R11), K1, Z8
@@ -11228,11 +10812,11 @@ endif179:
 endif180:
 	CMPQ        R13, $+5
 	JLE         endif181
-	VMOVDQU32.Z (R11)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(R8*1), K1, Z8
 	VFMADD231PS Z7, Z8, Z5
 
 endif181:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif182
 	VMOVDQU32.Z (R11), K1, Z8
@@ -11247,13 +10831,11 @@ endif153:
 	JLT  loop151
 
 endif152:
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif183
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	MOVQ        144(AX), SI
 	VMOVDQU32.Z (DX), K1, Z7
@@ -11278,8 +10860,7 @@ endif152:
 	VADDPS      Z7, Z6, Z6
 
 endif183:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif184
 	VBROADCASTSS 160(AX), Z7
 	VBROADCASTSS 164(AX), Z8
@@ -11301,8 +10882,7 @@ endif183:
 endif184:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	MOVQ      72(AX), CX
 	VMOVDQU32 Z0, K1, (DX)
@@ -11321,15 +10901,13 @@ endif184:
 	ADDQ      $+7, BX
 	MOVQ      BX, CX
 	ADDQ      $+7, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
+	CMPQ      CX, (AX)
 	JLE       loop149
 
 endif150:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif186
 	PCALIGN $0x40
 
@@ -11342,17 +10920,14 @@ loop185:
 	VMOVDQU32.Z (DX), K1, Z0
 	MOVQ        32(AX), DX
 	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
+	ADDQ        24(AX), DX
 	ADDQ        CX, DX
-	MOVQ        272(AX), SI
-	ADDQ        SI, DX
+	ADDQ        272(AX), DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        280(AX), DI
-	MOVQ        BX, R8
-	ADDQ        DI, R8
-	MOVQ        32(AX), DI
+	MOVQ        BX, DI
+	ADDQ        280(AX), DI
+	MOVQ        32(AX), R8
 	MOVQ        256(AX), R9
 	MOVQ        264(AX), R10
 	IMUL3Q      $+48, R10, R10
@@ -11363,23 +10938,22 @@ loop185:
 
 loop187:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif190
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z1
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z2
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z1
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z2
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif191
 	CMPQ        R12, $+0
@@ -11393,12 +10967,12 @@ endif191:
 	JLE         endif193
 	CMPQ        R12, $+1
 	JGT         endif194
-	VMOVDQU32.Z (R11)(DI*1), K1, Z1
+	VMOVDQU32.Z (R11)(R8*1), K1, Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif194:
 endif193:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif195
 	CMPQ        R12, $+2
@@ -11413,23 +10987,22 @@ endif195:
 endif190:
 	CMPQ        R11, $+4
 	JNE         endif198
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z1
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z2
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z3
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z1
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z2
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z3
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif199
 	VMOVDQU32.Z (R11), K1, Z5
@@ -11440,12 +11013,12 @@ endif199:
 	JLE         endif200
 	CMPQ        R12, $+1
 	JGT         endif201
-	VMOVDQU32.Z (R11)(DI*1), K1, Z1
+	VMOVDQU32.Z (R11)(R8*1), K1, Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif201:
 endif200:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif202
 	CMPQ        R12, $+2
@@ -11457,7 +11030,7 @@ endif203:
 endif202:
 	CMPQ        R13, $+3
 	JLE         endif204
-	VMOVDQU32.Z (R11)(DI*1), K1, Z1
+	VMOVDQU32.Z (R11)(R8*1), K1, Z1
 	VFMADD231PS Z4, Z1, Z0
 
 endif204:
@@ -11466,19 +11039,18 @@ endif204:
 endif198:
 	CMPQ        R11, $+2
 	JNE         endif206
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z1
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z1
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif207
 	CMPQ        R12, $+0
@@ -11492,7 +11064,7 @@ endif207:
 	JLE         endif209
 	CMPQ        R12, $+1
 	JGT         endif210
-	VMOVDQU32.Z (R11)(DI*1), K1, Z1
+	VMOVDQU32.Z (R11)(R8*1), K1, Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif210:
@@ -11500,16 +11072,15 @@ endif209:
 	JMP endif205
 
 endif206:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z1
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVDQU32.Z (R11), K1, Z1
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif211
 	CMPQ        R12, $+0
@@ -11527,20 +11098,17 @@ endif189:
 	JLT  loop187
 
 endif188:
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif213
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
 endif213:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif214
 	VBROADCASTSS 160(AX), Z1
 	VBROADCASTSS 164(AX), Z2
@@ -11550,15 +11118,13 @@ endif213:
 endif214:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	VMOVDQU32 Z0, K1, (DX)
 	ADDQ      $+1, BX
 	MOVQ      BX, CX
 	ADDQ      $+1, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
+	CMPQ      CX, (AX)
 	JLE       loop185
 
 endif186:
@@ -11566,33 +11132,26 @@ endif148:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif215
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif215:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -11606,8 +11165,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+14, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -11639,16 +11197,13 @@ loop4:
 	VMOVAPS      Z0, Z13
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -11659,29 +11214,27 @@ loop4:
 
 loop6:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Z14
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif9
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z15
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z16
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z17
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z15
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z16
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z17
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif10
 	VMOVUPS      (R11), Z18
@@ -11691,13 +11244,13 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z1
 	VFMADD231PS Z16, Z18, Z0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VMOVUPS     (R11), Z18
@@ -11707,56 +11260,56 @@ endif11:
 	VFMADD231PS Z17, Z18, Z0
 
 endif12:
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z3
 	VFMADD231PS Z16, Z18, Z2
 	VFMADD231PS Z17, Z18, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z4
 	VFMADD231PS Z16, Z18, Z3
 	VFMADD231PS Z17, Z18, Z2
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z5
 	VFMADD231PS Z16, Z18, Z4
 	VFMADD231PS Z17, Z18, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z6
 	VFMADD231PS Z16, Z18, Z5
 	VFMADD231PS Z17, Z18, Z4
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z7
 	VFMADD231PS Z16, Z18, Z6
 	VFMADD231PS Z17, Z18, Z5
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z8
 	VFMADD231PS Z16, Z18, Z7
 	VFMADD231PS Z17, Z18, Z6
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z9
 	VFMADD231PS Z16, Z18, Z8
 	VFMADD231PS Z17, Z18, Z7
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z10
 	VFMADD231PS Z16, Z18, Z9
 	VFMADD231PS Z17, Z18, Z8
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z11
 	VFMADD231PS Z16, Z18, Z10
 	VFMADD231PS Z17, Z18, Z9
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z12
@@ -11764,14 +11317,14 @@ endif12:
 	VFMADD231PS Z17, Z18, Z10
 	CMPQ        R13, $+13
 	JLE         endif13
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VANDPS      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z13
 	VFMADD231PS Z16, Z18, Z12
 	VFMADD231PS Z17, Z18, Z11
 
 endif13:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+14
 	JLE         endif14
 	VMOVUPS     (R11), Z15
@@ -11782,7 +11335,7 @@ endif13:
 endif14:
 	CMPQ        R13, $+15
 	JLE         endif15
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VANDPS      Z15, Z14, Z15
 	VFMADD231PS Z17, Z15, Z13
 
@@ -11792,23 +11345,22 @@ endif15:
 endif9:
 	CMPQ         R11, $+4
 	JNE          endif17
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z15
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z16
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z17
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z18
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z15
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z16
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z17
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z18
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif18
 	VMOVUPS      (R11), Z19
@@ -11818,13 +11370,13 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z1
 	VFMADD231PS Z16, Z19, Z0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VMOVUPS     (R11), Z19
@@ -11834,78 +11386,78 @@ endif19:
 	VFMADD231PS Z17, Z19, Z0
 
 endif20:
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z3
 	VFMADD231PS Z16, Z19, Z2
 	VFMADD231PS Z17, Z19, Z1
 	VFMADD231PS Z18, Z19, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z4
 	VFMADD231PS Z16, Z19, Z3
 	VFMADD231PS Z17, Z19, Z2
 	VFMADD231PS Z18, Z19, Z1
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z5
 	VFMADD231PS Z16, Z19, Z4
 	VFMADD231PS Z17, Z19, Z3
 	VFMADD231PS Z18, Z19, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z6
 	VFMADD231PS Z16, Z19, Z5
 	VFMADD231PS Z17, Z19, Z4
 	VFMADD231PS Z18, Z19, Z3
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z7
 	VFMADD231PS Z16, Z19, Z6
 	VFMADD231PS Z17, Z19, Z5
 	VFMADD231PS Z18, Z19, Z4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z8
 	VFMADD231PS Z16, Z19, Z7
 	VFMADD231PS Z17, Z19, Z6
 	VFMADD231PS Z18, Z19, Z5
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z9
 	VFMADD231PS Z16, Z19, Z8
 	VFMADD231PS Z17, Z19, Z7
 	VFMADD231PS Z18, Z19, Z6
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z10
 	VFMADD231PS Z16, Z19, Z9
 	VFMADD231PS Z17, Z19, Z8
 	VFMADD231PS Z18, Z19, Z7
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z11
 	VFMADD231PS Z16, Z19, Z10
 	VFMADD231PS Z17, Z19, Z9
 	VFMADD231PS Z18, Z19, Z8
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z12
 	VFMADD231PS Z16, Z19, Z11
 	VFMADD231PS Z17, Z19, Z10
 	VFMADD231PS Z18, Z19, Z9
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VANDPS      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z13
 	VFMADD231PS Z16, Z19, Z12
 	VFMADD231PS Z17, Z19, Z11
 	VFMADD231PS Z18, Z19, Z10
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+14
 	JLE         endif21
 	VMOVUPS     (R11), Z15
@@ -11917,13 +11469,13 @@ endif20:
 endif21:
 	CMPQ        R13, $+15
 	JLE         endif22
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VANDPS      Z15, Z14, Z15
 	VFMADD231PS Z17, Z15, Z13
 	VFMADD231PS Z18, Z15, Z12
 
 endif22:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+16
 	JLE         endif23
 	VMOVUPS     (R11), Z15
@@ -11936,19 +11488,18 @@ endif23:
 endif17:
 	CMPQ         R11, $+2
 	JNE          endif25
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z15
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z16
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z15
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z16
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif26
 	VMOVUPS      (R11), Z17
@@ -11958,13 +11509,13 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z1
 	VFMADD231PS Z16, Z17, Z0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VMOVUPS     (R11), Z17
@@ -11973,47 +11524,47 @@ endif27:
 	VFMADD231PS Z16, Z17, Z1
 
 endif28:
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z3
 	VFMADD231PS Z16, Z17, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z4
 	VFMADD231PS Z16, Z17, Z3
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z5
 	VFMADD231PS Z16, Z17, Z4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z6
 	VFMADD231PS Z16, Z17, Z5
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z7
 	VFMADD231PS Z16, Z17, Z6
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z8
 	VFMADD231PS Z16, Z17, Z7
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z9
 	VFMADD231PS Z16, Z17, Z8
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z10
 	VFMADD231PS Z16, Z17, Z9
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z11
 	VFMADD231PS Z16, Z17, Z10
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+12
 	JLE         endif29
 	VMOVUPS     (R11), Z17
@@ -12024,13 +11575,13 @@ endif28:
 endif29:
 	CMPQ        R13, $+13
 	JLE         endif30
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VANDPS      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z13
 	VFMADD231PS Z16, Z17, Z12
 
 endif30:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+14
 	JLE         endif31
 	VMOVUPS     (R11), Z15
@@ -12041,16 +11592,15 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z15
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VBROADCASTSS (R11), Z15
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif32
 	VMOVUPS      (R11), Z16
@@ -12060,12 +11610,12 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VMOVUPS     (R11), Z16
@@ -12073,42 +11623,42 @@ endif33:
 	VFMADD231PS Z15, Z16, Z2
 
 endif34:
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z4
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z5
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z6
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z7
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z8
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z9
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z10
 	CMPQ        R13, $+11
 	JLE         endif35
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z11
 
 endif35:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+12
 	JLE         endif36
 	VMOVUPS     (R11), Z16
@@ -12118,7 +11668,7 @@ endif35:
 endif36:
 	CMPQ        R13, $+13
 	JLE         endif37
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VANDPS      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z13
 
@@ -12137,13 +11687,11 @@ endif7:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif39
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif40
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z14
@@ -12189,8 +11737,7 @@ endif7:
 	VADDPS  Z14, Z13, Z13
 
 endif40:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VBROADCASTSS 160(AX), Z14
 	VBROADCASTSS 164(AX), Z15
@@ -12226,8 +11773,7 @@ endif40:
 endif41:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -12267,13 +11813,11 @@ endif39:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif42
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	MOVQ        144(AX), SI
 	VMOVDQU32.Z (DX), K1, Z14
@@ -12319,8 +11863,7 @@ endif39:
 	VADDPS      Z14, Z13, Z13
 
 endif42:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif43
 	VBROADCASTSS 160(AX), Z14
 	VBROADCASTSS 164(AX), Z15
@@ -12356,8 +11899,7 @@ endif42:
 endif43:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	MOVQ      72(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
@@ -12401,15 +11943,13 @@ endif5:
 	ADDQ $+14, BX
 	MOVQ BX, CX
 	ADDQ $+14, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif45
 	PCALIGN $0x40
 
@@ -12434,16 +11974,13 @@ loop46:
 	VMOVAPS      Z0, Z6
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -12454,29 +11991,27 @@ loop46:
 
 loop48:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Z7
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif51
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z8
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z9
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z10
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z8
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z9
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z10
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif52
 	VMOVUPS      (R11), Z11
@@ -12486,13 +12021,13 @@ loop48:
 endif52:
 	CMPQ        R12, $+1
 	JGT         endif53
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z1
 	VFMADD231PS Z9, Z11, Z0
 
 endif53:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif54
 	VMOVUPS     (R11), Z11
@@ -12502,23 +12037,23 @@ endif53:
 	VFMADD231PS Z10, Z11, Z0
 
 endif54:
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z5
 	VFMADD231PS Z9, Z11, Z4
 	VFMADD231PS Z10, Z11, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif55
 	VMOVUPS     (R11), Z11
@@ -12530,13 +12065,13 @@ endif54:
 endif55:
 	CMPQ        R13, $+7
 	JLE         endif56
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 
 endif56:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif57
 	VMOVUPS     (R11), Z8
@@ -12549,23 +12084,22 @@ endif57:
 endif51:
 	CMPQ         R11, $+4
 	JNE          endif59
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z8
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z9
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z10
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z11
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z8
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z9
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z10
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z11
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif60
 	VMOVUPS      (R11), Z12
@@ -12575,13 +12109,13 @@ endif51:
 endif60:
 	CMPQ        R12, $+1
 	JGT         endif61
-	VMOVUPS     (R11)(DI*1), Z12
+	VMOVUPS     (R11)(R8*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z1
 	VFMADD231PS Z9, Z12, Z0
 
 endif61:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif62
 	VMOVUPS     (R11), Z12
@@ -12591,26 +12125,26 @@ endif61:
 	VFMADD231PS Z10, Z12, Z0
 
 endif62:
-	VMOVUPS     (R11)(DI*1), Z12
+	VMOVUPS     (R11)(R8*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z3
 	VFMADD231PS Z9, Z12, Z2
 	VFMADD231PS Z10, Z12, Z1
 	VFMADD231PS Z11, Z12, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z4
 	VFMADD231PS Z9, Z12, Z3
 	VFMADD231PS Z10, Z12, Z2
 	VFMADD231PS Z11, Z12, Z1
-	VMOVUPS     (R11)(DI*1), Z12
+	VMOVUPS     (R11)(R8*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z5
 	VFMADD231PS Z9, Z12, Z4
 	VFMADD231PS Z10, Z12, Z3
 	VFMADD231PS Z11, Z12, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z6
@@ -12619,14 +12153,14 @@ endif62:
 	VFMADD231PS Z11, Z12, Z3
 	CMPQ        R13, $+7
 	JLE         endif63
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 	VFMADD231PS Z11, Z8, Z4
 
 endif63:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif64
 	VMOVUPS     (R11), Z8
@@ -12637,7 +12171,7 @@ endif63:
 endif64:
 	CMPQ        R13, $+9
 	JLE         endif65
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PS Z11, Z8, Z6
 
@@ -12647,19 +12181,18 @@ endif65:
 endif59:
 	CMPQ         R11, $+2
 	JNE          endif67
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z8
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z9
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z8
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z9
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif68
 	VMOVUPS      (R11), Z10
@@ -12669,13 +12202,13 @@ endif59:
 endif68:
 	CMPQ        R12, $+1
 	JGT         endif69
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z0
 
 endif69:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif70
 	VMOVUPS     (R11), Z10
@@ -12684,24 +12217,24 @@ endif69:
 	VFMADD231PS Z9, Z10, Z1
 
 endif70:
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
 	CMPQ        R13, $+5
 	JLE         endif71
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z5
 	VFMADD231PS Z9, Z10, Z4
 
 endif71:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif72
 	VMOVUPS     (R11), Z10
@@ -12712,7 +12245,7 @@ endif71:
 endif72:
 	CMPQ        R13, $+7
 	JLE         endif73
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 
@@ -12720,16 +12253,15 @@ endif73:
 	JMP endif66
 
 endif67:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z8
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VBROADCASTSS (R11), Z8
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif74
 	VMOVUPS      (R11), Z9
@@ -12739,12 +12271,12 @@ endif67:
 endif74:
 	CMPQ        R12, $+1
 	JGT         endif75
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z1
 
 endif75:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif76
 	VMOVUPS     (R11), Z9
@@ -12752,10 +12284,10 @@ endif75:
 	VFMADD231PS Z8, Z9, Z2
 
 endif76:
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif77
 	VMOVUPS     (R11), Z9
@@ -12765,12 +12297,12 @@ endif76:
 endif77:
 	CMPQ        R13, $+5
 	JLE         endif78
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z5
 
 endif78:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif79
 	VMOVUPS     (R11), Z9
@@ -12792,13 +12324,11 @@ endif49:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif81
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif82
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
@@ -12823,8 +12353,7 @@ endif49:
 	VADDPS  Z7, Z6, Z6
 
 endif82:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif83
 	VBROADCASTSS 160(AX), Z7
 	VBROADCASTSS 164(AX), Z8
@@ -12846,8 +12375,7 @@ endif82:
 endif83:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -12873,13 +12401,11 @@ endif81:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif84
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	MOVQ        144(AX), SI
 	VMOVDQU32.Z (DX), K1, Z7
@@ -12904,8 +12430,7 @@ endif81:
 	VADDPS      Z7, Z6, Z6
 
 endif84:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif85
 	VBROADCASTSS 160(AX), Z7
 	VBROADCASTSS 164(AX), Z8
@@ -12927,8 +12452,7 @@ endif84:
 endif85:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	MOVQ      72(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
@@ -12958,15 +12482,13 @@ endif47:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop44
 
 endif45:
 	MOVQ    BX, CX
 	ADDQ    $+3, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif87
 	PCALIGN $0x40
 
@@ -12987,16 +12509,13 @@ loop88:
 	VMOVAPS      Z0, Z2
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -13007,29 +12526,27 @@ loop88:
 
 loop90:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Z3
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif93
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z4
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z5
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z6
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z4
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z5
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z6
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif94
 	VMOVUPS      (R11), Z7
@@ -13039,13 +12556,13 @@ loop90:
 endif94:
 	CMPQ        R12, $+1
 	JGT         endif95
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VANDPS      Z7, Z3, Z7
 	VFMADD231PS Z4, Z7, Z1
 	VFMADD231PS Z5, Z7, Z0
 
 endif95:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif96
 	CMPQ        R12, $+2
@@ -13060,13 +12577,13 @@ endif97:
 endif96:
 	CMPQ        R13, $+3
 	JLE         endif98
-	VMOVUPS     (R11)(DI*1), Z4
+	VMOVUPS     (R11)(R8*1), Z4
 	VANDPS      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z1
 
 endif98:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif99
 	VMOVUPS     (R11), Z4
@@ -13079,23 +12596,22 @@ endif99:
 endif93:
 	CMPQ         R11, $+4
 	JNE          endif101
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z4
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z5
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z6
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z7
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z4
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z5
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z6
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z7
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif102
 	VMOVUPS      (R11), Z8
@@ -13105,13 +12621,13 @@ endif93:
 endif102:
 	CMPQ        R12, $+1
 	JGT         endif103
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VANDPS      Z8, Z3, Z8
 	VFMADD231PS Z4, Z8, Z1
 	VFMADD231PS Z5, Z8, Z0
 
 endif103:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif104
 	VMOVUPS     (R11), Z8
@@ -13123,14 +12639,14 @@ endif103:
 endif104:
 	CMPQ        R13, $+3
 	JLE         endif105
-	VMOVUPS     (R11)(DI*1), Z4
+	VMOVUPS     (R11)(R8*1), Z4
 	VANDPS      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z1
 	VFMADD231PS Z7, Z4, Z0
 
 endif105:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif106
 	VMOVUPS     (R11), Z4
@@ -13141,7 +12657,7 @@ endif105:
 endif106:
 	CMPQ        R13, $+5
 	JLE         endif107
-	VMOVUPS     (R11)(DI*1), Z4
+	VMOVUPS     (R11)(R8*1), Z4
 	VANDPS      Z4, Z3, Z4
 	VFMADD231PS Z7, Z4, Z2
 
@@ -13151,19 +12667,18 @@ endif107:
 endif101:
 	CMPQ         R11, $+2
 	JNE          endif109
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z4
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z5
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z4
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z5
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif110
 	VMOVUPS      (R11), Z6
@@ -13175,14 +12690,14 @@ endif110:
 	JLE         endif111
 	CMPQ        R12, $+1
 	JGT         endif112
-	VMOVUPS     (R11)(DI*1), Z6
+	VMOVUPS     (R11)(R8*1), Z6
 	VANDPS      Z6, Z3, Z6
 	VFMADD231PS Z4, Z6, Z1
 	VFMADD231PS Z5, Z6, Z0
 
 endif112:
 endif111:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif113
 	CMPQ        R12, $+2
@@ -13196,7 +12711,7 @@ endif114:
 endif113:
 	CMPQ        R13, $+3
 	JLE         endif115
-	VMOVUPS     (R11)(DI*1), Z4
+	VMOVUPS     (R11)(R8*1), Z4
 	VANDPS      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 
@@ -13204,16 +12719,15 @@ endif115:
 	JMP endif108
 
 endif109:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z4
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VBROADCASTSS (R11), Z4
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif116
 	CMPQ         R12, $+0
@@ -13228,13 +12742,13 @@ endif116:
 	JLE         endif118
 	CMPQ        R12, $+1
 	JGT         endif119
-	VMOVUPS     (R11)(DI*1), Z5
+	VMOVUPS     (R11)(R8*1), Z5
 	VANDPS      Z5, Z3, Z5
 	VFMADD231PS Z4, Z5, Z1
 
 endif119:
 endif118:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif120
 	CMPQ        R12, $+2
@@ -13259,13 +12773,11 @@ endif91:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif123
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif124
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z3
@@ -13278,8 +12790,7 @@ endif91:
 	VADDPS  Z3, Z2, Z2
 
 endif124:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif125
 	VBROADCASTSS 160(AX), Z3
 	VBROADCASTSS 164(AX), Z4
@@ -13293,8 +12804,7 @@ endif124:
 endif125:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -13312,13 +12822,11 @@ endif123:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif126
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	MOVQ        144(AX), SI
 	VMOVDQU32.Z (DX), K1, Z3
@@ -13331,8 +12839,7 @@ endif123:
 	VADDPS      Z3, Z2, Z2
 
 endif126:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif127
 	VBROADCASTSS 160(AX), Z3
 	VBROADCASTSS 164(AX), Z4
@@ -13346,8 +12853,7 @@ endif126:
 endif127:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	MOVQ      72(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
@@ -13369,15 +12875,13 @@ endif89:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop86
 
 endif87:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif129
 	PCALIGN $0x40
 
@@ -13396,16 +12900,13 @@ loop130:
 	VBROADCASTSS (DX), Z0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -13416,29 +12917,27 @@ loop130:
 
 loop132:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Z1
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif135
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z2
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z3
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z4
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z2
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z3
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z4
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif136
 	CMPQ         R12, $+0
@@ -13453,13 +12952,13 @@ endif136:
 	JLE         endif138
 	CMPQ        R12, $+1
 	JGT         endif139
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif139:
 endif138:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif140
 	CMPQ        R12, $+2
@@ -13475,23 +12974,22 @@ endif140:
 endif135:
 	CMPQ         R11, $+4
 	JNE          endif143
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z2
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z3
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z4
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z5
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z2
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z3
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z4
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z5
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif144
 	VMOVUPS      (R11), Z6
@@ -13503,13 +13001,13 @@ endif144:
 	JLE         endif145
 	CMPQ        R12, $+1
 	JGT         endif146
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif146:
 endif145:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif147
 	CMPQ        R12, $+2
@@ -13522,7 +13020,7 @@ endif148:
 endif147:
 	CMPQ        R13, $+3
 	JLE         endif149
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PS Z5, Z2, Z0
 
@@ -13532,19 +13030,18 @@ endif149:
 endif143:
 	CMPQ         R11, $+2
 	JNE          endif151
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VBROADCASTSS (R12), Z2
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z3
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VBROADCASTSS (R11), Z2
+	ADDQ         R12, R11
+	VBROADCASTSS (R11), Z3
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif152
 	CMPQ         R12, $+0
@@ -13559,7 +13056,7 @@ endif152:
 	JLE         endif154
 	CMPQ        R12, $+1
 	JGT         endif155
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
@@ -13568,16 +13065,15 @@ endif154:
 	JMP endif150
 
 endif151:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VBROADCASTSS (R12), Z2
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VBROADCASTSS (R11), Z2
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif156
 	CMPQ         R12, $+0
@@ -13602,20 +13098,17 @@ endif133:
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
 	JLT     endif159
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif160
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
 endif160:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif161
 	VBROADCASTSS 160(AX), Z1
 	VBROADCASTSS 164(AX), Z2
@@ -13625,8 +13118,7 @@ endif160:
 endif161:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	JMP     endif158
@@ -13639,20 +13131,17 @@ endif159:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif162
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
 endif162:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif163
 	VBROADCASTSS 160(AX), Z1
 	VBROADCASTSS 164(AX), Z2
@@ -13662,8 +13151,7 @@ endif162:
 endif163:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	VMOVDQU32 Z0, K1, (DX)
 
@@ -13680,41 +13168,33 @@ endif131:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop128
 
 endif129:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif164
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif164:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -13728,8 +13208,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -13757,17 +13236,14 @@ loop4:
 	SARQ    $0x01, DX
 	MOVQ    32(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	ADDQ    DX, SI
-	MOVQ    272(AX), DX
-	ADDQ    DX, SI
+	ADDQ    272(AX), SI
 	MOVQ    48(AX), DX
 	ADDQ    CX, DX
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -13778,23 +13254,22 @@ loop4:
 
 loop6:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif9
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z9
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
 	VCVTPH2PS   (R11), Z10
@@ -13803,12 +13278,12 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VCVTPH2PS   (R11)(DI*1), Z10
+	VCVTPH2PS   (R11)(R8*1), Z10
 	VFMADD231PS Z7, Z10, Z1
 	VFMADD231PS Z8, Z10, Z0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VCVTPH2PS   (R11), Z10
@@ -13817,20 +13292,20 @@ endif11:
 	VFMADD231PS Z9, Z10, Z0
 
 endif12:
-	VCVTPH2PS   (R11)(DI*1), Z10
+	VCVTPH2PS   (R11)(R8*1), Z10
 	VFMADD231PS Z7, Z10, Z3
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VCVTPH2PS   (R11), Z10
 	VFMADD231PS Z7, Z10, Z4
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	VCVTPH2PS   (R11)(DI*1), Z10
+	VCVTPH2PS   (R11)(R8*1), Z10
 	VFMADD231PS Z7, Z10, Z5
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VCVTPH2PS   (R11), Z10
@@ -13841,12 +13316,12 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VCVTPH2PS   (R11)(DI*1), Z7
+	VCVTPH2PS   (R11)(R8*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VCVTPH2PS   (R11), Z7
@@ -13858,23 +13333,22 @@ endif15:
 endif9:
 	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z10
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z10
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
 	VCVTPH2PS   (R11), Z11
@@ -13883,12 +13357,12 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VCVTPH2PS   (R11)(DI*1), Z11
+	VCVTPH2PS   (R11)(R8*1), Z11
 	VFMADD231PS Z7, Z11, Z1
 	VFMADD231PS Z8, Z11, Z0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VCVTPH2PS   (R11), Z11
@@ -13897,23 +13371,23 @@ endif19:
 	VFMADD231PS Z9, Z11, Z0
 
 endif20:
-	VCVTPH2PS   (R11)(DI*1), Z11
+	VCVTPH2PS   (R11)(R8*1), Z11
 	VFMADD231PS Z7, Z11, Z3
 	VFMADD231PS Z8, Z11, Z2
 	VFMADD231PS Z9, Z11, Z1
 	VFMADD231PS Z10, Z11, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VCVTPH2PS   (R11), Z11
 	VFMADD231PS Z7, Z11, Z4
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	VCVTPH2PS   (R11)(DI*1), Z11
+	VCVTPH2PS   (R11)(R8*1), Z11
 	VFMADD231PS Z7, Z11, Z5
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VCVTPH2PS   (R11), Z11
 	VFMADD231PS Z7, Z11, Z6
 	VFMADD231PS Z8, Z11, Z5
@@ -13921,13 +13395,13 @@ endif20:
 	VFMADD231PS Z10, Z11, Z3
 	CMPQ        R13, $+7
 	JLE         endif21
-	VCVTPH2PS   (R11)(DI*1), Z7
+	VCVTPH2PS   (R11)(R8*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
 	VFMADD231PS Z10, Z7, Z4
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VCVTPH2PS   (R11), Z7
@@ -13937,7 +13411,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VCVTPH2PS   (R11)(DI*1), Z7
+	VCVTPH2PS   (R11)(R8*1), Z7
 	VFMADD231PS Z10, Z7, Z6
 
 endif23:
@@ -13946,19 +13420,18 @@ endif23:
 endif17:
 	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z8
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
 	VCVTPH2PS   (R11), Z9
@@ -13967,12 +13440,12 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VCVTPH2PS   (R11)(DI*1), Z9
+	VCVTPH2PS   (R11)(R8*1), Z9
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VCVTPH2PS   (R11), Z9
@@ -13980,21 +13453,21 @@ endif27:
 	VFMADD231PS Z8, Z9, Z1
 
 endif28:
-	VCVTPH2PS   (R11)(DI*1), Z9
+	VCVTPH2PS   (R11)(R8*1), Z9
 	VFMADD231PS Z7, Z9, Z3
 	VFMADD231PS Z8, Z9, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VCVTPH2PS   (R11), Z9
 	VFMADD231PS Z7, Z9, Z4
 	VFMADD231PS Z8, Z9, Z3
 	CMPQ        R13, $+5
 	JLE         endif29
-	VCVTPH2PS   (R11)(DI*1), Z9
+	VCVTPH2PS   (R11)(R8*1), Z9
 	VFMADD231PS Z7, Z9, Z5
 	VFMADD231PS Z8, Z9, Z4
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VCVTPH2PS   (R11), Z9
@@ -14004,23 +13477,22 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VCVTPH2PS   (R11)(DI*1), Z7
+	VCVTPH2PS   (R11)(R8*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 
 endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z7
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z7
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
 	VCVTPH2PS   (R11), Z8
@@ -14029,20 +13501,20 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VCVTPH2PS   (R11)(DI*1), Z8
+	VCVTPH2PS   (R11)(R8*1), Z8
 	VFMADD231PS Z7, Z8, Z1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VCVTPH2PS   (R11), Z8
 	VFMADD231PS Z7, Z8, Z2
 
 endif34:
-	VCVTPH2PS   (R11)(DI*1), Z8
+	VCVTPH2PS   (R11)(R8*1), Z8
 	VFMADD231PS Z7, Z8, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VCVTPH2PS   (R11), Z8
@@ -14051,11 +13523,11 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VCVTPH2PS   (R11)(DI*1), Z8
+	VCVTPH2PS   (R11)(R8*1), Z8
 	VFMADD231PS Z7, Z8, Z5
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VCVTPH2PS   (R11), Z8
@@ -14070,13 +13542,11 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif38
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
@@ -14101,8 +13571,7 @@ endif7:
 	VADDPS  Z7, Z6, Z6
 
 endif38:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif39
 	VBROADCASTSS 160(AX), Z7
 	VBROADCASTSS 164(AX), Z8
@@ -14126,8 +13595,7 @@ endif39:
 	SARQ      $0x01, DX
 	MOVQ      72(AX), SI
 	IMULQ     BX, SI
-	MOVQ      64(AX), DI
-	ADDQ      DI, SI
+	ADDQ      64(AX), SI
 	ADDQ      DX, SI
 	MOVQ      72(AX), DX
 	VCVTPS2PH $0x00, Z0, Y0
@@ -14162,15 +13630,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
 
@@ -14192,17 +13658,14 @@ loop42:
 	SARQ    $0x01, DX
 	MOVQ    32(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	ADDQ    DX, SI
-	MOVQ    272(AX), DX
-	ADDQ    DX, SI
+	ADDQ    272(AX), SI
 	MOVQ    48(AX), DX
 	ADDQ    CX, DX
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -14213,23 +13676,22 @@ loop42:
 
 loop44:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif47
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z3
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif48
 	CMPQ        R12, $+0
@@ -14243,12 +13705,12 @@ endif48:
 	JLE         endif50
 	CMPQ        R12, $+1
 	JGT         endif51
-	VCVTPH2PS   (R11)(DI*1), Z1
+	VCVTPH2PS   (R11)(R8*1), Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif51:
 endif50:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif52
 	CMPQ        R12, $+2
@@ -14263,23 +13725,22 @@ endif52:
 endif47:
 	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z4
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z4
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
 	VCVTPH2PS   (R11), Z5
@@ -14290,12 +13751,12 @@ endif56:
 	JLE         endif57
 	CMPQ        R12, $+1
 	JGT         endif58
-	VCVTPH2PS   (R11)(DI*1), Z1
+	VCVTPH2PS   (R11)(R8*1), Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif58:
 endif57:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif59
 	CMPQ        R12, $+2
@@ -14307,7 +13768,7 @@ endif60:
 endif59:
 	CMPQ        R13, $+3
 	JLE         endif61
-	VCVTPH2PS   (R11)(DI*1), Z1
+	VCVTPH2PS   (R11)(R8*1), Z1
 	VFMADD231PS Z4, Z1, Z0
 
 endif61:
@@ -14316,19 +13777,18 @@ endif61:
 endif55:
 	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z2
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z2
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif64
 	CMPQ        R12, $+0
@@ -14342,7 +13802,7 @@ endif64:
 	JLE         endif66
 	CMPQ        R12, $+1
 	JGT         endif67
-	VCVTPH2PS   (R11)(DI*1), Z1
+	VCVTPH2PS   (R11)(R8*1), Z1
 	VFMADD231PS Z2, Z1, Z0
 
 endif67:
@@ -14350,16 +13810,15 @@ endif66:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z1
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z1
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif68
 	CMPQ        R12, $+0
@@ -14377,20 +13836,17 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif70
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
 endif70:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif71
 	VBROADCASTSS 160(AX), Z1
 	VBROADCASTSS 164(AX), Z2
@@ -14402,8 +13858,7 @@ endif71:
 	SARQ      $0x01, DX
 	MOVQ      72(AX), SI
 	IMULQ     BX, SI
-	MOVQ      64(AX), DI
-	ADDQ      DI, SI
+	ADDQ      64(AX), SI
 	ADDQ      DX, SI
 	VCVTPS2PH $0x00, Z0, Y0
 	VMOVUPS   Y0, (SI)
@@ -14419,41 +13874,33 @@ endif43:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif72
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif72:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -14471,8 +13918,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -14500,17 +13946,14 @@ loop4:
 	SARQ    $0x01, DX
 	MOVQ    32(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	ADDQ    DX, SI
-	MOVQ    272(AX), DX
-	ADDQ    DX, SI
+	ADDQ    272(AX), SI
 	MOVQ    48(AX), DX
 	ADDQ    CX, DX
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -14521,23 +13964,22 @@ loop4:
 
 loop6:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif9
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z11
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z13
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z11
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
 	VPMOVZXWD   (R11), Z14
@@ -14547,13 +13989,13 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VPMOVZXWD   (R11)(DI*1), Z14
+	VPMOVZXWD   (R11)(R8*1), Z14
 	VPSLLD      $0x10, Z14, Z14
 	VFMADD231PS Z11, Z14, Z5
 	VFMADD231PS Z12, Z14, Z4
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VPMOVZXWD   (R11), Z14
@@ -14563,23 +14005,23 @@ endif11:
 	VFMADD231PS Z13, Z14, Z4
 
 endif12:
-	VPMOVZXWD   (R11)(DI*1), Z14
+	VPMOVZXWD   (R11)(R8*1), Z14
 	VPSLLD      $0x10, Z14, Z14
 	VFMADD231PS Z11, Z14, Z7
 	VFMADD231PS Z12, Z14, Z6
 	VFMADD231PS Z13, Z14, Z5
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VPMOVZXWD   (R11), Z14
 	VPSLLD      $0x10, Z14, Z14
 	VFMADD231PS Z11, Z14, Z8
 	VFMADD231PS Z12, Z14, Z7
 	VFMADD231PS Z13, Z14, Z6
-	VPMOVZXWD   (R11)(DI*1), Z14
+	VPMOVZXWD   (R11)(R8*1), Z14
 	VPSLLD      $0x10, Z14, Z14
 	VFMADD231PS Z11, Z14, Z9
 	VFMADD231PS Z12, Z14, Z8
 	VFMADD231PS Z13, Z14, Z7
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VPMOVZXWD   (R11), Z14
@@ -14591,13 +14033,13 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VPMOVZXWD   (R11)(DI*1), Z11
+	VPMOVZXWD   (R11)(R8*1), Z11
 	VPSLLD      $0x10, Z11, Z11
 	VFMADD231PS Z12, Z11, Z10
 	VFMADD231PS Z13, Z11, Z9
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VPMOVZXWD   (R11), Z11
@@ -14610,23 +14052,22 @@ endif15:
 endif9:
 	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z11
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z13
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z14
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z11
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z13
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z14
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
 	VPMOVZXWD   (R11), Z15
@@ -14636,13 +14077,13 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VPMOVZXWD   (R11)(DI*1), Z15
+	VPMOVZXWD   (R11)(R8*1), Z15
 	VPSLLD      $0x10, Z15, Z15
 	VFMADD231PS Z11, Z15, Z5
 	VFMADD231PS Z12, Z15, Z4
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VPMOVZXWD   (R11), Z15
@@ -14652,26 +14093,26 @@ endif19:
 	VFMADD231PS Z13, Z15, Z4
 
 endif20:
-	VPMOVZXWD   (R11)(DI*1), Z15
+	VPMOVZXWD   (R11)(R8*1), Z15
 	VPSLLD      $0x10, Z15, Z15
 	VFMADD231PS Z11, Z15, Z7
 	VFMADD231PS Z12, Z15, Z6
 	VFMADD231PS Z13, Z15, Z5
 	VFMADD231PS Z14, Z15, Z4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VPMOVZXWD   (R11), Z15
 	VPSLLD      $0x10, Z15, Z15
 	VFMADD231PS Z11, Z15, Z8
 	VFMADD231PS Z12, Z15, Z7
 	VFMADD231PS Z13, Z15, Z6
 	VFMADD231PS Z14, Z15, Z5
-	VPMOVZXWD   (R11)(DI*1), Z15
+	VPMOVZXWD   (R11)(R8*1), Z15
 	VPSLLD      $0x10, Z15, Z15
 	VFMADD231PS Z11, Z15, Z9
 	VFMADD231PS Z12, Z15, Z8
 	VFMADD231PS Z13, Z15, Z7
 	VFMADD231PS Z14, Z15, Z6
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VPMOVZXWD   (R11), Z15
 	VPSLLD      $0x10, Z15, Z15
 	VFMADD231PS Z11, Z15, Z10
@@ -14680,14 +14121,14 @@ endif20:
 	VFMADD231PS Z14, Z15, Z7
 	CMPQ        R13, $+7
 	JLE         endif21
-	VPMOVZXWD   (R11)(DI*1), Z11
+	VPMOVZXWD   (R11)(R8*1), Z11
 	VPSLLD      $0x10, Z11, Z11
 	VFMADD231PS Z12, Z11, Z10
 	VFMADD231PS Z13, Z11, Z9
 	VFMADD231PS Z14, Z11, Z8
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VPMOVZXWD   (R11), Z11
@@ -14698,7 +14139,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VPMOVZXWD   (R11)(DI*1), Z11
+	VPMOVZXWD   (R11)(R8*1), Z11
 	VPSLLD      $0x10, Z11, Z11
 	VFMADD231PS Z14, Z11, Z10
 
@@ -14708,19 +14149,18 @@ endif23:
 endif17:
 	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z11
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z12
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z11
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z12
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
 	VPMOVZXWD   (R11), Z13
@@ -14730,13 +14170,13 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VPMOVZXWD   (R11)(DI*1), Z13
+	VPMOVZXWD   (R11)(R8*1), Z13
 	VPSLLD      $0x10, Z13, Z13
 	VFMADD231PS Z11, Z13, Z5
 	VFMADD231PS Z12, Z13, Z4
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VPMOVZXWD   (R11), Z13
@@ -14745,24 +14185,24 @@ endif27:
 	VFMADD231PS Z12, Z13, Z5
 
 endif28:
-	VPMOVZXWD   (R11)(DI*1), Z13
+	VPMOVZXWD   (R11)(R8*1), Z13
 	VPSLLD      $0x10, Z13, Z13
 	VFMADD231PS Z11, Z13, Z7
 	VFMADD231PS Z12, Z13, Z6
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VPMOVZXWD   (R11), Z13
 	VPSLLD      $0x10, Z13, Z13
 	VFMADD231PS Z11, Z13, Z8
 	VFMADD231PS Z12, Z13, Z7
 	CMPQ        R13, $+5
 	JLE         endif29
-	VPMOVZXWD   (R11)(DI*1), Z13
+	VPMOVZXWD   (R11)(R8*1), Z13
 	VPSLLD      $0x10, Z13, Z13
 	VFMADD231PS Z11, Z13, Z9
 	VFMADD231PS Z12, Z13, Z8
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VPMOVZXWD   (R11), Z13
@@ -14773,7 +14213,7 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VPMOVZXWD   (R11)(DI*1), Z11
+	VPMOVZXWD   (R11)(R8*1), Z11
 	VPSLLD      $0x10, Z11, Z11
 	VFMADD231PS Z12, Z11, Z10
 
@@ -14781,16 +14221,15 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z11
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z11
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
 	VPMOVZXWD   (R11), Z12
@@ -14800,12 +14239,12 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VPMOVZXWD   (R11)(DI*1), Z12
+	VPMOVZXWD   (R11)(R8*1), Z12
 	VPSLLD      $0x10, Z12, Z12
 	VFMADD231PS Z11, Z12, Z5
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VPMOVZXWD   (R11), Z12
@@ -14813,10 +14252,10 @@ endif33:
 	VFMADD231PS Z11, Z12, Z6
 
 endif34:
-	VPMOVZXWD   (R11)(DI*1), Z12
+	VPMOVZXWD   (R11)(R8*1), Z12
 	VPSLLD      $0x10, Z12, Z12
 	VFMADD231PS Z11, Z12, Z7
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VPMOVZXWD   (R11), Z12
@@ -14826,12 +14265,12 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VPMOVZXWD   (R11)(DI*1), Z12
+	VPMOVZXWD   (R11)(R8*1), Z12
 	VPSLLD      $0x10, Z12, Z12
 	VFMADD231PS Z11, Z12, Z9
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VPMOVZXWD   (R11), Z12
@@ -14847,13 +14286,11 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif38
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z11
@@ -14878,8 +14315,7 @@ endif7:
 	VADDPS  Z11, Z10, Z10
 
 endif38:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif39
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
@@ -14903,8 +14339,7 @@ endif39:
 	SARQ      $0x01, DX
 	MOVQ      72(AX), SI
 	IMULQ     BX, SI
-	MOVQ      64(AX), DI
-	ADDQ      DI, SI
+	ADDQ      64(AX), SI
 	ADDQ      DX, SI
 	MOVQ      72(AX), DX
 	VCMPPS    $0x04, Z4, Z4, K1
@@ -14981,15 +14416,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
 
@@ -15011,17 +14444,14 @@ loop42:
 	SARQ    $0x01, DX
 	MOVQ    32(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	ADDQ    DX, SI
-	MOVQ    272(AX), DX
-	ADDQ    DX, SI
+	ADDQ    272(AX), SI
 	MOVQ    48(AX), DX
 	ADDQ    CX, DX
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -15032,23 +14462,22 @@ loop42:
 
 loop44:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif47
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z6
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z7
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif48
 	CMPQ        R12, $+0
@@ -15063,13 +14492,13 @@ endif48:
 	JLE         endif50
 	CMPQ        R12, $+1
 	JGT         endif51
-	VPMOVZXWD   (R11)(DI*1), Z5
+	VPMOVZXWD   (R11)(R8*1), Z5
 	VPSLLD      $0x10, Z5, Z5
 	VFMADD231PS Z6, Z5, Z4
 
 endif51:
 endif50:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif52
 	CMPQ        R12, $+2
@@ -15085,23 +14514,22 @@ endif52:
 endif47:
 	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z6
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z8
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
 	VPMOVZXWD   (R11), Z9
@@ -15113,13 +14541,13 @@ endif56:
 	JLE         endif57
 	CMPQ        R12, $+1
 	JGT         endif58
-	VPMOVZXWD   (R11)(DI*1), Z5
+	VPMOVZXWD   (R11)(R8*1), Z5
 	VPSLLD      $0x10, Z5, Z5
 	VFMADD231PS Z6, Z5, Z4
 
 endif58:
 endif57:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif59
 	CMPQ        R12, $+2
@@ -15132,7 +14560,7 @@ endif60:
 endif59:
 	CMPQ        R13, $+3
 	JLE         endif61
-	VPMOVZXWD   (R11)(DI*1), Z5
+	VPMOVZXWD   (R11)(R8*1), Z5
 	VPSLLD      $0x10, Z5, Z5
 	VFMADD231PS Z8, Z5, Z4
 
@@ -15142,19 +14570,18 @@ endif61:
 endif55:
 	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z6
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif64
 	CMPQ        R12, $+0
@@ -15169,7 +14596,7 @@ endif64:
 	JLE         endif66
 	CMPQ        R12, $+1
 	JGT         endif67
-	VPMOVZXWD   (R11)(DI*1), Z5
+	VPMOVZXWD   (R11)(R8*1), Z5
 	VPSLLD      $0x10, Z5, Z5
 	VFMADD231PS Z6, Z5, Z4
 
@@ -15178,16 +14605,15 @@ endif66:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R9), R11
-	MOVQ        DX, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z5
+	MOVQ        DX, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z5
 	MOVQ        (R9), R11
 	ADDQ        SI, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif68
 	CMPQ        R12, $+0
@@ -15206,20 +14632,17 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif70
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z5
 	VADDPS  Z5, Z4, Z4
 
 endif70:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif71
 	VBROADCASTSS 160(AX), Z5
 	VBROADCASTSS 164(AX), Z6
@@ -15231,8 +14654,7 @@ endif71:
 	SARQ      $0x01, DX
 	MOVQ      72(AX), SI
 	IMULQ     BX, SI
-	MOVQ      64(AX), DI
-	ADDQ      DI, SI
+	ADDQ      64(AX), SI
 	ADDQ      DX, SI
 	VCMPPS    $0x04, Z4, Z4, K1
 	VPBLENDMD Z0, Z4, K1, Z4
@@ -15254,41 +14676,33 @@ endif43:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif72
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif72:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -15308,8 +14722,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+14, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -15342,17 +14755,14 @@ loop4:
 	VMOVAPS Z0, Z13
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -15363,27 +14773,25 @@ loop4:
 
 loop6:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Z14
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif9
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z15
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z16
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z17
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z15
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z16
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z17
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
 	VMOVUPS     (R11), Z18
@@ -15393,13 +14801,13 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z1
 	VFMADD231PS Z16, Z18, Z0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VMOVUPS     (R11), Z18
@@ -15409,56 +14817,56 @@ endif11:
 	VFMADD231PS Z17, Z18, Z0
 
 endif12:
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z3
 	VFMADD231PS Z16, Z18, Z2
 	VFMADD231PS Z17, Z18, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z4
 	VFMADD231PS Z16, Z18, Z3
 	VFMADD231PS Z17, Z18, Z2
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z5
 	VFMADD231PS Z16, Z18, Z4
 	VFMADD231PS Z17, Z18, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z6
 	VFMADD231PS Z16, Z18, Z5
 	VFMADD231PS Z17, Z18, Z4
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z7
 	VFMADD231PS Z16, Z18, Z6
 	VFMADD231PS Z17, Z18, Z5
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z8
 	VFMADD231PS Z16, Z18, Z7
 	VFMADD231PS Z17, Z18, Z6
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z9
 	VFMADD231PS Z16, Z18, Z8
 	VFMADD231PS Z17, Z18, Z7
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z10
 	VFMADD231PS Z16, Z18, Z9
 	VFMADD231PS Z17, Z18, Z8
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z11
 	VFMADD231PS Z16, Z18, Z10
 	VFMADD231PS Z17, Z18, Z9
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z12
@@ -15466,14 +14874,14 @@ endif12:
 	VFMADD231PS Z17, Z18, Z10
 	CMPQ        R13, $+13
 	JLE         endif13
-	VMOVUPS     (R11)(DI*1), Z18
+	VMOVUPS     (R11)(R8*1), Z18
 	VPERMD      Z18, Z14, Z18
 	VFMADD231PS Z15, Z18, Z13
 	VFMADD231PS Z16, Z18, Z12
 	VFMADD231PS Z17, Z18, Z11
 
 endif13:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+14
 	JLE         endif14
 	VMOVUPS     (R11), Z15
@@ -15484,7 +14892,7 @@ endif13:
 endif14:
 	CMPQ        R13, $+15
 	JLE         endif15
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VPERMD      Z15, Z14, Z15
 	VFMADD231PS Z17, Z15, Z13
 
@@ -15494,23 +14902,22 @@ endif15:
 endif9:
 	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z15
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z16
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z17
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z18
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z15
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z16
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z17
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z18
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
 	VMOVUPS     (R11), Z19
@@ -15520,13 +14927,13 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z1
 	VFMADD231PS Z16, Z19, Z0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VMOVUPS     (R11), Z19
@@ -15536,78 +14943,78 @@ endif19:
 	VFMADD231PS Z17, Z19, Z0
 
 endif20:
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z3
 	VFMADD231PS Z16, Z19, Z2
 	VFMADD231PS Z17, Z19, Z1
 	VFMADD231PS Z18, Z19, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z4
 	VFMADD231PS Z16, Z19, Z3
 	VFMADD231PS Z17, Z19, Z2
 	VFMADD231PS Z18, Z19, Z1
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z5
 	VFMADD231PS Z16, Z19, Z4
 	VFMADD231PS Z17, Z19, Z3
 	VFMADD231PS Z18, Z19, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z6
 	VFMADD231PS Z16, Z19, Z5
 	VFMADD231PS Z17, Z19, Z4
 	VFMADD231PS Z18, Z19, Z3
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z7
 	VFMADD231PS Z16, Z19, Z6
 	VFMADD231PS Z17, Z19, Z5
 	VFMADD231PS Z18, Z19, Z4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z8
 	VFMADD231PS Z16, Z19, Z7
 	VFMADD231PS Z17, Z19, Z6
 	VFMADD231PS Z18, Z19, Z5
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z9
 	VFMADD231PS Z16, Z19, Z8
 	VFMADD231PS Z17, Z19, Z7
 	VFMADD231PS Z18, Z19, Z6
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z10
 	VFMADD231PS Z16, Z19, Z9
 	VFMADD231PS Z17, Z19, Z8
 	VFMADD231PS Z18, Z19, Z7
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z11
 	VFMADD231PS Z16, Z19, Z10
 	VFMADD231PS Z17, Z19, Z9
 	VFMADD231PS Z18, Z19, Z8
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z12
 	VFMADD231PS Z16, Z19, Z11
 	VFMADD231PS Z17, Z19, Z10
 	VFMADD231PS Z18, Z19, Z9
-	VMOVUPS     (R11)(DI*1), Z19
+	VMOVUPS     (R11)(R8*1), Z19
 	VPERMD      Z19, Z14, Z19
 	VFMADD231PS Z15, Z19, Z13
 	VFMADD231PS Z16, Z19, Z12
 	VFMADD231PS Z17, Z19, Z11
 	VFMADD231PS Z18, Z19, Z10
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+14
 	JLE         endif21
 	VMOVUPS     (R11), Z15
@@ -15619,13 +15026,13 @@ endif20:
 endif21:
 	CMPQ        R13, $+15
 	JLE         endif22
-	VMOVUPS     (R11)(DI*1), Z15
+	VMOVUPS     (R11)(R8*1), Z15
 	VPERMD      Z15, Z14, Z15
 	VFMADD231PS Z17, Z15, Z13
 	VFMADD231PS Z18, Z15, Z12
 
 endif22:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+16
 	JLE         endif23
 	VMOVUPS     (R11), Z15
@@ -15638,19 +15045,18 @@ endif23:
 endif17:
 	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z15
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z16
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z15
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z16
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
 	VMOVUPS     (R11), Z17
@@ -15660,13 +15066,13 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z1
 	VFMADD231PS Z16, Z17, Z0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VMOVUPS     (R11), Z17
@@ -15675,47 +15081,47 @@ endif27:
 	VFMADD231PS Z16, Z17, Z1
 
 endif28:
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z3
 	VFMADD231PS Z16, Z17, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z4
 	VFMADD231PS Z16, Z17, Z3
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z5
 	VFMADD231PS Z16, Z17, Z4
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z6
 	VFMADD231PS Z16, Z17, Z5
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z7
 	VFMADD231PS Z16, Z17, Z6
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z8
 	VFMADD231PS Z16, Z17, Z7
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z9
 	VFMADD231PS Z16, Z17, Z8
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z10
 	VFMADD231PS Z16, Z17, Z9
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z11
 	VFMADD231PS Z16, Z17, Z10
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+12
 	JLE         endif29
 	VMOVUPS     (R11), Z17
@@ -15726,13 +15132,13 @@ endif28:
 endif29:
 	CMPQ        R13, $+13
 	JLE         endif30
-	VMOVUPS     (R11)(DI*1), Z17
+	VMOVUPS     (R11)(R8*1), Z17
 	VPERMD      Z17, Z14, Z17
 	VFMADD231PS Z15, Z17, Z13
 	VFMADD231PS Z16, Z17, Z12
 
 endif30:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+14
 	JLE         endif31
 	VMOVUPS     (R11), Z15
@@ -15743,16 +15149,15 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z15
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z15
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
 	VMOVUPS     (R11), Z16
@@ -15762,12 +15167,12 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VMOVUPS     (R11), Z16
@@ -15775,42 +15180,42 @@ endif33:
 	VFMADD231PS Z15, Z16, Z2
 
 endif34:
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z4
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z5
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z6
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z7
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z8
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z9
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z10
 	CMPQ        R13, $+11
 	JLE         endif35
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z11
 
 endif35:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+12
 	JLE         endif36
 	VMOVUPS     (R11), Z16
@@ -15820,7 +15225,7 @@ endif35:
 endif36:
 	CMPQ        R13, $+13
 	JLE         endif37
-	VMOVUPS     (R11)(DI*1), Z16
+	VMOVUPS     (R11)(R8*1), Z16
 	VPERMD      Z16, Z14, Z16
 	VFMADD231PS Z15, Z16, Z13
 
@@ -15833,13 +15238,11 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif38
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z14
@@ -15885,8 +15288,7 @@ endif7:
 	VADDPS  Z14, Z13, Z13
 
 endif38:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif39
 	VBROADCASTSS 160(AX), Z14
 	VBROADCASTSS 164(AX), Z15
@@ -15922,8 +15324,7 @@ endif38:
 endif39:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -15965,15 +15366,13 @@ endif5:
 	ADDQ $+14, BX
 	MOVQ BX, CX
 	ADDQ $+14, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
 
@@ -15999,17 +15398,14 @@ loop42:
 	VMOVAPS Z0, Z6
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -16020,27 +15416,25 @@ loop42:
 
 loop44:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Z7
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif47
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z10
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif48
 	VMOVUPS     (R11), Z11
@@ -16050,13 +15444,13 @@ loop44:
 endif48:
 	CMPQ        R12, $+1
 	JGT         endif49
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z1
 	VFMADD231PS Z9, Z11, Z0
 
 endif49:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif50
 	VMOVUPS     (R11), Z11
@@ -16066,23 +15460,23 @@ endif49:
 	VFMADD231PS Z10, Z11, Z0
 
 endif50:
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z5
 	VFMADD231PS Z9, Z11, Z4
 	VFMADD231PS Z10, Z11, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif51
 	VMOVUPS     (R11), Z11
@@ -16094,13 +15488,13 @@ endif50:
 endif51:
 	CMPQ        R13, $+7
 	JLE         endif52
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 
 endif52:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif53
 	VMOVUPS     (R11), Z8
@@ -16113,23 +15507,22 @@ endif53:
 endif47:
 	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z10
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z11
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z10
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
 	VMOVUPS     (R11), Z12
@@ -16139,13 +15532,13 @@ endif47:
 endif56:
 	CMPQ        R12, $+1
 	JGT         endif57
-	VMOVUPS     (R11)(DI*1), Z12
+	VMOVUPS     (R11)(R8*1), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z1
 	VFMADD231PS Z9, Z12, Z0
 
 endif57:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif58
 	VMOVUPS     (R11), Z12
@@ -16155,26 +15548,26 @@ endif57:
 	VFMADD231PS Z10, Z12, Z0
 
 endif58:
-	VMOVUPS     (R11)(DI*1), Z12
+	VMOVUPS     (R11)(R8*1), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z3
 	VFMADD231PS Z9, Z12, Z2
 	VFMADD231PS Z10, Z12, Z1
 	VFMADD231PS Z11, Z12, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z4
 	VFMADD231PS Z9, Z12, Z3
 	VFMADD231PS Z10, Z12, Z2
 	VFMADD231PS Z11, Z12, Z1
-	VMOVUPS     (R11)(DI*1), Z12
+	VMOVUPS     (R11)(R8*1), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z5
 	VFMADD231PS Z9, Z12, Z4
 	VFMADD231PS Z10, Z12, Z3
 	VFMADD231PS Z11, Z12, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z6
@@ -16183,14 +15576,14 @@ endif58:
 	VFMADD231PS Z11, Z12, Z3
 	CMPQ        R13, $+7
 	JLE         endif59
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 	VFMADD231PS Z11, Z8, Z4
 
 endif59:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif60
 	VMOVUPS     (R11), Z8
@@ -16201,7 +15594,7 @@ endif59:
 endif60:
 	CMPQ        R13, $+9
 	JLE         endif61
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z11, Z8, Z6
 
@@ -16211,19 +15604,18 @@ endif61:
 endif55:
 	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z9
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif64
 	VMOVUPS     (R11), Z10
@@ -16233,13 +15625,13 @@ endif55:
 endif64:
 	CMPQ        R12, $+1
 	JGT         endif65
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z0
 
 endif65:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif66
 	VMOVUPS     (R11), Z10
@@ -16248,24 +15640,24 @@ endif65:
 	VFMADD231PS Z9, Z10, Z1
 
 endif66:
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
 	CMPQ        R13, $+5
 	JLE         endif67
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z5
 	VFMADD231PS Z9, Z10, Z4
 
 endif67:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif68
 	VMOVUPS     (R11), Z10
@@ -16276,7 +15668,7 @@ endif67:
 endif68:
 	CMPQ        R13, $+7
 	JLE         endif69
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 
@@ -16284,16 +15676,15 @@ endif69:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z8
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif70
 	VMOVUPS     (R11), Z9
@@ -16303,12 +15694,12 @@ endif63:
 endif70:
 	CMPQ        R12, $+1
 	JGT         endif71
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z1
 
 endif71:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif72
 	VMOVUPS     (R11), Z9
@@ -16316,10 +15707,10 @@ endif71:
 	VFMADD231PS Z8, Z9, Z2
 
 endif72:
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif73
 	VMOVUPS     (R11), Z9
@@ -16329,12 +15720,12 @@ endif72:
 endif73:
 	CMPQ        R13, $+5
 	JLE         endif74
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z5
 
 endif74:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif75
 	VMOVUPS     (R11), Z9
@@ -16350,13 +15741,11 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif76
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
@@ -16381,8 +15770,7 @@ endif45:
 	VADDPS  Z7, Z6, Z6
 
 endif76:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif77
 	VBROADCASTSS 160(AX), Z7
 	VBROADCASTSS 164(AX), Z8
@@ -16404,8 +15792,7 @@ endif76:
 endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -16433,15 +15820,13 @@ endif43:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
 	MOVQ    BX, CX
 	ADDQ    $+3, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif79
 	PCALIGN $0x40
 
@@ -16463,17 +15848,14 @@ loop80:
 	VMOVAPS Z0, Z2
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -16484,27 +15866,25 @@ loop80:
 
 loop82:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Z3
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif85
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z6
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif86
 	VMOVUPS     (R11), Z7
@@ -16514,13 +15894,13 @@ loop82:
 endif86:
 	CMPQ        R12, $+1
 	JGT         endif87
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VPERMD      Z7, Z3, Z7
 	VFMADD231PS Z4, Z7, Z1
 	VFMADD231PS Z5, Z7, Z0
 
 endif87:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif88
 	CMPQ        R12, $+2
@@ -16535,13 +15915,13 @@ endif89:
 endif88:
 	CMPQ        R13, $+3
 	JLE         endif90
-	VMOVUPS     (R11)(DI*1), Z4
+	VMOVUPS     (R11)(R8*1), Z4
 	VPERMD      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z1
 
 endif90:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif91
 	VMOVUPS     (R11), Z4
@@ -16554,23 +15934,22 @@ endif91:
 endif85:
 	CMPQ        R11, $+4
 	JNE         endif93
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z5
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z6
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z7
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif94
 	VMOVUPS     (R11), Z8
@@ -16580,13 +15959,13 @@ endif85:
 endif94:
 	CMPQ        R12, $+1
 	JGT         endif95
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VPERMD      Z8, Z3, Z8
 	VFMADD231PS Z4, Z8, Z1
 	VFMADD231PS Z5, Z8, Z0
 
 endif95:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif96
 	VMOVUPS     (R11), Z8
@@ -16598,14 +15977,14 @@ endif95:
 endif96:
 	CMPQ        R13, $+3
 	JLE         endif97
-	VMOVUPS     (R11)(DI*1), Z4
+	VMOVUPS     (R11)(R8*1), Z4
 	VPERMD      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z1
 	VFMADD231PS Z7, Z4, Z0
 
 endif97:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif98
 	VMOVUPS     (R11), Z4
@@ -16616,7 +15995,7 @@ endif97:
 endif98:
 	CMPQ        R13, $+5
 	JLE         endif99
-	VMOVUPS     (R11)(DI*1), Z4
+	VMOVUPS     (R11)(R8*1), Z4
 	VPERMD      Z4, Z3, Z4
 	VFMADD231PS Z7, Z4, Z2
 
@@ -16626,19 +16005,18 @@ endif99:
 endif93:
 	CMPQ        R11, $+2
 	JNE         endif101
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z5
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif102
 	VMOVUPS     (R11), Z6
@@ -16650,14 +16028,14 @@ endif102:
 	JLE         endif103
 	CMPQ        R12, $+1
 	JGT         endif104
-	VMOVUPS     (R11)(DI*1), Z6
+	VMOVUPS     (R11)(R8*1), Z6
 	VPERMD      Z6, Z3, Z6
 	VFMADD231PS Z4, Z6, Z1
 	VFMADD231PS Z5, Z6, Z0
 
 endif104:
 endif103:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif105
 	CMPQ        R12, $+2
@@ -16671,7 +16049,7 @@ endif106:
 endif105:
 	CMPQ        R13, $+3
 	JLE         endif107
-	VMOVUPS     (R11)(DI*1), Z4
+	VMOVUPS     (R11)(R8*1), Z4
 	VPERMD      Z4, Z3, Z4
 	VFMADD231PS Z5, Z4, Z2
 
@@ -16679,16 +16057,15 @@ endif107:
 	JMP endif100
 
 endif101:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif108
 	CMPQ        R12, $+0
@@ -16703,13 +16080,13 @@ endif108:
 	JLE         endif110
 	CMPQ        R12, $+1
 	JGT         endif111
-	VMOVUPS     (R11)(DI*1), Z5
+	VMOVUPS     (R11)(R8*1), Z5
 	VPERMD      Z5, Z3, Z5
 	VFMADD231PS Z4, Z5, Z1
 
 endif111:
 endif110:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif112
 	CMPQ        R12, $+2
@@ -16728,13 +16105,11 @@ endif84:
 	JLT  loop82
 
 endif83:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif114
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z3
@@ -16747,8 +16122,7 @@ endif83:
 	VADDPS  Z3, Z2, Z2
 
 endif114:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif115
 	VBROADCASTSS 160(AX), Z3
 	VBROADCASTSS 164(AX), Z4
@@ -16762,8 +16136,7 @@ endif114:
 endif115:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -16783,15 +16156,13 @@ endif81:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop78
 
 endif79:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif117
 	PCALIGN $0x40
 
@@ -16811,17 +16182,14 @@ loop118:
 	VMOVUPS (DX), Z0
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -16832,27 +16200,25 @@ loop118:
 
 loop120:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Z1
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif123
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif124
 	CMPQ        R12, $+0
@@ -16867,13 +16233,13 @@ endif124:
 	JLE         endif126
 	CMPQ        R12, $+1
 	JGT         endif127
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif127:
 endif126:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif128
 	CMPQ        R12, $+2
@@ -16889,23 +16255,22 @@ endif128:
 endif123:
 	CMPQ        R11, $+4
 	JNE         endif131
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z4
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z5
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif132
 	VMOVUPS     (R11), Z6
@@ -16917,13 +16282,13 @@ endif132:
 	JLE         endif133
 	CMPQ        R12, $+1
 	JGT         endif134
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif134:
 endif133:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif135
 	CMPQ        R12, $+2
@@ -16936,7 +16301,7 @@ endif136:
 endif135:
 	CMPQ        R13, $+3
 	JLE         endif137
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z5, Z2, Z0
 
@@ -16946,19 +16311,18 @@ endif137:
 endif131:
 	CMPQ        R11, $+2
 	JNE         endif139
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif140
 	CMPQ        R12, $+0
@@ -16973,7 +16337,7 @@ endif140:
 	JLE         endif142
 	CMPQ        R12, $+1
 	JGT         endif143
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
@@ -16982,16 +16346,15 @@ endif142:
 	JMP endif138
 
 endif139:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif144
 	CMPQ        R12, $+0
@@ -17010,20 +16373,17 @@ endif122:
 	JLT  loop120
 
 endif121:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif146
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
 endif146:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif147
 	VBROADCASTSS 160(AX), Z1
 	VBROADCASTSS 164(AX), Z2
@@ -17033,8 +16393,7 @@ endif146:
 endif147:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    $+64, CX
@@ -17049,8 +16408,7 @@ endif119:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop116
 
 endif117:
@@ -17064,8 +16422,7 @@ endif117:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif150
 	PCALIGN $0x40
 
@@ -17084,17 +16441,14 @@ loop149:
 	VMOVAPS     Z0, Z6
 	MOVQ        32(AX), DX
 	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
+	ADDQ        24(AX), DX
 	ADDQ        CX, DX
-	MOVQ        272(AX), SI
-	ADDQ        SI, DX
+	ADDQ        272(AX), DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        280(AX), DI
-	MOVQ        BX, R8
-	ADDQ        DI, R8
-	MOVQ        32(AX), DI
+	MOVQ        BX, DI
+	ADDQ        280(AX), DI
+	MOVQ        32(AX), R8
 	MOVQ        256(AX), R9
 	MOVQ        264(AX), R10
 	IMUL3Q      $+48, R10, R10
@@ -17105,27 +16459,25 @@ loop149:
 
 loop151:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Z7
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif154
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z8
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z9
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z10
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z8
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z9
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif155
 	VMOVDQU32.Z (R11), K1, Z11
@@ -17135,13 +16487,13 @@ loop151:
 endif155:
 	CMPQ        R12, $+1
 	JGT         endif156
-	VMOVDQU32.Z (R11)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(R8*1), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z1
 	VFMADD231PS Z9, Z11, Z0
 
 endif156:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif157
 	VMOVDQU32.Z (R11), K1, Z11
@@ -17151,23 +16503,23 @@ endif156:
 	VFMADD231PS Z10, Z11, Z0
 
 endif157:
-	VMOVDQU32.Z (R11)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(R8*1), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z3
 	VFMADD231PS Z9, Z11, Z2
 	VFMADD231PS Z10, Z11, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVDQU32.Z (R11), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z4
 	VFMADD231PS Z9, Z11, Z3
 	VFMADD231PS Z10, Z11, Z2
-	VMOVDQU32.Z (R11)(DI*1), K1, Z11
+	VMOVDQU32.Z (R11)(R8*1), K1, Z11
 	VPERMD      Z11, Z7, Z11
 	VFMADD231PS Z8, Z11, Z5
 	VFMADD231PS Z9, Z11, Z4
 	VFMADD231PS Z10, Z11, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif158
 	VMOVDQU32.Z (R11), K1, Z11
@@ -17179,13 +16531,13 @@ endif157:
 endif158:
 	CMPQ        R13, $+7
 	JLE         endif159
-	VMOVDQU32.Z (R11)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(R8*1), K1, Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 
 endif159:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif160
 	VMOVDQU32.Z (R11), K1, Z8
@@ -17198,23 +16550,22 @@ endif160:
 endif154:
 	CMPQ        R11, $+4
 	JNE         endif162
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z8
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z9
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z10
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z11
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z8
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z9
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z10
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z11
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif163
 	VMOVDQU32.Z (R11), K1, Z12
@@ -17224,13 +16575,13 @@ endif154:
 endif163:
 	CMPQ        R12, $+1
 	JGT         endif164
-	VMOVDQU32.Z (R11)(DI*1), K1, Z12
+	VMOVDQU32.Z (R11)(R8*1), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z1
 	VFMADD231PS Z9, Z12, Z0
 
 endif164:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif165
 	VMOVDQU32.Z (R11), K1, Z12
@@ -17240,26 +16591,26 @@ endif164:
 	VFMADD231PS Z10, Z12, Z0
 
 endif165:
-	VMOVDQU32.Z (R11)(DI*1), K1, Z12
+	VMOVDQU32.Z (R11)(R8*1), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z3
 	VFMADD231PS Z9, Z12, Z2
 	VFMADD231PS Z10, Z12, Z1
 	VFMADD231PS Z11, Z12, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVDQU32.Z (R11), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z4
 	VFMADD231PS Z9, Z12, Z3
 	VFMADD231PS Z10, Z12, Z2
 	VFMADD231PS Z11, Z12, Z1
-	VMOVDQU32.Z (R11)(DI*1), K1, Z12
+	VMOVDQU32.Z (R11)(R8*1), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z5
 	VFMADD231PS Z9, Z12, Z4
 	VFMADD231PS Z10, Z12, Z3
 	VFMADD231PS Z11, Z12, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVDQU32.Z (R11), K1, Z12
 	VPERMD      Z12, Z7, Z12
 	VFMADD231PS Z8, Z12, Z6
@@ -17268,14 +16619,14 @@ endif165:
 	VFMADD231PS Z11, Z12, Z3
 	CMPQ        R13, $+7
 	JLE         endif166
-	VMOVDQU32.Z (R11)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(R8*1), K1, Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 	VFMADD231PS Z10, Z8, Z5
 	VFMADD231PS Z11, Z8, Z4
 
 endif166:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif167
 	VMOVDQU32.Z (R11), K1, Z8
@@ -17286,7 +16637,7 @@ endif166:
 endif167:
 	CMPQ        R13, $+9
 	JLE         endif168
-	VMOVDQU32.Z (R11)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(R8*1), K1, Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z11, Z8, Z6
 
@@ -17296,19 +16647,18 @@ endif168:
 endif162:
 	CMPQ        R11, $+2
 	JNE         endif170
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z8
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z9
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z8
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z9
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif171
 	VMOVDQU32.Z (R11), K1, Z10
@@ -17318,13 +16668,13 @@ endif162:
 endif171:
 	CMPQ        R12, $+1
 	JGT         endif172
-	VMOVDQU32.Z (R11)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(R8*1), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z0
 
 endif172:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif173
 	VMOVDQU32.Z (R11), K1, Z10
@@ -17333,24 +16683,24 @@ endif172:
 	VFMADD231PS Z9, Z10, Z1
 
 endif173:
-	VMOVDQU32.Z (R11)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(R8*1), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVDQU32.Z (R11), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
 	CMPQ        R13, $+5
 	JLE         endif174
-	VMOVDQU32.Z (R11)(DI*1), K1, Z10
+	VMOVDQU32.Z (R11)(R8*1), K1, Z10
 	VPERMD      Z10, Z7, Z10
 	VFMADD231PS Z8, Z10, Z5
 	VFMADD231PS Z9, Z10, Z4
 
 endif174:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif175
 	VMOVDQU32.Z (R11), K1, Z10
@@ -17361,7 +16711,7 @@ endif174:
 endif175:
 	CMPQ        R13, $+7
 	JLE         endif176
-	VMOVDQU32.Z (R11)(DI*1), K1, Z8
+	VMOVDQU32.Z (R11)(R8*1), K1, Z8
 	VPERMD      Z8, Z7, Z8
 	VFMADD231PS Z9, Z8, Z6
 
@@ -17369,16 +16719,15 @@ endif176:
 	JMP endif169
 
 endif170:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z8
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVDQU32.Z (R11), K1, Z8
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif177
 	VMOVDQU32.Z (R11), K1, Z9
@@ -17388,12 +16737,12 @@ endif170:
 endif177:
 	CMPQ        R12, $+1
 	JGT         endif178
-	VMOVDQU32.Z (R11)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(R8*1), K1, Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z1
 
 endif178:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif179
 	VMOVDQU32.Z (R11), K1, Z9
@@ -17401,10 +16750,10 @@ endif178:
 	VFMADD231PS Z8, Z9, Z2
 
 endif179:
-	VMOVDQU32.Z (R11)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(R8*1), K1, Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif180
 	VMOVDQU32.Z (R11), K1, Z9
@@ -17414,12 +16763,12 @@ endif179:
 endif180:
 	CMPQ        R13, $+5
 	JLE         endif181
-	VMOVDQU32.Z (R11)(DI*1), K1, Z9
+	VMOVDQU32.Z (R11)(R8*1), K1, Z9
 	VPERMD      Z9, Z7, Z9
 	VFMADD231PS Z8, Z9, Z5
 
 endif181:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif182
 	VMOVDQU32.Z (R11), K1, Z9
@@ -17435,13 +16784,11 @@ endif153:
 	JLT  loop151
 
 endif152:
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif183
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	MOVQ        144(AX), SI
 	VMOVDQU32.Z (DX), K1, Z7
@@ -17466,8 +16813,7 @@ endif152:
 	VADDPS      Z7, Z6, Z6
 
 endif183:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif184
 	VBROADCASTSS 160(AX), Z7
 	VBROADCASTSS 164(AX), Z8
@@ -17489,8 +16835,7 @@ endif183:
 endif184:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	MOVQ      72(AX), CX
 	VMOVDQU32 Z0, K1, (DX)
@@ -17509,15 +16854,13 @@ endif184:
 	ADDQ      $+7, BX
 	MOVQ      BX, CX
 	ADDQ      $+7, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
+	CMPQ      CX, (AX)
 	JLE       loop149
 
 endif150:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif186
 	PCALIGN $0x40
 
@@ -17530,17 +16873,14 @@ loop185:
 	VMOVDQU32.Z (DX), K1, Z0
 	MOVQ        32(AX), DX
 	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
+	ADDQ        24(AX), DX
 	ADDQ        CX, DX
-	MOVQ        272(AX), SI
-	ADDQ        SI, DX
+	ADDQ        272(AX), DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        280(AX), DI
-	MOVQ        BX, R8
-	ADDQ        DI, R8
-	MOVQ        32(AX), DI
+	MOVQ        BX, DI
+	ADDQ        280(AX), DI
+	MOVQ        32(AX), R8
 	MOVQ        256(AX), R9
 	MOVQ        264(AX), R10
 	IMUL3Q      $+48, R10, R10
@@ -17551,27 +16891,25 @@ loop185:
 
 loop187:
 	MOVQ        288(AX), R11
-	MOVQ        40(R9), R12
-	ADDQ        R12, R11
+	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Z1
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif190
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z2
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z3
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z2
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z3
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif191
 	CMPQ        R12, $+0
@@ -17586,13 +16924,13 @@ endif191:
 	JLE         endif193
 	CMPQ        R12, $+1
 	JGT         endif194
-	VMOVDQU32.Z (R11)(DI*1), K1, Z2
+	VMOVDQU32.Z (R11)(R8*1), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif194:
 endif193:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif195
 	CMPQ        R12, $+2
@@ -17608,23 +16946,22 @@ endif195:
 endif190:
 	CMPQ        R11, $+4
 	JNE         endif198
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z2
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z3
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z4
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z5
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z2
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z3
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z4
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif199
 	VMOVDQU32.Z (R11), K1, Z6
@@ -17636,13 +16973,13 @@ endif199:
 	JLE         endif200
 	CMPQ        R12, $+1
 	JGT         endif201
-	VMOVDQU32.Z (R11)(DI*1), K1, Z2
+	VMOVDQU32.Z (R11)(R8*1), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
 endif201:
 endif200:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif202
 	CMPQ        R12, $+2
@@ -17655,7 +16992,7 @@ endif203:
 endif202:
 	CMPQ        R13, $+3
 	JLE         endif204
-	VMOVDQU32.Z (R11)(DI*1), K1, Z2
+	VMOVDQU32.Z (R11)(R8*1), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z5, Z2, Z0
 
@@ -17665,19 +17002,18 @@ endif204:
 endif198:
 	CMPQ        R11, $+2
 	JNE         endif206
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU32.Z (R12), K1, Z2
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z2
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif207
 	CMPQ        R12, $+0
@@ -17692,7 +17028,7 @@ endif207:
 	JLE         endif209
 	CMPQ        R12, $+1
 	JGT         endif210
-	VMOVDQU32.Z (R11)(DI*1), K1, Z2
+	VMOVDQU32.Z (R11)(R8*1), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
@@ -17701,16 +17037,15 @@ endif209:
 	JMP endif205
 
 endif206:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVDQU32.Z (R12), K1, Z2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVDQU32.Z (R11), K1, Z2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif211
 	CMPQ        R12, $+0
@@ -17729,20 +17064,17 @@ endif189:
 	JLT  loop187
 
 endif188:
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif213
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
 endif213:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif214
 	VBROADCASTSS 160(AX), Z1
 	VBROADCASTSS 164(AX), Z2
@@ -17752,15 +17084,13 @@ endif213:
 endif214:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	VMOVDQU32 Z0, K1, (DX)
 	ADDQ      $+1, BX
 	MOVQ      BX, CX
 	ADDQ      $+1, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
+	CMPQ      CX, (AX)
 	JLE       loop185
 
 endif186:
@@ -17768,33 +17098,26 @@ endif148:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif215
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif215:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -17829,17 +17152,15 @@ loop1:
 loop2:
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  264(AX), SI
 	MOVQ  304(AX), DI
 	MOVQ  312(AX), R8
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  280(AX), $+0
 	JNE   endif5
 
 loop6:
@@ -17925,15 +17246,14 @@ endif7:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), SI
 	MOVQ  328(AX), DI
 	MOVQ  264(AX), R8
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif12
 
 loop13:
@@ -18042,8 +17362,7 @@ endif3:
 
 endif18:
 	ADDQ $+1, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	CMPQ BX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18073,21 +17392,18 @@ loop1:
 loop2:
 	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  352(AX), SI
-	ADDQ  SI, DX
+	ADDQ  352(AX), DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
-	MOVQ  24(AX), DI
-	ADDQ  DI, SI
+	ADDQ  24(AX), SI
 	ADDQ  CX, SI
-	MOVQ  256(AX), DI
-	ADDQ  DI, SI
+	ADDQ  256(AX), SI
 	MOVQ  264(AX), DI
 	MOVQ  304(AX), R8
 	MOVQ  312(AX), R9
 	MOVQ  288(AX), R10
 	MOVQ  280(AX), R11
-	CMPQ  R11, $+0
+	CMPQ  280(AX), $+0
 	JNE   endif5
 
 loop6:
@@ -18108,8 +17424,7 @@ endif8:
 	VMOVUPS (SI), Z6
 
 endif9:
-	MOVQ    368(AX), R9
-	ADDQ    R9, DX
+	ADDQ    368(AX), DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
 	ADDQ    $+64, DI
@@ -18176,8 +17491,7 @@ endif19:
 	VMOVUPS (R11), Z11
 
 endif20:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PS Z0, Z7, Z12
 	VMOVAPS      Z10, Z13
@@ -18288,8 +17602,7 @@ endif33:
 	VMOVUPS (R11), Z14
 
 endif34:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PS Z0, Z6, Z15
 	VMOVAPS      Z12, Z16
@@ -18365,8 +17678,7 @@ endif42:
 	VMOVUPS (R11), Z9
 
 endif43:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PS  Z3, Z7, Z10
 	VMOVAPS      Z8, Z11
@@ -18432,8 +17744,7 @@ endif50:
 	VMOVUPS (R11), Z10
 
 endif51:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z8, Z11
 	VFMADD231PS  Z3, Z6, Z11
 	VFNMADD231PS Z3, Z6, Z8
@@ -18455,15 +17766,14 @@ endif10:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), SI
 	MOVQ  328(AX), DI
 	MOVQ  264(AX), R8
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif53
 
 loop54:
@@ -18659,21 +17969,18 @@ endif3:
 	KMOVQ DX, K1
 	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  352(AX), SI
-	ADDQ  SI, DX
+	ADDQ  352(AX), DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
-	MOVQ  24(AX), DI
-	ADDQ  DI, SI
+	ADDQ  24(AX), SI
 	ADDQ  CX, SI
-	MOVQ  256(AX), DI
-	ADDQ  DI, SI
+	ADDQ  256(AX), SI
 	MOVQ  264(AX), DI
 	MOVQ  304(AX), R8
 	MOVQ  312(AX), R9
 	MOVQ  288(AX), R10
 	MOVQ  280(AX), R11
-	CMPQ  R11, $+0
+	CMPQ  280(AX), $+0
 	JNE   endif67
 
 loop68:
@@ -18694,8 +18001,7 @@ endif70:
 	VMOVDQU32.Z (SI), K1, Z6
 
 endif71:
-	MOVQ    368(AX), R9
-	ADDQ    R9, DX
+	ADDQ    368(AX), DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
 	ADDQ    $+64, DI
@@ -18762,8 +18068,7 @@ endif81:
 	VMOVDQU32.Z (R11), K1, Z11
 
 endif82:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PS Z0, Z7, Z12
 	VMOVAPS      Z10, Z13
@@ -18874,8 +18179,7 @@ endif95:
 	VMOVDQU32.Z (R11), K1, Z14
 
 endif96:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PS Z0, Z6, Z15
 	VMOVAPS      Z12, Z16
@@ -18951,8 +18255,7 @@ endif104:
 	VMOVDQU32.Z (R11), K1, Z9
 
 endif105:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PS  Z3, Z7, Z10
 	VMOVAPS      Z8, Z11
@@ -19018,8 +18321,7 @@ endif112:
 	VMOVDQU32.Z (R11), K1, Z10
 
 endif113:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z8, Z11
 	VFMADD231PS  Z3, Z6, Z11
 	VFNMADD231PS Z3, Z6, Z8
@@ -19041,15 +18343,14 @@ endif72:
 endif66:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), CX
 	MOVQ  328(AX), SI
 	MOVQ  264(AX), DI
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
-	CMPQ  R9, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif115
 
 loop116:
@@ -19227,8 +18528,7 @@ endif117:
 endif114:
 endif65:
 	ADDQ $+1, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	CMPQ BX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19302,28 +18602,23 @@ loop1:
 loop2:
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  304(AX), SI
-	MOVQ  280(AX), DI
-	CMPQ  DI, $+0
+	CMPQ  280(AX), $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  264(AX), SI
 	MOVQ  304(AX), DI
 	MOVQ  312(AX), R8
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  280(AX), $+2
 	JNE   endif6
 
 loop7:
@@ -19459,42 +18754,36 @@ endif5:
 endif4:
 	MOVQ    72(AX), DI
 	IMULQ   BX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
+	ADDQ    64(AX), DI
 	ADDQ    CX, DI
 	MOVQ    144(AX), R8
 	IMULQ   BX, R8
-	MOVQ    136(AX), R9
-	ADDQ    R9, R8
+	ADDQ    136(AX), R8
 	ADDQ    CX, R8
 	MOVQ    376(AX), R9
 	MOVQ    360(AX), R10
 	IMULQ   BX, R10
-	MOVQ    352(AX), R11
-	ADDQ    R11, R10
+	ADDQ    352(AX), R10
 	SUBQ    R10, R9
 	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Z10
 	MOVQ    296(AX), R10
 	MOVQ    272(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    272(AX), $+0
 	JNE     endif16
 
 loop17:
 	VMOVUPS     (DX), Z11
 	VFMADD231PS Z0, Z11, Z9
 	VADDPS      Z10, Z11, Z11
-	MOVQ        136(AX), SI
-	CMPQ        SI, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif18
 	VMOVUPS     (R8), Z12
 	VADDPS      Z12, Z11, Z11
-	MOVQ        344(AX), SI
-	ADDQ        SI, R8
+	ADDQ        344(AX), R8
 
 endif18:
-	MOVQ         152(AX), SI
-	CMPQ         SI, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif19
 	VBROADCASTSS 160(AX), Z12
 	VBROADCASTSS 164(AX), Z13
@@ -19503,8 +18792,7 @@ endif18:
 
 endif19:
 	VMOVUPS Z11, (DI)
-	MOVQ    328(AX), SI
-	ADDQ    SI, DI
+	ADDQ    328(AX), DI
 	ADDQ    $+576, DX
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
@@ -19545,8 +18833,7 @@ loop22:
 	VADDPS      Z10, Z13, Z13
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z15, Z15
-	MOVQ        136(AX), R11
-	CMPQ        R11, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif23
 	MOVQ        R8, R11
 	MOVQ        336(AX), R12
@@ -19571,12 +18858,10 @@ loop22:
 endif26:
 endif25:
 endif24:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif23:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif27
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
@@ -19609,8 +18894,7 @@ endif27:
 endif30:
 endif29:
 endif28:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -19657,8 +18941,7 @@ loop33:
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z18, Z18
 	VADDPS      Z10, Z19, Z19
-	MOVQ        136(AX), R11
-	CMPQ        R11, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif34
 	MOVQ        R8, R11
 	MOVQ        336(AX), R12
@@ -19683,12 +18966,10 @@ loop33:
 endif37:
 endif36:
 endif35:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif34:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif38
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
@@ -19721,8 +19002,7 @@ endif38:
 endif41:
 endif40:
 endif39:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -19749,8 +19029,7 @@ loop44:
 	VFMADD231PS  Z0, Z11, Z9
 	VADDPS       Z10, Z15, Z15
 	VADDPS       Z10, Z13, Z13
-	MOVQ         136(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif45
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
@@ -19763,12 +19042,10 @@ loop44:
 	VADDPS       Z11, Z13, Z13
 
 endif46:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif45:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif47
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
@@ -19787,8 +19064,7 @@ endif47:
 	VMOVUPS Z13, (R11)
 
 endif48:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -19814,8 +19090,7 @@ loop49:
 	VFMADD231PS Z0, Z11, Z9
 	VADDPS      Z10, Z14, Z14
 	VADDPS      Z10, Z15, Z15
-	MOVQ        136(AX), R11
-	CMPQ        R11, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif50
 	MOVQ        R8, R11
 	MOVQ        336(AX), R12
@@ -19828,12 +19103,10 @@ loop49:
 	VADDPS      Z11, Z15, Z15
 
 endif51:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif50:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif52
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
@@ -19852,8 +19125,7 @@ endif52:
 	VMOVUPS Z15, (R11)
 
 endif53:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -19883,28 +19155,23 @@ endif3:
 	KMOVQ DX, K1
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  304(AX), SI
-	MOVQ  280(AX), DI
-	CMPQ  DI, $+0
+	CMPQ  280(AX), $+0
 	JEQ   endif55
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  264(AX), SI
 	MOVQ  304(AX), DI
 	MOVQ  312(AX), R8
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  280(AX), $+2
 	JNE   endif57
 
 loop58:
@@ -20040,42 +19307,36 @@ endif56:
 endif55:
 	MOVQ        72(AX), DI
 	IMULQ       BX, DI
-	MOVQ        64(AX), R8
-	ADDQ        R8, DI
+	ADDQ        64(AX), DI
 	ADDQ        CX, DI
 	MOVQ        144(AX), R8
 	IMULQ       BX, R8
-	MOVQ        136(AX), R9
-	ADDQ        R9, R8
+	ADDQ        136(AX), R8
 	ADDQ        CX, R8
 	MOVQ        376(AX), R9
 	MOVQ        360(AX), R10
 	IMULQ       BX, R10
-	MOVQ        352(AX), R11
-	ADDQ        R11, R10
+	ADDQ        352(AX), R10
 	SUBQ        R10, R9
 	MOVQ        112(AX), R10
 	VMOVDQU32.Z (R10)(CX*1), K1, Z10
 	MOVQ        296(AX), CX
 	MOVQ        272(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        272(AX), $+0
 	JNE         endif67
 
 loop68:
 	VMOVUPS     (DX), Z11
 	VFMADD231PS Z0, Z11, Z9
 	VADDPS      Z10, Z11, Z11
-	MOVQ        136(AX), SI
-	CMPQ        SI, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif69
 	VMOVDQU32.Z (R8), K1, Z12
 	VADDPS      Z12, Z11, Z11
-	MOVQ        344(AX), SI
-	ADDQ        SI, R8
+	ADDQ        344(AX), R8
 
 endif69:
-	MOVQ         152(AX), SI
-	CMPQ         SI, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif70
 	VBROADCASTSS 160(AX), Z12
 	VBROADCASTSS 164(AX), Z13
@@ -20084,8 +19345,7 @@ endif69:
 
 endif70:
 	VMOVDQU32 Z11, K1, (DI)
-	MOVQ      328(AX), SI
-	ADDQ      SI, DI
+	ADDQ      328(AX), DI
 	ADDQ      $+576, DX
 	ADDQ      $-1, CX
 	CMPQ      CX, $+0
@@ -20126,8 +19386,7 @@ loop73:
 	VADDPS      Z10, Z13, Z13
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z15, Z15
-	MOVQ        136(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif74
 	MOVQ        R8, R10
 	MOVQ        336(AX), R11
@@ -20152,12 +19411,10 @@ loop73:
 endif77:
 endif76:
 endif75:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif74:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif78
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
@@ -20190,8 +19447,7 @@ endif78:
 endif81:
 endif80:
 endif79:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -20238,8 +19494,7 @@ loop84:
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z18, Z18
 	VADDPS      Z10, Z19, Z19
-	MOVQ        136(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif85
 	MOVQ        R8, R10
 	MOVQ        336(AX), R11
@@ -20264,12 +19519,10 @@ loop84:
 endif88:
 endif87:
 endif86:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif85:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif89
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
@@ -20302,8 +19555,7 @@ endif89:
 endif92:
 endif91:
 endif90:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -20330,8 +19582,7 @@ loop95:
 	VFMADD231PS  Z0, Z11, Z9
 	VADDPS       Z10, Z15, Z15
 	VADDPS       Z10, Z13, Z13
-	MOVQ         136(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif96
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
@@ -20344,12 +19595,10 @@ loop95:
 	VADDPS       Z11, Z13, Z13
 
 endif97:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif96:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif98
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
@@ -20368,8 +19617,7 @@ endif98:
 	VMOVDQU32 Z13, K1, (R10)
 
 endif99:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -20395,8 +19643,7 @@ loop100:
 	VFMADD231PS Z0, Z11, Z9
 	VADDPS      Z10, Z14, Z14
 	VADDPS      Z10, Z15, Z15
-	MOVQ        136(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif101
 	MOVQ        R8, R10
 	MOVQ        336(AX), R11
@@ -20409,12 +19656,10 @@ loop100:
 	VADDPS      Z11, Z15, Z15
 
 endif102:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif101:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif103
 	VBROADCASTSS 160(AX), Z11
 	VBROADCASTSS 164(AX), Z12
@@ -20433,8 +19678,7 @@ endif103:
 	VMOVDQU32 Z15, K1, (R10)
 
 endif104:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -20446,8 +19690,7 @@ endif71:
 endif66:
 endif54:
 	ADDQ     $+1, BX
-	MOVQ     (AX), CX
-	CMPQ     BX, CX
+	CMPQ     BX, (AX)
 	JLT      loop1
 	VCMPPS   $0x04, Z9, Z9, K1
 	KORTESTW K1, K1
@@ -20468,8 +19711,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -20495,17 +19737,14 @@ loop4:
 	VMOVAPS Y0, Y6
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -20516,23 +19755,22 @@ loop4:
 
 loop6:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif9
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y9
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y9
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
 	VMOVUPS     (R11), Y10
@@ -20541,12 +19779,12 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VFMADD231PD Y7, Y10, Y1
 	VFMADD231PD Y8, Y10, Y0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VMOVUPS     (R11), Y10
@@ -20555,20 +19793,20 @@ endif11:
 	VFMADD231PD Y9, Y10, Y0
 
 endif12:
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VFMADD231PD Y7, Y10, Y3
 	VFMADD231PD Y8, Y10, Y2
 	VFMADD231PD Y9, Y10, Y1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y10
 	VFMADD231PD Y7, Y10, Y4
 	VFMADD231PD Y8, Y10, Y3
 	VFMADD231PD Y9, Y10, Y2
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VFMADD231PD Y7, Y10, Y5
 	VFMADD231PD Y8, Y10, Y4
 	VFMADD231PD Y9, Y10, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VMOVUPS     (R11), Y10
@@ -20579,12 +19817,12 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VFMADD231PD Y8, Y7, Y6
 	VFMADD231PD Y9, Y7, Y5
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VMOVUPS     (R11), Y7
@@ -20596,23 +19834,22 @@ endif15:
 endif9:
 	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y10
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y9
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
 	VMOVUPS     (R11), Y11
@@ -20621,12 +19858,12 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VFMADD231PD Y7, Y11, Y1
 	VFMADD231PD Y8, Y11, Y0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VMOVUPS     (R11), Y11
@@ -20635,23 +19872,23 @@ endif19:
 	VFMADD231PD Y9, Y11, Y0
 
 endif20:
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VFMADD231PD Y7, Y11, Y3
 	VFMADD231PD Y8, Y11, Y2
 	VFMADD231PD Y9, Y11, Y1
 	VFMADD231PD Y10, Y11, Y0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y11
 	VFMADD231PD Y7, Y11, Y4
 	VFMADD231PD Y8, Y11, Y3
 	VFMADD231PD Y9, Y11, Y2
 	VFMADD231PD Y10, Y11, Y1
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VFMADD231PD Y7, Y11, Y5
 	VFMADD231PD Y8, Y11, Y4
 	VFMADD231PD Y9, Y11, Y3
 	VFMADD231PD Y10, Y11, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y11
 	VFMADD231PD Y7, Y11, Y6
 	VFMADD231PD Y8, Y11, Y5
@@ -20659,13 +19896,13 @@ endif20:
 	VFMADD231PD Y10, Y11, Y3
 	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VFMADD231PD Y8, Y7, Y6
 	VFMADD231PD Y9, Y7, Y5
 	VFMADD231PD Y10, Y7, Y4
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VMOVUPS     (R11), Y7
@@ -20675,7 +19912,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VFMADD231PD Y10, Y7, Y6
 
 endif23:
@@ -20684,19 +19921,18 @@ endif23:
 endif17:
 	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y8
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
 	VMOVUPS     (R11), Y9
@@ -20705,12 +19941,12 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VFMADD231PD Y7, Y9, Y1
 	VFMADD231PD Y8, Y9, Y0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VMOVUPS     (R11), Y9
@@ -20718,21 +19954,21 @@ endif27:
 	VFMADD231PD Y8, Y9, Y1
 
 endif28:
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VFMADD231PD Y7, Y9, Y3
 	VFMADD231PD Y8, Y9, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y9
 	VFMADD231PD Y7, Y9, Y4
 	VFMADD231PD Y8, Y9, Y3
 	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VFMADD231PD Y7, Y9, Y5
 	VFMADD231PD Y8, Y9, Y4
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VMOVUPS     (R11), Y9
@@ -20742,23 +19978,22 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R11)(DI*1), Y7
+	VMOVUPS     (R11)(R8*1), Y7
 	VFMADD231PD Y8, Y7, Y6
 
 endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y7
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y7
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
 	VMOVUPS     (R11), Y8
@@ -20767,20 +20002,20 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VFMADD231PD Y7, Y8, Y1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VMOVUPS     (R11), Y8
 	VFMADD231PD Y7, Y8, Y2
 
 endif34:
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VFMADD231PD Y7, Y8, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VMOVUPS     (R11), Y8
@@ -20789,11 +20024,11 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VFMADD231PD Y7, Y8, Y5
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VMOVUPS     (R11), Y8
@@ -20808,13 +20043,11 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif38
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
@@ -20839,8 +20072,7 @@ endif7:
 	VADDPD  Y7, Y6, Y6
 
 endif38:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif39
 	VPBROADCASTQ 168(AX), Y7
 	VPBROADCASTQ 176(AX), Y8
@@ -20862,8 +20094,7 @@ endif38:
 endif39:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Y0, (DX)
@@ -20891,15 +20122,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
 
@@ -20919,17 +20148,14 @@ loop42:
 	VMOVUPS (DX), Y0
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -20940,23 +20166,22 @@ loop42:
 
 loop44:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif47
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif48
 	CMPQ        R12, $+0
@@ -20970,12 +20195,12 @@ endif48:
 	JLE         endif50
 	CMPQ        R12, $+1
 	JGT         endif51
-	VMOVUPS     (R11)(DI*1), Y1
+	VMOVUPS     (R11)(R8*1), Y1
 	VFMADD231PD Y2, Y1, Y0
 
 endif51:
 endif50:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif52
 	CMPQ        R12, $+2
@@ -20990,23 +20215,22 @@ endif52:
 endif47:
 	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
 	VMOVUPS     (R11), Y5
@@ -21017,12 +20241,12 @@ endif56:
 	JLE         endif57
 	CMPQ        R12, $+1
 	JGT         endif58
-	VMOVUPS     (R11)(DI*1), Y1
+	VMOVUPS     (R11)(R8*1), Y1
 	VFMADD231PD Y2, Y1, Y0
 
 endif58:
 endif57:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif59
 	CMPQ        R12, $+2
@@ -21034,7 +20258,7 @@ endif60:
 endif59:
 	CMPQ        R13, $+3
 	JLE         endif61
-	VMOVUPS     (R11)(DI*1), Y1
+	VMOVUPS     (R11)(R8*1), Y1
 	VFMADD231PD Y4, Y1, Y0
 
 endif61:
@@ -21043,19 +20267,18 @@ endif61:
 endif55:
 	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Y1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif64
 	CMPQ        R12, $+0
@@ -21069,7 +20292,7 @@ endif64:
 	JLE         endif66
 	CMPQ        R12, $+1
 	JGT         endif67
-	VMOVUPS     (R11)(DI*1), Y1
+	VMOVUPS     (R11)(R8*1), Y1
 	VFMADD231PD Y2, Y1, Y0
 
 endif67:
@@ -21077,16 +20300,15 @@ endif66:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Y1
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y1
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif68
 	CMPQ        R12, $+0
@@ -21104,20 +20326,17 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif70
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPD  Y1, Y0, Y0
 
 endif70:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif71
 	VPBROADCASTQ 168(AX), Y1
 	VPBROADCASTQ 176(AX), Y2
@@ -21127,8 +20346,7 @@ endif70:
 endif71:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    $+32, CX
@@ -21143,8 +20361,7 @@ endif43:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
@@ -21159,8 +20376,7 @@ endif41:
 	MOVQ         $+0, BX
 	MOVQ         BX, CX
 	ADDQ         $+1, CX
-	MOVQ         (AX), DX
-	CMPQ         CX, DX
+	CMPQ         CX, (AX)
 	JGT          endif74
 	PCALIGN      $0x40
 
@@ -21173,17 +20389,14 @@ loop73:
 	VMASKMOVPS (DX), Y1, Y0
 	MOVQ       32(AX), DX
 	IMULQ      BX, DX
-	MOVQ       24(AX), SI
-	ADDQ       SI, DX
+	ADDQ       24(AX), DX
 	ADDQ       CX, DX
-	MOVQ       272(AX), SI
-	ADDQ       SI, DX
+	ADDQ       272(AX), DX
 	MOVQ       48(AX), SI
 	ADDQ       CX, SI
-	MOVQ       280(AX), DI
-	MOVQ       BX, R8
-	ADDQ       DI, R8
-	MOVQ       32(AX), DI
+	MOVQ       BX, DI
+	ADDQ       280(AX), DI
+	MOVQ       32(AX), R8
 	MOVQ       256(AX), R9
 	MOVQ       264(AX), R10
 	IMUL3Q     $+48, R10, R10
@@ -21194,23 +20407,22 @@ loop73:
 
 loop75:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif78
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y2
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y3
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y2
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y3
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif79
 	CMPQ        R12, $+0
@@ -21224,12 +20436,12 @@ endif79:
 	JLE         endif81
 	CMPQ        R12, $+1
 	JGT         endif82
-	VMASKMOVPS  (R11)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(R8*1), Y1, Y2
 	VFMADD231PD Y3, Y2, Y0
 
 endif82:
 endif81:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif83
 	CMPQ        R12, $+2
@@ -21244,23 +20456,22 @@ endif83:
 endif78:
 	CMPQ        R11, $+4
 	JNE         endif86
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y2
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y3
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y4
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y5
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y2
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y3
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y4
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif87
 	VMASKMOVPS  (R11), Y1, Y6
@@ -21271,12 +20482,12 @@ endif87:
 	JLE         endif88
 	CMPQ        R12, $+1
 	JGT         endif89
-	VMASKMOVPS  (R11)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(R8*1), Y1, Y2
 	VFMADD231PD Y3, Y2, Y0
 
 endif89:
 endif88:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif90
 	CMPQ        R12, $+2
@@ -21288,7 +20499,7 @@ endif91:
 endif90:
 	CMPQ        R13, $+3
 	JLE         endif92
-	VMASKMOVPS  (R11)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(R8*1), Y1, Y2
 	VFMADD231PD Y5, Y2, Y0
 
 endif92:
@@ -21297,19 +20508,18 @@ endif92:
 endif86:
 	CMPQ        R11, $+2
 	JNE         endif94
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMASKMOVPS  (R12), Y1, Y2
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y2
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif95
 	CMPQ        R12, $+0
@@ -21323,7 +20533,7 @@ endif95:
 	JLE         endif97
 	CMPQ        R12, $+1
 	JGT         endif98
-	VMASKMOVPS  (R11)(DI*1), Y1, Y2
+	VMASKMOVPS  (R11)(R8*1), Y1, Y2
 	VFMADD231PD Y3, Y2, Y0
 
 endif98:
@@ -21331,16 +20541,15 @@ endif97:
 	JMP endif93
 
 endif94:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMASKMOVPS  (R12), Y1, Y2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMASKMOVPS  (R11), Y1, Y2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif99
 	CMPQ        R12, $+0
@@ -21358,20 +20567,17 @@ endif77:
 	JLT  loop75
 
 endif76:
-	MOVQ       136(AX), DX
-	CMPQ       DX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif101
 	MOVQ       144(AX), DX
 	IMULQ      BX, DX
-	MOVQ       136(AX), SI
-	ADDQ       SI, DX
+	ADDQ       136(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
 
 endif101:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif102
 	VPBROADCASTQ 168(AX), Y2
 	VPBROADCASTQ 176(AX), Y3
@@ -21381,15 +20587,13 @@ endif101:
 endif102:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y1, (DX)
 	ADDQ       $+1, BX
 	MOVQ       BX, CX
 	ADDQ       $+1, CX
-	MOVQ       (AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, (AX)
 	JLE        loop73
 
 endif74:
@@ -21397,33 +20601,26 @@ endif72:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif103
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif103:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -21443,8 +20640,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -21469,16 +20665,13 @@ loop4:
 	VMOVAPS      Y0, Y6
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -21489,29 +20682,27 @@ loop4:
 
 loop6:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Y7
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif9
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Y8
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y9
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y10
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Y8
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y9
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y10
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif10
 	VMOVUPS      (R11), Y11
@@ -21521,13 +20712,13 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PD Y8, Y11, Y1
 	VFMADD231PD Y9, Y11, Y0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VMOVUPS     (R11), Y11
@@ -21537,23 +20728,23 @@ endif11:
 	VFMADD231PD Y10, Y11, Y0
 
 endif12:
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PD Y8, Y11, Y3
 	VFMADD231PD Y9, Y11, Y2
 	VFMADD231PD Y10, Y11, Y1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PD Y8, Y11, Y4
 	VFMADD231PD Y9, Y11, Y3
 	VFMADD231PD Y10, Y11, Y2
-	VMOVUPS     (R11)(DI*1), Y11
+	VMOVUPS     (R11)(R8*1), Y11
 	VANDPS      Y11, Y7, Y11
 	VFMADD231PD Y8, Y11, Y5
 	VFMADD231PD Y9, Y11, Y4
 	VFMADD231PD Y10, Y11, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VMOVUPS     (R11), Y11
@@ -21565,13 +20756,13 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PD Y9, Y8, Y6
 	VFMADD231PD Y10, Y8, Y5
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VMOVUPS     (R11), Y8
@@ -21584,23 +20775,22 @@ endif15:
 endif9:
 	CMPQ         R11, $+4
 	JNE          endif17
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Y8
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y9
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y10
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y11
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Y8
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y9
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y10
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y11
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif18
 	VMOVUPS      (R11), Y12
@@ -21610,13 +20800,13 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(DI*1), Y12
+	VMOVUPS     (R11)(R8*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y1
 	VFMADD231PD Y9, Y12, Y0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VMOVUPS     (R11), Y12
@@ -21626,26 +20816,26 @@ endif19:
 	VFMADD231PD Y10, Y12, Y0
 
 endif20:
-	VMOVUPS     (R11)(DI*1), Y12
+	VMOVUPS     (R11)(R8*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y3
 	VFMADD231PD Y9, Y12, Y2
 	VFMADD231PD Y10, Y12, Y1
 	VFMADD231PD Y11, Y12, Y0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y4
 	VFMADD231PD Y9, Y12, Y3
 	VFMADD231PD Y10, Y12, Y2
 	VFMADD231PD Y11, Y12, Y1
-	VMOVUPS     (R11)(DI*1), Y12
+	VMOVUPS     (R11)(R8*1), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y5
 	VFMADD231PD Y9, Y12, Y4
 	VFMADD231PD Y10, Y12, Y3
 	VFMADD231PD Y11, Y12, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y12
 	VANDPS      Y12, Y7, Y12
 	VFMADD231PD Y8, Y12, Y6
@@ -21654,14 +20844,14 @@ endif20:
 	VFMADD231PD Y11, Y12, Y3
 	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PD Y9, Y8, Y6
 	VFMADD231PD Y10, Y8, Y5
 	VFMADD231PD Y11, Y8, Y4
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VMOVUPS     (R11), Y8
@@ -21672,7 +20862,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PD Y11, Y8, Y6
 
@@ -21682,19 +20872,18 @@ endif23:
 endif17:
 	CMPQ         R11, $+2
 	JNE          endif25
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Y8
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y9
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Y8
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y9
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif26
 	VMOVUPS      (R11), Y10
@@ -21704,13 +20893,13 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PD Y8, Y10, Y1
 	VFMADD231PD Y9, Y10, Y0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VMOVUPS     (R11), Y10
@@ -21719,24 +20908,24 @@ endif27:
 	VFMADD231PD Y9, Y10, Y1
 
 endif28:
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PD Y8, Y10, Y3
 	VFMADD231PD Y9, Y10, Y2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PD Y8, Y10, Y4
 	VFMADD231PD Y9, Y10, Y3
 	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R11)(DI*1), Y10
+	VMOVUPS     (R11)(R8*1), Y10
 	VANDPS      Y10, Y7, Y10
 	VFMADD231PD Y8, Y10, Y5
 	VFMADD231PD Y9, Y10, Y4
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VMOVUPS     (R11), Y10
@@ -21747,7 +20936,7 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R11)(DI*1), Y8
+	VMOVUPS     (R11)(R8*1), Y8
 	VANDPS      Y8, Y7, Y8
 	VFMADD231PD Y9, Y8, Y6
 
@@ -21755,16 +20944,15 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y8
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VPBROADCASTQ (R11), Y8
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif32
 	VMOVUPS      (R11), Y9
@@ -21774,12 +20962,12 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PD Y8, Y9, Y1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VMOVUPS     (R11), Y9
@@ -21787,10 +20975,10 @@ endif33:
 	VFMADD231PD Y8, Y9, Y2
 
 endif34:
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PD Y8, Y9, Y3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VMOVUPS     (R11), Y9
@@ -21800,12 +20988,12 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R11)(DI*1), Y9
+	VMOVUPS     (R11)(R8*1), Y9
 	VANDPS      Y9, Y7, Y9
 	VFMADD231PD Y8, Y9, Y5
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VMOVUPS     (R11), Y9
@@ -21827,13 +21015,11 @@ endif7:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif39
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif40
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Y7
@@ -21858,8 +21044,7 @@ endif7:
 	VADDPD  Y7, Y6, Y6
 
 endif40:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VPBROADCASTQ 168(AX), Y7
 	VPBROADCASTQ 176(AX), Y8
@@ -21881,8 +21066,7 @@ endif40:
 endif41:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Y0, (DX)
@@ -21909,13 +21093,11 @@ endif39:
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
-	MOVQ         136(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif42
 	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         136(AX), SI
-	ADDQ         SI, DX
+	ADDQ         136(AX), DX
 	ADDQ         CX, DX
 	MOVQ         144(AX), SI
 	VMASKMOVPS   (DX), Y8, Y7
@@ -21940,8 +21122,7 @@ endif39:
 	VADDPD       Y7, Y6, Y6
 
 endif42:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif43
 	VPBROADCASTQ 168(AX), Y7
 	VPBROADCASTQ 176(AX), Y9
@@ -21963,8 +21144,7 @@ endif42:
 endif43:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	MOVQ       72(AX), SI
 	VMASKMOVPS Y0, Y8, (DX)
@@ -21994,15 +21174,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif45
 	PCALIGN $0x40
 
@@ -22021,16 +21199,13 @@ loop46:
 	VPBROADCASTQ (DX), Y0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -22041,29 +21216,27 @@ loop46:
 
 loop48:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Y1
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif51
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Y2
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y3
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y4
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Y2
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y3
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y4
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif52
 	CMPQ         R12, $+0
@@ -22078,13 +21251,13 @@ endif52:
 	JLE         endif54
 	CMPQ        R12, $+1
 	JGT         endif55
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PD Y3, Y2, Y0
 
 endif55:
 endif54:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif56
 	CMPQ        R12, $+2
@@ -22100,23 +21273,22 @@ endif56:
 endif51:
 	CMPQ         R11, $+4
 	JNE          endif59
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Y2
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y3
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y4
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y5
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Y2
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y3
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y4
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y5
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif60
 	VMOVUPS      (R11), Y6
@@ -22128,13 +21300,13 @@ endif60:
 	JLE         endif61
 	CMPQ        R12, $+1
 	JGT         endif62
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PD Y3, Y2, Y0
 
 endif62:
 endif61:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif63
 	CMPQ        R12, $+2
@@ -22147,7 +21319,7 @@ endif64:
 endif63:
 	CMPQ        R13, $+3
 	JLE         endif65
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PD Y5, Y2, Y0
 
@@ -22157,19 +21329,18 @@ endif65:
 endif59:
 	CMPQ         R11, $+2
 	JNE          endif67
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Y2
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y3
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Y2
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y3
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif68
 	CMPQ         R12, $+0
@@ -22184,7 +21355,7 @@ endif68:
 	JLE         endif70
 	CMPQ        R12, $+1
 	JGT         endif71
-	VMOVUPS     (R11)(DI*1), Y2
+	VMOVUPS     (R11)(R8*1), Y2
 	VANDPS      Y2, Y1, Y2
 	VFMADD231PD Y3, Y2, Y0
 
@@ -22193,16 +21364,15 @@ endif70:
 	JMP endif66
 
 endif67:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Y2
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VPBROADCASTQ (R11), Y2
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif72
 	CMPQ         R12, $+0
@@ -22227,20 +21397,17 @@ endif49:
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
 	JLT     endif75
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif76
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPD  Y1, Y0, Y0
 
 endif76:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif77
 	VPBROADCASTQ 168(AX), Y1
 	VPBROADCASTQ 176(AX), Y2
@@ -22250,8 +21417,7 @@ endif76:
 endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	JMP     endif74
@@ -22265,20 +21431,17 @@ endif75:
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         136(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif78
 	MOVQ         144(AX), DX
 	IMULQ        BX, DX
-	MOVQ         136(AX), SI
-	ADDQ         SI, DX
+	ADDQ         136(AX), DX
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y2, Y1
 	VADDPD       Y1, Y0, Y0
 
 endif78:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif79
 	VPBROADCASTQ 168(AX), Y1
 	VPBROADCASTQ 176(AX), Y3
@@ -22288,8 +21451,7 @@ endif78:
 endif79:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y2, (DX)
 
@@ -22306,41 +21468,33 @@ endif47:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop44
 
 endif45:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif80
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif80:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -22373,17 +21527,15 @@ loop1:
 loop2:
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  264(AX), SI
 	MOVQ  304(AX), DI
 	MOVQ  312(AX), R8
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  280(AX), $+0
 	JNE   endif5
 
 loop6:
@@ -22471,15 +21623,14 @@ endif7:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), SI
 	MOVQ  328(AX), DI
 	MOVQ  264(AX), R8
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif12
 
 loop13:
@@ -22590,8 +21741,7 @@ endif3:
 
 endif18:
 	ADDQ $+1, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	CMPQ BX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22650,21 +21800,18 @@ loop1:
 loop2:
 	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  352(AX), SI
-	ADDQ  SI, DX
+	ADDQ  352(AX), DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
-	MOVQ  24(AX), DI
-	ADDQ  DI, SI
+	ADDQ  24(AX), SI
 	ADDQ  CX, SI
-	MOVQ  256(AX), DI
-	ADDQ  DI, SI
+	ADDQ  256(AX), SI
 	MOVQ  264(AX), DI
 	MOVQ  304(AX), R8
 	MOVQ  312(AX), R9
 	MOVQ  288(AX), R10
 	MOVQ  280(AX), R11
-	CMPQ  R11, $+0
+	CMPQ  280(AX), $+0
 	JNE   endif5
 
 loop6:
@@ -22685,8 +21832,7 @@ endif8:
 	VMOVUPS (SI), Y2
 
 endif9:
-	MOVQ    368(AX), R9
-	ADDQ    R9, DX
+	ADDQ    368(AX), DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
 	ADDQ    $+32, DI
@@ -22753,8 +21899,7 @@ endif19:
 	VMOVUPS (R11), Y7
 
 endif20:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Y5, Y8
 	VFNMADD231PD Y0, Y3, Y8
 	VMOVAPS      Y6, Y9
@@ -22870,8 +22015,7 @@ endif33:
 	VMOVUPS (R11), Y10
 
 endif34:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Y6, Y11
 	VFNMADD231PD Y0, Y2, Y11
 	VMOVAPS      Y8, Y12
@@ -22951,8 +22095,7 @@ endif42:
 	VMOVUPS (R11), Y5
 
 endif43:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y6
 	VFMADD213PD  Y4, Y3, Y6
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
@@ -23018,8 +22161,7 @@ endif50:
 	VMOVUPS (R11), Y6
 
 endif51:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
 	VFMADD213PD  Y4, Y2, Y7
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y8
@@ -23042,15 +22184,14 @@ endif10:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), SI
 	MOVQ  328(AX), DI
 	MOVQ  264(AX), R8
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif53
 
 loop54:
@@ -23257,21 +22398,18 @@ endif3:
 	VPCMPGTD     Y3, Y2, Y3
 	MOVQ         360(AX), DX
 	IMULQ        BX, DX
-	MOVQ         352(AX), SI
-	ADDQ         SI, DX
+	ADDQ         352(AX), DX
 	MOVQ         32(AX), SI
 	IMULQ        BX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
+	ADDQ         24(AX), SI
 	ADDQ         CX, SI
-	MOVQ         256(AX), DI
-	ADDQ         DI, SI
+	ADDQ         256(AX), SI
 	MOVQ         264(AX), DI
 	MOVQ         304(AX), R8
 	MOVQ         312(AX), R9
 	MOVQ         288(AX), R10
 	MOVQ         280(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         280(AX), $+0
 	JNE          endif67
 
 loop68:
@@ -23292,8 +22430,7 @@ endif70:
 	VMASKMOVPS (SI), Y3, Y2
 
 endif71:
-	MOVQ    368(AX), R9
-	ADDQ    R9, DX
+	ADDQ    368(AX), DX
 	VMOVUPS Y2, (DI)
 	ADDQ    R8, SI
 	ADDQ    $+32, DI
@@ -23360,8 +22497,7 @@ endif81:
 	VMASKMOVPS (R11), Y3, Y8
 
 endif82:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Y6, Y9
 	VFNMADD231PD Y0, Y4, Y9
 	VMOVAPS      Y7, Y10
@@ -23477,8 +22613,7 @@ endif95:
 	VMASKMOVPS (R11), Y3, Y11
 
 endif96:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Y7, Y12
 	VFNMADD231PD Y0, Y2, Y12
 	VMOVAPS      Y9, Y13
@@ -23558,8 +22693,7 @@ endif104:
 	VMASKMOVPS (R11), Y3, Y6
 
 endif105:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
 	VFMADD213PD  Y5, Y4, Y7
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y8
@@ -23625,8 +22759,7 @@ endif112:
 	VMASKMOVPS (R11), Y3, Y7
 
 endif113:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y8
 	VFMADD213PD  Y5, Y2, Y8
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y9
@@ -23649,15 +22782,14 @@ endif72:
 endif66:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), CX
 	MOVQ  328(AX), SI
 	MOVQ  264(AX), DI
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
-	CMPQ  R9, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif115
 
 loop116:
@@ -23845,8 +22977,7 @@ endif117:
 endif114:
 endif65:
 	ADDQ $+1, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	CMPQ BX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23926,28 +23057,23 @@ loop1:
 loop2:
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  304(AX), SI
-	MOVQ  280(AX), DI
-	CMPQ  DI, $+0
+	CMPQ  280(AX), $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  264(AX), SI
 	MOVQ  304(AX), DI
 	MOVQ  312(AX), R8
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  280(AX), $+2
 	JNE   endif6
 
 loop7:
@@ -24096,42 +23222,36 @@ endif5:
 endif4:
 	MOVQ    72(AX), DI
 	IMULQ   BX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
+	ADDQ    64(AX), DI
 	ADDQ    CX, DI
 	MOVQ    144(AX), R8
 	IMULQ   BX, R8
-	MOVQ    136(AX), R9
-	ADDQ    R9, R8
+	ADDQ    136(AX), R8
 	ADDQ    CX, R8
 	MOVQ    376(AX), R9
 	MOVQ    360(AX), R10
 	IMULQ   BX, R10
-	MOVQ    352(AX), R11
-	ADDQ    R11, R10
+	ADDQ    352(AX), R10
 	SUBQ    R10, R9
 	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Y4
 	MOVQ    296(AX), R10
 	MOVQ    272(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    272(AX), $+0
 	JNE     endif16
 
 loop17:
 	VMOVUPS     (DX), Y5
 	VFMADD231PD Y0, Y5, Y3
 	VADDPD      Y4, Y5, Y5
-	MOVQ        136(AX), SI
-	CMPQ        SI, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif18
 	VMOVUPS     (R8), Y6
 	VADDPD      Y6, Y5, Y5
-	MOVQ        344(AX), SI
-	ADDQ        SI, R8
+	ADDQ        344(AX), R8
 
 endif18:
-	MOVQ         152(AX), SI
-	CMPQ         SI, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif19
 	VPBROADCASTQ 168(AX), Y6
 	VPBROADCASTQ 176(AX), Y7
@@ -24140,8 +23260,7 @@ endif18:
 
 endif19:
 	VMOVUPS Y5, (DI)
-	MOVQ    328(AX), SI
-	ADDQ    SI, DI
+	ADDQ    328(AX), DI
 	ADDQ    $+288, DX
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
@@ -24186,8 +23305,7 @@ loop22:
 	VADDPD       Y4, Y7, Y7
 	VADDPD       Y4, Y12, Y12
 	VADDPD       Y4, Y9, Y9
-	MOVQ         136(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif23
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
@@ -24212,12 +23330,10 @@ loop22:
 endif26:
 endif25:
 endif24:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif23:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif27
 	VPBROADCASTQ 168(AX), Y5
 	VPBROADCASTQ 176(AX), Y6
@@ -24250,8 +23366,7 @@ endif27:
 endif30:
 endif29:
 endif28:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -24302,8 +23417,7 @@ loop33:
 	VADDPD       Y4, Y11, Y11
 	VADDPD       Y4, Y12, Y12
 	VADDPD       Y4, Y13, Y13
-	MOVQ         136(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif34
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
@@ -24328,12 +23442,10 @@ loop33:
 endif37:
 endif36:
 endif35:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif34:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif38
 	VPBROADCASTQ 168(AX), Y5
 	VPBROADCASTQ 176(AX), Y6
@@ -24366,8 +23478,7 @@ endif38:
 endif41:
 endif40:
 endif39:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -24397,8 +23508,7 @@ loop44:
 	VFMADD231PD  Y0, Y5, Y3
 	VADDPD       Y4, Y10, Y10
 	VADDPD       Y4, Y7, Y7
-	MOVQ         136(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif45
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
@@ -24411,12 +23521,10 @@ loop44:
 	VADDPD       Y5, Y7, Y7
 
 endif46:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif45:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif47
 	VPBROADCASTQ 168(AX), Y5
 	VPBROADCASTQ 176(AX), Y6
@@ -24435,8 +23543,7 @@ endif47:
 	VMOVUPS Y7, (R11)
 
 endif48:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -24464,8 +23571,7 @@ loop49:
 	VFMADD231PD  Y0, Y5, Y3
 	VADDPD       Y4, Y8, Y8
 	VADDPD       Y4, Y9, Y9
-	MOVQ         136(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif50
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
@@ -24478,12 +23584,10 @@ loop49:
 	VADDPD       Y5, Y9, Y9
 
 endif51:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif50:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif52
 	VPBROADCASTQ 168(AX), Y5
 	VPBROADCASTQ 176(AX), Y6
@@ -24502,8 +23606,7 @@ endif52:
 	VMOVUPS Y9, (R11)
 
 endif53:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -24534,28 +23637,23 @@ endif3:
 	VPCMPGTD     Y5, Y4, Y5
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
-	ADDQ         SI, DX
+	ADDQ         256(AX), DX
 	MOVQ         304(AX), SI
-	MOVQ         280(AX), DI
-	CMPQ         DI, $+0
+	CMPQ         280(AX), $+0
 	JEQ          endif55
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         256(AX), SI
-	ADDQ         SI, DX
+	ADDQ         256(AX), DX
 	MOVQ         264(AX), SI
 	MOVQ         304(AX), DI
 	MOVQ         312(AX), R8
 	MOVQ         288(AX), R9
 	MOVQ         280(AX), R10
-	CMPQ         R10, $+2
+	CMPQ         280(AX), $+2
 	JNE          endif57
 
 loop58:
@@ -24704,42 +23802,36 @@ endif56:
 endif55:
 	MOVQ       72(AX), DI
 	IMULQ      BX, DI
-	MOVQ       64(AX), R8
-	ADDQ       R8, DI
+	ADDQ       64(AX), DI
 	ADDQ       CX, DI
 	MOVQ       144(AX), R8
 	IMULQ      BX, R8
-	MOVQ       136(AX), R9
-	ADDQ       R9, R8
+	ADDQ       136(AX), R8
 	ADDQ       CX, R8
 	MOVQ       376(AX), R9
 	MOVQ       360(AX), R10
 	IMULQ      BX, R10
-	MOVQ       352(AX), R11
-	ADDQ       R11, R10
+	ADDQ       352(AX), R10
 	SUBQ       R10, R9
 	MOVQ       112(AX), R10
 	VMASKMOVPS (R10)(CX*1), Y5, Y4
 	MOVQ       296(AX), CX
 	MOVQ       272(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       272(AX), $+0
 	JNE        endif67
 
 loop68:
 	VMOVUPS     (DX), Y6
 	VFMADD231PD Y0, Y6, Y3
 	VADDPD      Y4, Y6, Y6
-	MOVQ        136(AX), SI
-	CMPQ        SI, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif69
 	VMASKMOVPS  (R8), Y5, Y7
 	VADDPD      Y7, Y6, Y6
-	MOVQ        344(AX), SI
-	ADDQ        SI, R8
+	ADDQ        344(AX), R8
 
 endif69:
-	MOVQ         152(AX), SI
-	CMPQ         SI, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif70
 	VPBROADCASTQ 168(AX), Y7
 	VPBROADCASTQ 176(AX), Y8
@@ -24748,8 +23840,7 @@ endif69:
 
 endif70:
 	VMASKMOVPS Y6, Y5, (DI)
-	MOVQ       328(AX), SI
-	ADDQ       SI, DI
+	ADDQ       328(AX), DI
 	ADDQ       $+288, DX
 	ADDQ       $-1, CX
 	CMPQ       CX, $+0
@@ -24794,8 +23885,7 @@ loop73:
 	VADDPD       Y4, Y8, Y8
 	VADDPD       Y4, Y13, Y13
 	VADDPD       Y4, Y10, Y10
-	MOVQ         136(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif74
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
@@ -24820,12 +23910,10 @@ loop73:
 endif77:
 endif76:
 endif75:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif74:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif78
 	VPBROADCASTQ 168(AX), Y6
 	VPBROADCASTQ 176(AX), Y7
@@ -24858,8 +23946,7 @@ endif78:
 endif81:
 endif80:
 endif79:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -24910,8 +23997,7 @@ loop84:
 	VADDPD       Y4, Y12, Y12
 	VADDPD       Y4, Y13, Y13
 	VADDPD       Y4, Y14, Y14
-	MOVQ         136(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif85
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
@@ -24936,12 +24022,10 @@ loop84:
 endif88:
 endif87:
 endif86:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif85:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif89
 	VPBROADCASTQ 168(AX), Y6
 	VPBROADCASTQ 176(AX), Y7
@@ -24974,8 +24058,7 @@ endif89:
 endif92:
 endif91:
 endif90:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -25005,8 +24088,7 @@ loop95:
 	VFMADD231PD  Y0, Y6, Y3
 	VADDPD       Y4, Y11, Y11
 	VADDPD       Y4, Y8, Y8
-	MOVQ         136(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif96
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
@@ -25019,12 +24101,10 @@ loop95:
 	VADDPD       Y6, Y8, Y8
 
 endif97:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif96:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif98
 	VPBROADCASTQ 168(AX), Y6
 	VPBROADCASTQ 176(AX), Y7
@@ -25043,8 +24123,7 @@ endif98:
 	VMASKMOVPS Y8, Y5, (R10)
 
 endif99:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -25072,8 +24151,7 @@ loop100:
 	VFMADD231PD  Y0, Y6, Y3
 	VADDPD       Y4, Y9, Y9
 	VADDPD       Y4, Y10, Y10
-	MOVQ         136(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif101
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
@@ -25086,12 +24164,10 @@ loop100:
 	VADDPD       Y6, Y10, Y10
 
 endif102:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif101:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif103
 	VPBROADCASTQ 168(AX), Y6
 	VPBROADCASTQ 176(AX), Y7
@@ -25110,8 +24186,7 @@ endif103:
 	VMASKMOVPS Y10, Y5, (R10)
 
 endif104:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+288, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -25123,8 +24198,7 @@ endif71:
 endif66:
 endif54:
 	ADDQ   $+1, BX
-	MOVQ   (AX), CX
-	CMPQ   BX, CX
+	CMPQ   BX, (AX)
 	JLT    loop1
 	VCMPPD $0x04, Y3, Y3, Y3
 	VPTEST Y3, Y3
@@ -25157,8 +24231,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -25184,17 +24257,14 @@ loop4:
 	VMOVAPS Z0, Z6
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -25205,23 +24275,22 @@ loop4:
 
 loop6:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif9
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z9
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
 	VMOVUPS     (R11), Z10
@@ -25230,12 +24299,12 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VFMADD231PD Z7, Z10, Z1
 	VFMADD231PD Z8, Z10, Z0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VMOVUPS     (R11), Z10
@@ -25244,20 +24313,20 @@ endif11:
 	VFMADD231PD Z9, Z10, Z0
 
 endif12:
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VFMADD231PD Z7, Z10, Z3
 	VFMADD231PD Z8, Z10, Z2
 	VFMADD231PD Z9, Z10, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z10
 	VFMADD231PD Z7, Z10, Z4
 	VFMADD231PD Z8, Z10, Z3
 	VFMADD231PD Z9, Z10, Z2
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VFMADD231PD Z7, Z10, Z5
 	VFMADD231PD Z8, Z10, Z4
 	VFMADD231PD Z9, Z10, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VMOVUPS     (R11), Z10
@@ -25268,12 +24337,12 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VFMADD231PD Z8, Z7, Z6
 	VFMADD231PD Z9, Z7, Z5
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VMOVUPS     (R11), Z7
@@ -25285,23 +24354,22 @@ endif15:
 endif9:
 	CMPQ        R11, $+4
 	JNE         endif17
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z10
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z8
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
 	VMOVUPS     (R11), Z11
@@ -25310,12 +24378,12 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VFMADD231PD Z7, Z11, Z1
 	VFMADD231PD Z8, Z11, Z0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VMOVUPS     (R11), Z11
@@ -25324,23 +24392,23 @@ endif19:
 	VFMADD231PD Z9, Z11, Z0
 
 endif20:
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VFMADD231PD Z7, Z11, Z3
 	VFMADD231PD Z8, Z11, Z2
 	VFMADD231PD Z9, Z11, Z1
 	VFMADD231PD Z10, Z11, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z11
 	VFMADD231PD Z7, Z11, Z4
 	VFMADD231PD Z8, Z11, Z3
 	VFMADD231PD Z9, Z11, Z2
 	VFMADD231PD Z10, Z11, Z1
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VFMADD231PD Z7, Z11, Z5
 	VFMADD231PD Z8, Z11, Z4
 	VFMADD231PD Z9, Z11, Z3
 	VFMADD231PD Z10, Z11, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z11
 	VFMADD231PD Z7, Z11, Z6
 	VFMADD231PD Z8, Z11, Z5
@@ -25348,13 +24416,13 @@ endif20:
 	VFMADD231PD Z10, Z11, Z3
 	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VFMADD231PD Z8, Z7, Z6
 	VFMADD231PD Z9, Z7, Z5
 	VFMADD231PD Z10, Z7, Z4
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VMOVUPS     (R11), Z7
@@ -25364,7 +24432,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VFMADD231PD Z10, Z7, Z6
 
 endif23:
@@ -25373,19 +24441,18 @@ endif23:
 endif17:
 	CMPQ        R11, $+2
 	JNE         endif25
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z7
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z8
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z7
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z8
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
 	VMOVUPS     (R11), Z9
@@ -25394,12 +24461,12 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VFMADD231PD Z7, Z9, Z1
 	VFMADD231PD Z8, Z9, Z0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VMOVUPS     (R11), Z9
@@ -25407,21 +24474,21 @@ endif27:
 	VFMADD231PD Z8, Z9, Z1
 
 endif28:
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VFMADD231PD Z7, Z9, Z3
 	VFMADD231PD Z8, Z9, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z9
 	VFMADD231PD Z7, Z9, Z4
 	VFMADD231PD Z8, Z9, Z3
 	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VFMADD231PD Z7, Z9, Z5
 	VFMADD231PD Z8, Z9, Z4
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VMOVUPS     (R11), Z9
@@ -25431,23 +24498,22 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R11)(DI*1), Z7
+	VMOVUPS     (R11)(R8*1), Z7
 	VFMADD231PD Z8, Z7, Z6
 
 endif31:
 	JMP endif24
 
 endif25:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z7
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z7
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
 	VMOVUPS     (R11), Z8
@@ -25456,20 +24522,20 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VFMADD231PD Z7, Z8, Z1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VMOVUPS     (R11), Z8
 	VFMADD231PD Z7, Z8, Z2
 
 endif34:
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VFMADD231PD Z7, Z8, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VMOVUPS     (R11), Z8
@@ -25478,11 +24544,11 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VFMADD231PD Z7, Z8, Z5
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VMOVUPS     (R11), Z8
@@ -25497,13 +24563,11 @@ endif8:
 	JLT  loop6
 
 endif7:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif38
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
@@ -25528,8 +24592,7 @@ endif7:
 	VADDPD  Z7, Z6, Z6
 
 endif38:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif39
 	VPBROADCASTQ 168(AX), Z7
 	VPBROADCASTQ 176(AX), Z8
@@ -25551,8 +24614,7 @@ endif38:
 endif39:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -25580,15 +24642,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
 
@@ -25608,17 +24668,14 @@ loop42:
 	VMOVUPS (DX), Z0
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	ADDQ    CX, DX
-	MOVQ    272(AX), SI
-	ADDQ    SI, DX
+	ADDQ    272(AX), DX
 	MOVQ    48(AX), SI
 	ADDQ    CX, SI
-	MOVQ    280(AX), DI
-	MOVQ    BX, R8
-	ADDQ    DI, R8
-	MOVQ    32(AX), DI
+	MOVQ    BX, DI
+	ADDQ    280(AX), DI
+	MOVQ    32(AX), R8
 	MOVQ    256(AX), R9
 	MOVQ    264(AX), R10
 	IMUL3Q  $+48, R10, R10
@@ -25629,23 +24686,22 @@ loop42:
 
 loop44:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif47
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif48
 	CMPQ        R12, $+0
@@ -25659,12 +24715,12 @@ endif48:
 	JLE         endif50
 	CMPQ        R12, $+1
 	JGT         endif51
-	VMOVUPS     (R11)(DI*1), Z1
+	VMOVUPS     (R11)(R8*1), Z1
 	VFMADD231PD Z2, Z1, Z0
 
 endif51:
 endif50:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif52
 	CMPQ        R12, $+2
@@ -25679,23 +24735,22 @@ endif52:
 endif47:
 	CMPQ        R11, $+4
 	JNE         endif55
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z2
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z3
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
 	VMOVUPS     (R11), Z5
@@ -25706,12 +24761,12 @@ endif56:
 	JLE         endif57
 	CMPQ        R12, $+1
 	JGT         endif58
-	VMOVUPS     (R11)(DI*1), Z1
+	VMOVUPS     (R11)(R8*1), Z1
 	VFMADD231PD Z2, Z1, Z0
 
 endif58:
 endif57:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif59
 	CMPQ        R12, $+2
@@ -25723,7 +24778,7 @@ endif60:
 endif59:
 	CMPQ        R13, $+3
 	JLE         endif61
-	VMOVUPS     (R11)(DI*1), Z1
+	VMOVUPS     (R11)(R8*1), Z1
 	VFMADD231PD Z4, Z1, Z0
 
 endif61:
@@ -25732,19 +24787,18 @@ endif61:
 endif55:
 	CMPQ        R11, $+2
 	JNE         endif63
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVUPS     (R12), Z1
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z1
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif64
 	CMPQ        R12, $+0
@@ -25758,7 +24812,7 @@ endif64:
 	JLE         endif66
 	CMPQ        R12, $+1
 	JGT         endif67
-	VMOVUPS     (R11)(DI*1), Z1
+	VMOVUPS     (R11)(R8*1), Z1
 	VFMADD231PD Z2, Z1, Z0
 
 endif67:
@@ -25766,16 +24820,15 @@ endif66:
 	JMP endif62
 
 endif63:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVUPS     (R12), Z1
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z1
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif68
 	CMPQ        R12, $+0
@@ -25793,20 +24846,17 @@ endif46:
 	JLT  loop44
 
 endif45:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif70
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPD  Z1, Z0, Z0
 
 endif70:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif71
 	VPBROADCASTQ 168(AX), Z1
 	VPBROADCASTQ 176(AX), Z2
@@ -25816,8 +24866,7 @@ endif70:
 endif71:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    $+64, CX
@@ -25832,8 +24881,7 @@ endif43:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
@@ -25847,8 +24895,7 @@ endif41:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif74
 	PCALIGN $0x40
 
@@ -25861,17 +24908,14 @@ loop73:
 	VMOVDQU64.Z (DX), K1, Z0
 	MOVQ        32(AX), DX
 	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
+	ADDQ        24(AX), DX
 	ADDQ        CX, DX
-	MOVQ        272(AX), SI
-	ADDQ        SI, DX
+	ADDQ        272(AX), DX
 	MOVQ        48(AX), SI
 	ADDQ        CX, SI
-	MOVQ        280(AX), DI
-	MOVQ        BX, R8
-	ADDQ        DI, R8
-	MOVQ        32(AX), DI
+	MOVQ        BX, DI
+	ADDQ        280(AX), DI
+	MOVQ        32(AX), R8
 	MOVQ        256(AX), R9
 	MOVQ        264(AX), R10
 	IMUL3Q      $+48, R10, R10
@@ -25882,23 +24926,22 @@ loop73:
 
 loop75:
 	MOVQ        16(R9), R11
-	CMPQ        R11, $+3
+	CMPQ        16(R9), $+3
 	JNE         endif78
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU64.Z (R12), K1, Z1
-	ADDQ        R11, R12
-	VMOVDQU64.Z (R12), K1, Z2
-	ADDQ        R11, R12
-	VMOVDQU64.Z (R12), K1, Z3
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU64.Z (R11), K1, Z1
+	ADDQ        R12, R11
+	VMOVDQU64.Z (R11), K1, Z2
+	ADDQ        R12, R11
+	VMOVDQU64.Z (R11), K1, Z3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif79
 	CMPQ        R12, $+0
@@ -25912,12 +24955,12 @@ endif79:
 	JLE         endif81
 	CMPQ        R12, $+1
 	JGT         endif82
-	VMOVDQU64.Z (R11)(DI*1), K1, Z1
+	VMOVDQU64.Z (R11)(R8*1), K1, Z1
 	VFMADD231PD Z2, Z1, Z0
 
 endif82:
 endif81:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif83
 	CMPQ        R12, $+2
@@ -25932,23 +24975,22 @@ endif83:
 endif78:
 	CMPQ        R11, $+4
 	JNE         endif86
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU64.Z (R12), K1, Z1
-	ADDQ        R11, R12
-	VMOVDQU64.Z (R12), K1, Z2
-	ADDQ        R11, R12
-	VMOVDQU64.Z (R12), K1, Z3
-	ADDQ        R11, R12
-	VMOVDQU64.Z (R12), K1, Z4
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU64.Z (R11), K1, Z1
+	ADDQ        R12, R11
+	VMOVDQU64.Z (R11), K1, Z2
+	ADDQ        R12, R11
+	VMOVDQU64.Z (R11), K1, Z3
+	ADDQ        R12, R11
+	VMOVDQU64.Z (R11), K1, Z4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif87
 	VMOVDQU64.Z (R11), K1, Z5
@@ -25959,12 +25001,12 @@ endif87:
 	JLE         endif88
 	CMPQ        R12, $+1
 	JGT         endif89
-	VMOVDQU64.Z (R11)(DI*1), K1, Z1
+	VMOVDQU64.Z (R11)(R8*1), K1, Z1
 	VFMADD231PD Z2, Z1, Z0
 
 endif89:
 endif88:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif90
 	CMPQ        R12, $+2
@@ -25976,7 +25018,7 @@ endif91:
 endif90:
 	CMPQ        R13, $+3
 	JLE         endif92
-	VMOVDQU64.Z (R11)(DI*1), K1, Z1
+	VMOVDQU64.Z (R11)(R8*1), K1, Z1
 	VFMADD231PD Z4, Z1, Z0
 
 endif92:
@@ -25985,19 +25027,18 @@ endif92:
 endif86:
 	CMPQ        R11, $+2
 	JNE         endif94
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	MOVQ        56(AX), R11
-	VMOVDQU64.Z (R12), K1, Z1
-	ADDQ        R11, R12
-	VMOVDQU64.Z (R12), K1, Z2
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU64.Z (R11), K1, Z1
+	ADDQ        R12, R11
+	VMOVDQU64.Z (R11), K1, Z2
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif95
 	CMPQ        R12, $+0
@@ -26011,7 +25052,7 @@ endif95:
 	JLE         endif97
 	CMPQ        R12, $+1
 	JGT         endif98
-	VMOVDQU64.Z (R11)(DI*1), K1, Z1
+	VMOVDQU64.Z (R11)(R8*1), K1, Z1
 	VFMADD231PD Z2, Z1, Z0
 
 endif98:
@@ -26019,16 +25060,15 @@ endif97:
 	JMP endif93
 
 endif94:
-	MOVQ        8(R9), R11
-	MOVQ        SI, R12
-	ADDQ        R11, R12
-	VMOVDQU64.Z (R12), K1, Z1
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVDQU64.Z (R11), K1, Z1
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
-	SUBQ        R8, R12
+	SUBQ        DI, R12
 	MOVQ        32(R9), R13
-	SUBQ        R8, R13
+	SUBQ        DI, R13
 	CMPQ        R13, $+0
 	JLE         endif99
 	CMPQ        R12, $+0
@@ -26046,20 +25086,17 @@ endif77:
 	JLT  loop75
 
 endif76:
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif101
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
 endif101:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif102
 	VPBROADCASTQ 168(AX), Z1
 	VPBROADCASTQ 176(AX), Z2
@@ -26069,15 +25106,13 @@ endif101:
 endif102:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	VMOVDQU64 Z0, K1, (DX)
 	ADDQ      $+1, BX
 	MOVQ      BX, CX
 	ADDQ      $+1, CX
-	MOVQ      (AX), DX
-	CMPQ      CX, DX
+	CMPQ      CX, (AX)
 	JLE       loop73
 
 endif74:
@@ -26085,33 +25120,26 @@ endif72:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif103
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif103:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -26125,8 +25153,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -26151,16 +25178,13 @@ loop4:
 	VMOVAPS      Z0, Z6
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -26171,29 +25195,27 @@ loop4:
 
 loop6:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Z7
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif9
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Z8
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z9
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z10
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Z8
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z9
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z10
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif10
 	VMOVUPS      (R11), Z11
@@ -26203,13 +25225,13 @@ loop6:
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PD Z8, Z11, Z1
 	VFMADD231PD Z9, Z11, Z0
 
 endif11:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
 	VMOVUPS     (R11), Z11
@@ -26219,23 +25241,23 @@ endif11:
 	VFMADD231PD Z10, Z11, Z0
 
 endif12:
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PD Z8, Z11, Z3
 	VFMADD231PD Z9, Z11, Z2
 	VFMADD231PD Z10, Z11, Z1
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PD Z8, Z11, Z4
 	VFMADD231PD Z9, Z11, Z3
 	VFMADD231PD Z10, Z11, Z2
-	VMOVUPS     (R11)(DI*1), Z11
+	VMOVUPS     (R11)(R8*1), Z11
 	VANDPS      Z11, Z7, Z11
 	VFMADD231PD Z8, Z11, Z5
 	VFMADD231PD Z9, Z11, Z4
 	VFMADD231PD Z10, Z11, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif13
 	VMOVUPS     (R11), Z11
@@ -26247,13 +25269,13 @@ endif12:
 endif13:
 	CMPQ        R13, $+7
 	JLE         endif14
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PD Z9, Z8, Z6
 	VFMADD231PD Z10, Z8, Z5
 
 endif14:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif15
 	VMOVUPS     (R11), Z8
@@ -26266,23 +25288,22 @@ endif15:
 endif9:
 	CMPQ         R11, $+4
 	JNE          endif17
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Z8
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z9
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z10
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z11
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Z8
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z9
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z10
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z11
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif18
 	VMOVUPS      (R11), Z12
@@ -26292,13 +25313,13 @@ endif9:
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(DI*1), Z12
+	VMOVUPS     (R11)(R8*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z1
 	VFMADD231PD Z9, Z12, Z0
 
 endif19:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
 	VMOVUPS     (R11), Z12
@@ -26308,26 +25329,26 @@ endif19:
 	VFMADD231PD Z10, Z12, Z0
 
 endif20:
-	VMOVUPS     (R11)(DI*1), Z12
+	VMOVUPS     (R11)(R8*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z3
 	VFMADD231PD Z9, Z12, Z2
 	VFMADD231PD Z10, Z12, Z1
 	VFMADD231PD Z11, Z12, Z0
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z4
 	VFMADD231PD Z9, Z12, Z3
 	VFMADD231PD Z10, Z12, Z2
 	VFMADD231PD Z11, Z12, Z1
-	VMOVUPS     (R11)(DI*1), Z12
+	VMOVUPS     (R11)(R8*1), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z5
 	VFMADD231PD Z9, Z12, Z4
 	VFMADD231PD Z10, Z12, Z3
 	VFMADD231PD Z11, Z12, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z12
 	VANDPS      Z12, Z7, Z12
 	VFMADD231PD Z8, Z12, Z6
@@ -26336,14 +25357,14 @@ endif20:
 	VFMADD231PD Z11, Z12, Z3
 	CMPQ        R13, $+7
 	JLE         endif21
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PD Z9, Z8, Z6
 	VFMADD231PD Z10, Z8, Z5
 	VFMADD231PD Z11, Z8, Z4
 
 endif21:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+8
 	JLE         endif22
 	VMOVUPS     (R11), Z8
@@ -26354,7 +25375,7 @@ endif21:
 endif22:
 	CMPQ        R13, $+9
 	JLE         endif23
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PD Z11, Z8, Z6
 
@@ -26364,19 +25385,18 @@ endif23:
 endif17:
 	CMPQ         R11, $+2
 	JNE          endif25
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Z8
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z9
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Z8
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z9
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif26
 	VMOVUPS      (R11), Z10
@@ -26386,13 +25406,13 @@ endif17:
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PD Z8, Z10, Z1
 	VFMADD231PD Z9, Z10, Z0
 
 endif27:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif28
 	VMOVUPS     (R11), Z10
@@ -26401,24 +25421,24 @@ endif27:
 	VFMADD231PD Z9, Z10, Z1
 
 endif28:
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PD Z8, Z10, Z3
 	VFMADD231PD Z9, Z10, Z2
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	VMOVUPS     (R11), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PD Z8, Z10, Z4
 	VFMADD231PD Z9, Z10, Z3
 	CMPQ        R13, $+5
 	JLE         endif29
-	VMOVUPS     (R11)(DI*1), Z10
+	VMOVUPS     (R11)(R8*1), Z10
 	VANDPS      Z10, Z7, Z10
 	VFMADD231PD Z8, Z10, Z5
 	VFMADD231PD Z9, Z10, Z4
 
 endif29:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif30
 	VMOVUPS     (R11), Z10
@@ -26429,7 +25449,7 @@ endif29:
 endif30:
 	CMPQ        R13, $+7
 	JLE         endif31
-	VMOVUPS     (R11)(DI*1), Z8
+	VMOVUPS     (R11)(R8*1), Z8
 	VANDPS      Z8, Z7, Z8
 	VFMADD231PD Z9, Z8, Z6
 
@@ -26437,16 +25457,15 @@ endif31:
 	JMP endif24
 
 endif25:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z8
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VPBROADCASTQ (R11), Z8
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif32
 	VMOVUPS      (R11), Z9
@@ -26456,12 +25475,12 @@ endif25:
 endif32:
 	CMPQ        R12, $+1
 	JGT         endif33
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PD Z8, Z9, Z1
 
 endif33:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif34
 	VMOVUPS     (R11), Z9
@@ -26469,10 +25488,10 @@ endif33:
 	VFMADD231PD Z8, Z9, Z2
 
 endif34:
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PD Z8, Z9, Z3
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+4
 	JLE         endif35
 	VMOVUPS     (R11), Z9
@@ -26482,12 +25501,12 @@ endif34:
 endif35:
 	CMPQ        R13, $+5
 	JLE         endif36
-	VMOVUPS     (R11)(DI*1), Z9
+	VMOVUPS     (R11)(R8*1), Z9
 	VANDPS      Z9, Z7, Z9
 	VFMADD231PD Z8, Z9, Z5
 
 endif36:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+6
 	JLE         endif37
 	VMOVUPS     (R11), Z9
@@ -26509,13 +25528,11 @@ endif7:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif39
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif40
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
 	VMOVUPS (DX), Z7
@@ -26540,8 +25557,7 @@ endif7:
 	VADDPD  Z7, Z6, Z6
 
 endif40:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VPBROADCASTQ 168(AX), Z7
 	VPBROADCASTQ 176(AX), Z8
@@ -26563,8 +25579,7 @@ endif40:
 endif41:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
@@ -26590,13 +25605,11 @@ endif39:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif42
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	MOVQ        144(AX), SI
 	VMOVDQU64.Z (DX), K1, Z7
@@ -26621,8 +25634,7 @@ endif39:
 	VADDPD      Z7, Z6, Z6
 
 endif42:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif43
 	VPBROADCASTQ 168(AX), Z7
 	VPBROADCASTQ 176(AX), Z8
@@ -26644,8 +25656,7 @@ endif42:
 endif43:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	MOVQ      72(AX), SI
 	VMOVDQU64 Z0, K1, (DX)
@@ -26675,15 +25686,13 @@ endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif45
 	PCALIGN $0x40
 
@@ -26702,16 +25711,13 @@ loop46:
 	VPBROADCASTQ (DX), Z0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	ADDQ         CX, DX
-	MOVQ         272(AX), SI
-	ADDQ         SI, DX
+	ADDQ         272(AX), DX
 	MOVQ         48(AX), SI
-	MOVQ         280(AX), DI
-	MOVQ         BX, R8
-	ADDQ         DI, R8
-	MOVQ         32(AX), DI
+	MOVQ         BX, DI
+	ADDQ         280(AX), DI
+	MOVQ         32(AX), R8
 	MOVQ         256(AX), R9
 	MOVQ         264(AX), R10
 	IMUL3Q       $+48, R10, R10
@@ -26722,29 +25728,27 @@ loop46:
 
 loop48:
 	MOVQ         288(AX), R11
-	MOVQ         40(R9), R12
-	ADDQ         R12, R11
+	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
 	VMOVUPS      (R11)(R12*1), Z1
 	MOVQ         16(R9), R11
-	CMPQ         R11, $+3
+	CMPQ         16(R9), $+3
 	JNE          endif51
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Z2
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z3
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z4
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Z2
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z3
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z4
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif52
 	CMPQ         R12, $+0
@@ -26759,13 +25763,13 @@ endif52:
 	JLE         endif54
 	CMPQ        R12, $+1
 	JGT         endif55
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PD Z3, Z2, Z0
 
 endif55:
 endif54:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif56
 	CMPQ        R12, $+2
@@ -26781,23 +25785,22 @@ endif56:
 endif51:
 	CMPQ         R11, $+4
 	JNE          endif59
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Z2
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z3
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z4
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z5
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Z2
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z3
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z4
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z5
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif60
 	VMOVUPS      (R11), Z6
@@ -26809,13 +25812,13 @@ endif60:
 	JLE         endif61
 	CMPQ        R12, $+1
 	JGT         endif62
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PD Z3, Z2, Z0
 
 endif62:
 endif61:
-	LEAQ        (R11)(DI*2), R11
+	LEAQ        (R11)(R8*2), R11
 	CMPQ        R13, $+2
 	JLE         endif63
 	CMPQ        R12, $+2
@@ -26828,7 +25831,7 @@ endif64:
 endif63:
 	CMPQ        R13, $+3
 	JLE         endif65
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PD Z5, Z2, Z0
 
@@ -26838,19 +25841,18 @@ endif65:
 endif59:
 	CMPQ         R11, $+2
 	JNE          endif67
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	MOVQ         56(AX), R11
-	VPBROADCASTQ (R12), Z2
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z3
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Z2
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z3
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif68
 	CMPQ         R12, $+0
@@ -26865,7 +25867,7 @@ endif68:
 	JLE         endif70
 	CMPQ        R12, $+1
 	JGT         endif71
-	VMOVUPS     (R11)(DI*1), Z2
+	VMOVUPS     (R11)(R8*1), Z2
 	VANDPS      Z2, Z1, Z2
 	VFMADD231PD Z3, Z2, Z0
 
@@ -26874,16 +25876,15 @@ endif70:
 	JMP endif66
 
 endif67:
-	MOVQ         8(R9), R11
-	MOVQ         SI, R12
-	ADDQ         R11, R12
-	VPBROADCASTQ (R12), Z2
+	MOVQ         SI, R11
+	ADDQ         8(R9), R11
+	VPBROADCASTQ (R11), Z2
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
-	SUBQ         R8, R12
+	SUBQ         DI, R12
 	MOVQ         32(R9), R13
-	SUBQ         R8, R13
+	SUBQ         DI, R13
 	CMPQ         R13, $+0
 	JLE          endif72
 	CMPQ         R12, $+0
@@ -26908,20 +25909,17 @@ endif49:
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
 	JLT     endif75
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif76
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPD  Z1, Z0, Z0
 
 endif76:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif77
 	VPBROADCASTQ 168(AX), Z1
 	VPBROADCASTQ 176(AX), Z2
@@ -26931,8 +25929,7 @@ endif76:
 endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	JMP     endif74
@@ -26945,20 +25942,17 @@ endif75:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        136(AX), DX
-	CMPQ        DX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif78
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
 endif78:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif79
 	VPBROADCASTQ 168(AX), Z1
 	VPBROADCASTQ 176(AX), Z2
@@ -26968,8 +25962,7 @@ endif78:
 endif79:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	ADDQ      CX, DX
 	VMOVDQU64 Z0, K1, (DX)
 
@@ -26986,41 +25979,33 @@ endif47:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop44
 
 endif45:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif80
 	MOVQ 24(AX), BX
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 	MOVQ 48(AX), BX
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 	MOVQ 64(AX), BX
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 	MOVQ 112(AX), BX
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 	MOVQ 136(AX), BX
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif80:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -27055,17 +26040,15 @@ loop1:
 loop2:
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  264(AX), SI
 	MOVQ  304(AX), DI
 	MOVQ  312(AX), R8
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  280(AX), $+0
 	JNE   endif5
 
 loop6:
@@ -27151,15 +26134,14 @@ endif7:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), SI
 	MOVQ  328(AX), DI
 	MOVQ  264(AX), R8
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif12
 
 loop13:
@@ -27268,8 +26250,7 @@ endif3:
 
 endif18:
 	ADDQ $+1, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	CMPQ BX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -27299,21 +26280,18 @@ loop1:
 loop2:
 	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  352(AX), SI
-	ADDQ  SI, DX
+	ADDQ  352(AX), DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
-	MOVQ  24(AX), DI
-	ADDQ  DI, SI
+	ADDQ  24(AX), SI
 	ADDQ  CX, SI
-	MOVQ  256(AX), DI
-	ADDQ  DI, SI
+	ADDQ  256(AX), SI
 	MOVQ  264(AX), DI
 	MOVQ  304(AX), R8
 	MOVQ  312(AX), R9
 	MOVQ  288(AX), R10
 	MOVQ  280(AX), R11
-	CMPQ  R11, $+0
+	CMPQ  280(AX), $+0
 	JNE   endif5
 
 loop6:
@@ -27334,8 +26312,7 @@ endif8:
 	VMOVUPS (SI), Z6
 
 endif9:
-	MOVQ    368(AX), R9
-	ADDQ    R9, DX
+	ADDQ    368(AX), DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
 	ADDQ    $+64, DI
@@ -27402,8 +26379,7 @@ endif19:
 	VMOVUPS (R11), Z11
 
 endif20:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PD Z0, Z7, Z12
 	VMOVAPS      Z10, Z13
@@ -27514,8 +26490,7 @@ endif33:
 	VMOVUPS (R11), Z14
 
 endif34:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PD Z0, Z6, Z15
 	VMOVAPS      Z12, Z16
@@ -27591,8 +26566,7 @@ endif42:
 	VMOVUPS (R11), Z9
 
 endif43:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PD  Z3, Z7, Z10
 	VMOVAPS      Z8, Z11
@@ -27658,8 +26632,7 @@ endif50:
 	VMOVUPS (R11), Z10
 
 endif51:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z8, Z11
 	VFMADD231PD  Z3, Z6, Z11
 	VFNMADD231PD Z3, Z6, Z8
@@ -27681,15 +26654,14 @@ endif10:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), SI
 	MOVQ  328(AX), DI
 	MOVQ  264(AX), R8
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
-	CMPQ  R10, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif53
 
 loop54:
@@ -27885,21 +26857,18 @@ endif3:
 	KMOVQ DX, K1
 	MOVQ  360(AX), DX
 	IMULQ BX, DX
-	MOVQ  352(AX), SI
-	ADDQ  SI, DX
+	ADDQ  352(AX), DX
 	MOVQ  32(AX), SI
 	IMULQ BX, SI
-	MOVQ  24(AX), DI
-	ADDQ  DI, SI
+	ADDQ  24(AX), SI
 	ADDQ  CX, SI
-	MOVQ  256(AX), DI
-	ADDQ  DI, SI
+	ADDQ  256(AX), SI
 	MOVQ  264(AX), DI
 	MOVQ  304(AX), R8
 	MOVQ  312(AX), R9
 	MOVQ  288(AX), R10
 	MOVQ  280(AX), R11
-	CMPQ  R11, $+0
+	CMPQ  280(AX), $+0
 	JNE   endif67
 
 loop68:
@@ -27920,8 +26889,7 @@ endif70:
 	VMOVDQU64.Z (SI), K1, Z6
 
 endif71:
-	MOVQ    368(AX), R9
-	ADDQ    R9, DX
+	ADDQ    368(AX), DX
 	VMOVUPS Z6, (DI)
 	ADDQ    R8, SI
 	ADDQ    $+64, DI
@@ -27988,8 +26956,7 @@ endif81:
 	VMOVDQU64.Z (R11), K1, Z11
 
 endif82:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PD Z0, Z7, Z12
 	VMOVAPS      Z10, Z13
@@ -28100,8 +27067,7 @@ endif95:
 	VMOVDQU64.Z (R11), K1, Z14
 
 endif96:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PD Z0, Z6, Z15
 	VMOVAPS      Z12, Z16
@@ -28177,8 +27143,7 @@ endif104:
 	VMOVDQU64.Z (R11), K1, Z9
 
 endif105:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z8, Z10
 	VFMADD231PD  Z3, Z7, Z10
 	VMOVAPS      Z8, Z11
@@ -28244,8 +27209,7 @@ endif112:
 	VMOVDQU64.Z (R11), K1, Z10
 
 endif113:
-	MOVQ         368(AX), R11
-	ADDQ         R11, DX
+	ADDQ         368(AX), DX
 	VMOVAPS      Z8, Z11
 	VFMADD231PD  Z3, Z6, Z11
 	VFNMADD231PD Z3, Z6, Z8
@@ -28267,15 +27231,14 @@ endif72:
 endif66:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
+	ADDQ  64(AX), DX
 	ADDQ  CX, DX
 	MOVQ  320(AX), CX
 	MOVQ  328(AX), SI
 	MOVQ  264(AX), DI
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
-	CMPQ  R9, $+0
+	CMPQ  272(AX), $+0
 	JNE   endif115
 
 loop116:
@@ -28453,8 +27416,7 @@ endif117:
 endif114:
 endif65:
 	ADDQ $+1, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	CMPQ BX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -28528,28 +27490,23 @@ loop1:
 loop2:
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  304(AX), SI
-	MOVQ  280(AX), DI
-	CMPQ  DI, $+0
+	CMPQ  280(AX), $+0
 	JEQ   endif4
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  264(AX), SI
 	MOVQ  304(AX), DI
 	MOVQ  312(AX), R8
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  280(AX), $+2
 	JNE   endif6
 
 loop7:
@@ -28685,42 +27642,36 @@ endif5:
 endif4:
 	MOVQ    72(AX), DI
 	IMULQ   BX, DI
-	MOVQ    64(AX), R8
-	ADDQ    R8, DI
+	ADDQ    64(AX), DI
 	ADDQ    CX, DI
 	MOVQ    144(AX), R8
 	IMULQ   BX, R8
-	MOVQ    136(AX), R9
-	ADDQ    R9, R8
+	ADDQ    136(AX), R8
 	ADDQ    CX, R8
 	MOVQ    376(AX), R9
 	MOVQ    360(AX), R10
 	IMULQ   BX, R10
-	MOVQ    352(AX), R11
-	ADDQ    R11, R10
+	ADDQ    352(AX), R10
 	SUBQ    R10, R9
 	MOVQ    112(AX), R10
 	VMOVUPS (R10)(CX*1), Z10
 	MOVQ    296(AX), R10
 	MOVQ    272(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    272(AX), $+0
 	JNE     endif16
 
 loop17:
 	VMOVUPS     (DX), Z11
 	VFMADD231PD Z0, Z11, Z9
 	VADDPD      Z10, Z11, Z11
-	MOVQ        136(AX), SI
-	CMPQ        SI, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif18
 	VMOVUPS     (R8), Z12
 	VADDPD      Z12, Z11, Z11
-	MOVQ        344(AX), SI
-	ADDQ        SI, R8
+	ADDQ        344(AX), R8
 
 endif18:
-	MOVQ         152(AX), SI
-	CMPQ         SI, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif19
 	VPBROADCASTQ 168(AX), Z12
 	VPBROADCASTQ 176(AX), Z13
@@ -28729,8 +27680,7 @@ endif18:
 
 endif19:
 	VMOVUPS Z11, (DI)
-	MOVQ    328(AX), SI
-	ADDQ    SI, DI
+	ADDQ    328(AX), DI
 	ADDQ    $+576, DX
 	ADDQ    $-1, R10
 	CMPQ    R10, $+0
@@ -28771,8 +27721,7 @@ loop22:
 	VADDPD      Z10, Z13, Z13
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z15, Z15
-	MOVQ        136(AX), R11
-	CMPQ        R11, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif23
 	MOVQ        R8, R11
 	MOVQ        336(AX), R12
@@ -28797,12 +27746,10 @@ loop22:
 endif26:
 endif25:
 endif24:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif23:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif27
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
@@ -28835,8 +27782,7 @@ endif27:
 endif30:
 endif29:
 endif28:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -28883,8 +27829,7 @@ loop33:
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z18, Z18
 	VADDPD      Z10, Z19, Z19
-	MOVQ        136(AX), R11
-	CMPQ        R11, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif34
 	MOVQ        R8, R11
 	MOVQ        336(AX), R12
@@ -28909,12 +27854,10 @@ loop33:
 endif37:
 endif36:
 endif35:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif34:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif38
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
@@ -28947,8 +27890,7 @@ endif38:
 endif41:
 endif40:
 endif39:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -28975,8 +27917,7 @@ loop44:
 	VFMADD231PD  Z0, Z11, Z9
 	VADDPD       Z10, Z15, Z15
 	VADDPD       Z10, Z13, Z13
-	MOVQ         136(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif45
 	MOVQ         R8, R11
 	MOVQ         336(AX), R12
@@ -28989,12 +27930,10 @@ loop44:
 	VADDPD       Z11, Z13, Z13
 
 endif46:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif45:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif47
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
@@ -29013,8 +27952,7 @@ endif47:
 	VMOVUPS Z13, (R11)
 
 endif48:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -29040,8 +27978,7 @@ loop49:
 	VFMADD231PD Z0, Z11, Z9
 	VADDPD      Z10, Z14, Z14
 	VADDPD      Z10, Z15, Z15
-	MOVQ        136(AX), R11
-	CMPQ        R11, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif50
 	MOVQ        R8, R11
 	MOVQ        336(AX), R12
@@ -29054,12 +27991,10 @@ loop49:
 	VADDPD      Z11, Z15, Z15
 
 endif51:
-	MOVQ 344(AX), R11
-	ADDQ R11, R8
+	ADDQ 344(AX), R8
 
 endif50:
-	MOVQ         152(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif52
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
@@ -29078,8 +28013,7 @@ endif52:
 	VMOVUPS Z15, (R11)
 
 endif53:
-	MOVQ 328(AX), R11
-	ADDQ R11, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, R10
 	CMPQ R10, $+0
@@ -29109,28 +28043,23 @@ endif3:
 	KMOVQ DX, K1
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  304(AX), SI
-	MOVQ  280(AX), DI
-	CMPQ  DI, $+0
+	CMPQ  280(AX), $+0
 	JEQ   endif55
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
+	ADDQ  24(AX), DX
 	ADDQ  CX, DX
-	MOVQ  256(AX), SI
-	ADDQ  SI, DX
+	ADDQ  256(AX), DX
 	MOVQ  264(AX), SI
 	MOVQ  304(AX), DI
 	MOVQ  312(AX), R8
 	MOVQ  288(AX), R9
 	MOVQ  280(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  280(AX), $+2
 	JNE   endif57
 
 loop58:
@@ -29266,42 +28195,36 @@ endif56:
 endif55:
 	MOVQ        72(AX), DI
 	IMULQ       BX, DI
-	MOVQ        64(AX), R8
-	ADDQ        R8, DI
+	ADDQ        64(AX), DI
 	ADDQ        CX, DI
 	MOVQ        144(AX), R8
 	IMULQ       BX, R8
-	MOVQ        136(AX), R9
-	ADDQ        R9, R8
+	ADDQ        136(AX), R8
 	ADDQ        CX, R8
 	MOVQ        376(AX), R9
 	MOVQ        360(AX), R10
 	IMULQ       BX, R10
-	MOVQ        352(AX), R11
-	ADDQ        R11, R10
+	ADDQ        352(AX), R10
 	SUBQ        R10, R9
 	MOVQ        112(AX), R10
 	VMOVDQU64.Z (R10)(CX*1), K1, Z10
 	MOVQ        296(AX), CX
 	MOVQ        272(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        272(AX), $+0
 	JNE         endif67
 
 loop68:
 	VMOVUPS     (DX), Z11
 	VFMADD231PD Z0, Z11, Z9
 	VADDPD      Z10, Z11, Z11
-	MOVQ        136(AX), SI
-	CMPQ        SI, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif69
 	VMOVDQU64.Z (R8), K1, Z12
 	VADDPD      Z12, Z11, Z11
-	MOVQ        344(AX), SI
-	ADDQ        SI, R8
+	ADDQ        344(AX), R8
 
 endif69:
-	MOVQ         152(AX), SI
-	CMPQ         SI, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif70
 	VPBROADCASTQ 168(AX), Z12
 	VPBROADCASTQ 176(AX), Z13
@@ -29310,8 +28233,7 @@ endif69:
 
 endif70:
 	VMOVDQU64 Z11, K1, (DI)
-	MOVQ      328(AX), SI
-	ADDQ      SI, DI
+	ADDQ      328(AX), DI
 	ADDQ      $+576, DX
 	ADDQ      $-1, CX
 	CMPQ      CX, $+0
@@ -29352,8 +28274,7 @@ loop73:
 	VADDPD      Z10, Z13, Z13
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z15, Z15
-	MOVQ        136(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif74
 	MOVQ        R8, R10
 	MOVQ        336(AX), R11
@@ -29378,12 +28299,10 @@ loop73:
 endif77:
 endif76:
 endif75:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif74:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif78
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
@@ -29416,8 +28335,7 @@ endif78:
 endif81:
 endif80:
 endif79:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -29464,8 +28382,7 @@ loop84:
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z18, Z18
 	VADDPD      Z10, Z19, Z19
-	MOVQ        136(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif85
 	MOVQ        R8, R10
 	MOVQ        336(AX), R11
@@ -29490,12 +28407,10 @@ loop84:
 endif88:
 endif87:
 endif86:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif85:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif89
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
@@ -29528,8 +28443,7 @@ endif89:
 endif92:
 endif91:
 endif90:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -29556,8 +28470,7 @@ loop95:
 	VFMADD231PD  Z0, Z11, Z9
 	VADDPD       Z10, Z15, Z15
 	VADDPD       Z10, Z13, Z13
-	MOVQ         136(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         136(AX), $+0
 	JEQ          endif96
 	MOVQ         R8, R10
 	MOVQ         336(AX), R11
@@ -29570,12 +28483,10 @@ loop95:
 	VADDPD       Z11, Z13, Z13
 
 endif97:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif96:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif98
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
@@ -29594,8 +28505,7 @@ endif98:
 	VMOVDQU64 Z13, K1, (R10)
 
 endif99:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -29621,8 +28531,7 @@ loop100:
 	VFMADD231PD Z0, Z11, Z9
 	VADDPD      Z10, Z14, Z14
 	VADDPD      Z10, Z15, Z15
-	MOVQ        136(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif101
 	MOVQ        R8, R10
 	MOVQ        336(AX), R11
@@ -29635,12 +28544,10 @@ loop100:
 	VADDPD      Z11, Z15, Z15
 
 endif102:
-	MOVQ 344(AX), R10
-	ADDQ R10, R8
+	ADDQ 344(AX), R8
 
 endif101:
-	MOVQ         152(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif103
 	VPBROADCASTQ 168(AX), Z11
 	VPBROADCASTQ 176(AX), Z12
@@ -29659,8 +28566,7 @@ endif103:
 	VMOVDQU64 Z15, K1, (R10)
 
 endif104:
-	MOVQ 328(AX), R10
-	ADDQ R10, DI
+	ADDQ 328(AX), DI
 	ADDQ $+576, DX
 	ADDQ $-1, CX
 	CMPQ CX, $+0
@@ -29672,8 +28578,7 @@ endif71:
 endif66:
 endif54:
 	ADDQ     $+1, BX
-	MOVQ     (AX), CX
-	CMPQ     BX, CX
+	CMPQ     BX, (AX)
 	JLT      loop1
 	VCMPPD   $0x04, Z9, Z9, K1
 	KORTESTB K1, K1

@@ -17,7 +17,8 @@ TEXT ·boolToInt8AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -44,8 +45,7 @@ loop4:
 	VPMINUB Y2, Y0, Y2
 	VPMINUB Y3, Y0, Y3
 	VPMINUB Y4, Y0, Y4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -150,8 +150,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -159,11 +158,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -202,7 +199,8 @@ TEXT ·boolToInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -233,8 +231,7 @@ loop4:
 	VPMOVZXBW X2, Y2
 	VPMOVZXBW X3, Y3
 	VPMOVZXBW X4, Y4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -327,8 +324,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -336,11 +332,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -376,7 +370,8 @@ TEXT ·boolToInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -407,8 +402,7 @@ loop4:
 	VPMOVZXBD X2, Y2
 	VPMOVZXBD X3, Y3
 	VPMOVZXBD X4, Y4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -473,8 +467,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -482,11 +475,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -528,7 +519,8 @@ TEXT ·boolToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -563,8 +555,7 @@ loop4:
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
 	VCVTDQ2PS Y4, Y4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y1, (BX)
 	VMOVUPS   Y2, 32(BX)
@@ -631,8 +622,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -640,11 +630,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -682,7 +670,8 @@ TEXT ·int8ToBoolAVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -717,8 +706,7 @@ loop4:
 	VANDPS   Y4, Y2, Y4
 	VANDPS   Y5, Y2, Y5
 	VANDPS   Y6, Y2, Y6
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y3, (BX)
 	VMOVUPS  Y4, 32(BX)
@@ -827,8 +815,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -836,11 +823,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -869,20 +854,21 @@ GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
 // func int8ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int8ToInt16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -901,8 +887,7 @@ loop4:
 	VPMOVSXBW (CX), Y2
 	VPMOVSXBW (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -992,8 +977,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1001,11 +985,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1031,20 +1013,21 @@ endif8:
 // func int8ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int8ToInt32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -1063,8 +1046,7 @@ loop4:
 	VPMOVSXBD (CX), Y2
 	VPMOVSXBD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -1126,8 +1108,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1135,11 +1116,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1165,20 +1144,21 @@ endif8:
 // func int8ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int8ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -1201,8 +1181,7 @@ loop4:
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -1266,8 +1245,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1275,11 +1253,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1317,7 +1293,8 @@ TEXT ·uint8ToBoolAVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1352,8 +1329,7 @@ loop4:
 	VANDPS   Y4, Y2, Y4
 	VANDPS   Y5, Y2, Y5
 	VANDPS   Y6, Y2, Y6
-	MOVQ     112(AX), R10
-	CMPQ     R10, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely6
 	VMOVUPS  Y3, (BX)
 	VMOVUPS  Y4, 32(BX)
@@ -1462,8 +1438,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1471,11 +1446,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -1501,20 +1474,21 @@ endif8:
 // func uint8ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint8ToInt16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -1533,8 +1507,7 @@ loop4:
 	VPMOVZXBW (CX), Y2
 	VPMOVZXBW (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -1624,8 +1597,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1633,11 +1605,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1663,20 +1633,21 @@ endif8:
 // func uint8ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint8ToInt32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -1695,8 +1666,7 @@ loop4:
 	VPMOVZXBD (CX), Y2
 	VPMOVZXBD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -1758,8 +1728,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1767,11 +1736,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1797,20 +1764,21 @@ endif8:
 // func uint8ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint8ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -1833,8 +1801,7 @@ loop4:
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -1898,8 +1865,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1907,11 +1873,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1951,7 +1915,8 @@ TEXT ·int16ToBoolAVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2083,8 +2048,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2092,11 +2056,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -2128,7 +2090,8 @@ TEXT ·int16ToInt8AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2250,8 +2213,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2259,11 +2221,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -2274,20 +2234,21 @@ GLOBL bits_00ff00ff<>(SB), RODATA|NOPTR, $4
 // func int16ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int16ToInt32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -2306,8 +2267,7 @@ loop4:
 	VPMOVSXWD (CX), Y2
 	VPMOVSXWD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -2369,8 +2329,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2378,11 +2337,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2408,20 +2365,21 @@ endif8:
 // func int16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int16ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -2444,8 +2402,7 @@ loop4:
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -2509,8 +2466,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2518,11 +2474,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2548,20 +2502,21 @@ endif8:
 // func uint16ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint16ToInt32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -2580,8 +2535,7 @@ loop4:
 	VPMOVZXWD (CX), Y2
 	VPMOVZXWD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -2643,8 +2597,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2652,11 +2605,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2682,20 +2633,21 @@ endif8:
 // func uint16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint16ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -2718,8 +2670,7 @@ loop4:
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -2783,8 +2734,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2792,11 +2742,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2836,7 +2784,8 @@ TEXT ·int32ToBoolAVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2935,8 +2884,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2944,11 +2892,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -2980,7 +2926,8 @@ TEXT ·int32ToInt8AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3070,8 +3017,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3079,11 +3025,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -3106,7 +3050,8 @@ TEXT ·int32ToInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3197,8 +3142,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3206,11 +3150,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -3227,20 +3169,21 @@ GLOBL table_9f53e581fab8<>(SB), RODATA|NOPTR, $32
 // func int32ToInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int32ToInt64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -3259,8 +3202,7 @@ loop4:
 	VPMOVSXDQ (CX), Y2
 	VPMOVSXDQ (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -3303,8 +3245,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3312,11 +3253,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -3348,20 +3287,21 @@ GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 // func int32ToFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·int32ToFloat16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -3388,8 +3328,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -3451,8 +3390,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3460,11 +3398,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -3503,7 +3439,8 @@ TEXT ·int32ToBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3673,8 +3610,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3682,11 +3618,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -3802,20 +3736,21 @@ GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
 // func int32ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int32ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -3838,8 +3773,7 @@ loop4:
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
 	VCVTDQ2PS Y3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -3881,8 +3815,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3890,11 +3823,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -3920,20 +3851,21 @@ endif8:
 // func int32ToFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int32ToFloat64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -3952,8 +3884,7 @@ loop4:
 	VCVTDQ2PD (CX), Y2
 	VCVTDQ2PD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -3996,8 +3927,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4005,11 +3935,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -4035,20 +3963,21 @@ endif8:
 // func uint32ToInt64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·uint32ToInt64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -4067,8 +3996,7 @@ loop4:
 	VPMOVZXDQ (CX), Y2
 	VPMOVZXDQ (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -4111,8 +4039,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4120,11 +4047,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -4165,7 +4090,8 @@ TEXT ·int64ToBoolAVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+4, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -4260,8 +4186,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4269,11 +4194,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -4297,7 +4220,8 @@ TEXT ·int64ToInt8AVX2(SB), NOSPLIT, $64-8
 	MOVQ    (AX), DI
 	SARQ    $0x02, DI
 	MOVQ    80(AX), R8
-	IMUL3Q  $+4, DI, R9
+	MOVQ    DI, R9
+	SHLQ    $0x02, R9
 	SUBQ    R9, R8
 	MOVQ    88(AX), R9
 	IMULQ   DX, DI
@@ -4385,8 +4309,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4394,11 +4317,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -4416,7 +4337,8 @@ TEXT ·int64ToInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ    (AX), DI
 	SARQ    $0x02, DI
 	MOVQ    80(AX), R8
-	IMUL3Q  $+8, DI, R9
+	MOVQ    DI, R9
+	SHLQ    $0x03, R9
 	SUBQ    R9, R8
 	MOVQ    88(AX), R9
 	IMULQ   DX, DI
@@ -4504,8 +4426,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4513,11 +4434,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -4541,7 +4460,8 @@ TEXT ·int64ToInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ    (AX), DI
 	SARQ    $0x02, DI
 	MOVQ    80(AX), R8
-	IMUL3Q  $+16, DI, R9
+	MOVQ    DI, R9
+	SHLQ    $0x04, R9
 	SUBQ    R9, R8
 	MOVQ    88(AX), R9
 	IMULQ   DX, DI
@@ -4576,8 +4496,7 @@ loop4:
 	VPSHUFB      Y0, Y4, Y4
 	VEXTRACTI128 $0x01, Y4, X3
 	VPOR         X3, X4, X3
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      X5, (BX)
 	VMOVUPS      X1, 16(BX)
@@ -4625,8 +4544,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4634,11 +4552,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -4682,7 +4598,8 @@ TEXT ·int64ToFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -4815,8 +4732,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4824,11 +4740,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -4988,7 +4902,8 @@ TEXT ·int64ToBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5171,8 +5086,7 @@ endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5180,11 +5094,9 @@ endif9:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -5312,7 +5224,8 @@ TEXT ·int64ToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5370,8 +5283,7 @@ loop4:
 	VCVTDQ2PS    Y6, Y6
 
 endif7:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely9
 	VMOVUPS X3, (BX)
 	VMOVUPS X4, 16(BX)
@@ -5435,8 +5347,7 @@ endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5444,11 +5355,9 @@ endif17:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -5575,7 +5484,8 @@ TEXT ·int64ToFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5622,8 +5532,7 @@ loop4:
 	VADDPD  Y5, Y9, Y5
 	VADDPD  Y6, Y10, Y6
 	VADDPD  Y7, Y11, Y7
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -5675,8 +5584,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5684,11 +5592,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -5727,7 +5633,8 @@ TEXT ·uint64ToFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5808,8 +5715,7 @@ loop4:
 	VCVTPD2PSY   Y9, X9
 	VCVTPD2PSY   Y10, X10
 	VCVTPD2PSY   Y11, X11
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      X8, (BX)
 	VMOVUPS      X9, 16(BX)
@@ -5883,8 +5789,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5892,11 +5797,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -5941,7 +5844,8 @@ TEXT ·uint64ToFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5988,8 +5892,7 @@ loop4:
 	VADDPD  Y5, Y9, Y5
 	VADDPD  Y6, Y10, Y6
 	VADDPD  Y7, Y11, Y7
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
@@ -6041,8 +5944,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6050,11 +5952,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -6080,20 +5980,21 @@ endif8:
 // func float16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·float16ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -6112,8 +6013,7 @@ loop4:
 	VCVTPH2PS (CX), Y2
 	VCVTPH2PS (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -6175,8 +6075,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6184,11 +6083,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -6214,20 +6111,21 @@ endif8:
 // func bFloat16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·bFloat16ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -6250,8 +6148,7 @@ loop4:
 	VPSLLD    $0x10, Y1, Y1
 	VPSLLD    $0x10, Y2, Y2
 	VPSLLD    $0x10, Y3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -6315,8 +6212,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6324,11 +6220,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -6367,7 +6261,8 @@ TEXT ·float32ToBoolAVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -6460,8 +6355,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6469,11 +6363,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -6481,20 +6373,21 @@ rarely2:
 // func float32ToFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float32ToFloat64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -6513,8 +6406,7 @@ loop4:
 	VCVTPS2PD (CX), Y2
 	VCVTPS2PD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -6557,8 +6449,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6566,11 +6457,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -6596,20 +6485,21 @@ endif8:
 // func float32ToFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·float32ToFloat16AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -6632,8 +6522,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -6693,8 +6582,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6702,11 +6590,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -6745,7 +6631,8 @@ TEXT ·float32ToBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -6872,8 +6759,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6881,11 +6767,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -6906,7 +6790,8 @@ TEXT ·float32ToInt8AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7020,8 +6905,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7029,11 +6913,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -7060,7 +6942,8 @@ TEXT ·float32ToInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7175,8 +7058,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7184,11 +7066,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -7214,7 +7094,8 @@ TEXT ·float32ToInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7261,8 +7142,7 @@ loop4:
 	VBLENDVPS  Y8, Y4, Y2, Y8
 	VBLENDVPS  Y9, Y5, Y2, Y9
 	VBLENDVPS  Y10, Y6, Y2, Y10
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Y7, (BX)
 	VMOVUPS    Y8, 32(BX)
@@ -7314,8 +7194,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7323,11 +7202,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -7373,7 +7250,8 @@ TEXT ·float32ToInt64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7423,8 +7301,7 @@ loop4:
 	VPMOVSXDQ  X5, Y5
 
 endif7:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely9
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
@@ -7484,8 +7361,7 @@ endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7493,11 +7369,9 @@ endif17:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -7648,7 +7522,8 @@ TEXT ·float32ToUint8AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7750,8 +7625,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7759,11 +7633,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -7787,7 +7659,8 @@ TEXT ·float32ToUint16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7890,8 +7763,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7899,11 +7771,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -7924,7 +7794,8 @@ TEXT ·float32ToUint64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7970,8 +7841,7 @@ loop4:
 	VPMOVSXDQ  X4, Y4
 
 endif7:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
@@ -8029,8 +7899,7 @@ endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8038,11 +7907,9 @@ endif17:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -8176,7 +8043,8 @@ TEXT ·float64ToBoolAVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+4, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -8265,8 +8133,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8274,11 +8141,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -8296,7 +8161,8 @@ TEXT ·float64ToFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -8402,8 +8268,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8411,11 +8276,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -8437,7 +8300,8 @@ TEXT ·float64ToBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -8591,8 +8455,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8600,11 +8463,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -8612,20 +8473,21 @@ rarely2:
 // func float64ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float64ToFloat32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -8648,8 +8510,7 @@ loop4:
 	VCVTPD2PSY Y1, X1
 	VCVTPD2PSY Y2, X2
 	VCVTPD2PSY Y3, X3
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    X0, (BX)
 	VMOVUPS    X1, 16(BX)
@@ -8693,8 +8554,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8702,11 +8562,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -8744,7 +8602,8 @@ TEXT ·float64ToInt8AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+4, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -8862,8 +8721,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8871,11 +8729,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -8901,7 +8757,8 @@ TEXT ·float64ToUint8AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+4, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x02, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9007,8 +8864,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9016,11 +8872,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -9043,7 +8897,8 @@ TEXT ·float64ToInt16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9161,8 +9016,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9170,11 +9024,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -9200,7 +9052,8 @@ TEXT ·float64ToUint16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9306,8 +9159,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9315,11 +9167,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -9341,7 +9191,8 @@ TEXT ·float64ToInt32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9384,8 +9235,7 @@ loop4:
 	VCVTTPD2DQY Y3, X3
 	VCVTTPD2DQY Y4, X4
 	VCVTTPD2DQY Y5, X5
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     X2, (BX)
 	VMOVUPS     X3, 16(BX)
@@ -9437,8 +9287,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9446,11 +9295,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -9493,7 +9340,8 @@ TEXT ·float64ToInt64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9543,8 +9391,7 @@ loop4:
 	VPMOVSXDQ   X5, Y5
 
 endif7:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely9
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
@@ -9602,8 +9449,7 @@ endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9611,11 +9457,9 @@ endif17:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -9735,21 +9579,22 @@ GLOBL bits_c3e0000000000000<>(SB), RODATA|NOPTR, $8
 // func complex32ToComplex64AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·complex32ToComplex64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SHLQ   $0x01, DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SHLQ  $0x01, DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -9769,8 +9614,7 @@ loop4:
 	VCVTPH2PS (CX), Y2
 	VCVTPH2PS (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -9832,8 +9676,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9841,11 +9684,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -9871,21 +9712,22 @@ endif8:
 // func complex64ToComplex32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·complex64ToComplex32AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SHLQ   $0x01, DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SHLQ  $0x01, DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -9909,8 +9751,7 @@ loop4:
 	VCVTPS2PH $0x00, Y1, X1
 	VCVTPS2PH $0x00, Y2, X2
 	VCVTPS2PH $0x00, Y3, X3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X0, (BX)
 	VMOVUPS   X1, 16(BX)
@@ -9970,8 +9811,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9979,11 +9819,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -10009,21 +9847,22 @@ endif8:
 // func complex64ToComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·complex64ToComplex128AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x01, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SHLQ   $0x01, DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x01, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SHLQ  $0x01, DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -10043,8 +9882,7 @@ loop4:
 	VCVTPS2PD (CX), Y2
 	VCVTPS2PD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -10087,8 +9925,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10096,11 +9933,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -10126,21 +9961,22 @@ endif8:
 // func complex128ToComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·complex128ToComplex64AVX2(SB), NOSPLIT, $64-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x01, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SHLQ   $0x01, DI
-	SARQ   $0x02, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x01, DX
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SHLQ  $0x01, DI
+	SARQ  $0x02, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -10164,8 +10000,7 @@ loop4:
 	VCVTPD2PSY Y1, X1
 	VCVTPD2PSY Y2, X2
 	VCVTPD2PSY Y3, X3
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    X0, (BX)
 	VMOVUPS    X1, 16(BX)
@@ -10209,8 +10044,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10218,11 +10052,9 @@ endif12:
 rarely2:
 	MOVQ           88(AX), CX
 	IMULQ          SI, CX
-	MOVQ           24(AX), R10
-	ADDQ           R10, CX
+	ADDQ           24(AX), CX
 	VBROADCASTF128 (CX), Y0
-	LEAQ           (SP), CX
-	ADDQ           $+31, CX
+	LEAQ           31(SP), CX
 	ANDQ           $-32, CX
 	VMOVUPS        Y0, (CX)
 	JMP            endif3
@@ -10263,7 +10095,8 @@ TEXT ·boolToInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x06, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10290,8 +10123,7 @@ loop4:
 	VPMINUB Z2, Z0, Z2
 	VPMINUB Z3, Z0, Z3
 	VPMINUB Z4, Z0, Z4
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
@@ -10329,8 +10161,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10338,11 +10169,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -10383,7 +10212,8 @@ TEXT ·boolToInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10414,8 +10244,7 @@ loop4:
 	VPMOVZXBW Y2, Z2
 	VPMOVZXBW Y3, Z3
 	VPMOVZXBW Y4, Z4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z1, (BX)
 	VMOVUPS   Z2, 64(BX)
@@ -10455,8 +10284,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10464,11 +10292,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -10509,7 +10335,8 @@ TEXT ·boolToInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10540,8 +10367,7 @@ loop4:
 	VPMOVZXBD X2, Z2
 	VPMOVZXBD X3, Z3
 	VPMOVZXBD X4, Z4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z1, (BX)
 	VMOVUPS   Z2, 64(BX)
@@ -10581,8 +10407,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10590,11 +10415,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -10635,7 +10458,8 @@ TEXT ·boolToFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10670,8 +10494,7 @@ loop4:
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
 	VCVTDQ2PS Z4, Z4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z1, (BX)
 	VMOVUPS   Z2, 64(BX)
@@ -10713,8 +10536,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10722,11 +10544,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -10768,7 +10588,8 @@ TEXT ·int8ToBoolAVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x06, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10799,8 +10620,7 @@ loop4:
 	VPBLENDMB Z1, Z0, K3, Z3
 	VPBLENDMB Z1, Z0, K4, Z4
 	VPBLENDMB Z1, Z0, K5, Z5
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -10840,8 +10660,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10849,11 +10668,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -10879,25 +10696,26 @@ endif8:
 // func int8ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int8ToInt16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   (AX), SI
-	ANDQ   $+31, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x05, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  (AX), SI
+	ANDQ  $+31, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x05, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -10916,8 +10734,7 @@ loop4:
 	VPMOVSXBW (CX), Z2
 	VPMOVSXBW (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -10954,8 +10771,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10963,11 +10779,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -10993,25 +10807,26 @@ endif8:
 // func int8ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int8ToInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -11030,8 +10845,7 @@ loop4:
 	VPMOVSXBD (CX), Z2
 	VPMOVSXBD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -11068,8 +10882,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11077,11 +10890,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -11107,25 +10918,26 @@ endif8:
 // func int8ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int8ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -11148,8 +10960,7 @@ loop4:
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -11188,8 +10999,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11197,11 +11007,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -11243,7 +11051,8 @@ TEXT ·uint8ToBoolAVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x06, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11274,8 +11083,7 @@ loop4:
 	VPBLENDMB Z1, Z0, K3, Z3
 	VPBLENDMB Z1, Z0, K4, Z4
 	VPBLENDMB Z1, Z0, K5, Z5
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -11315,8 +11123,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11324,11 +11131,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -11354,25 +11159,26 @@ endif8:
 // func uint8ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint8ToInt16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x05, DX
-	MOVQ   (AX), SI
-	ANDQ   $+31, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x05, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x05, DX
+	MOVQ  (AX), SI
+	ANDQ  $+31, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x05, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -11391,8 +11197,7 @@ loop4:
 	VPMOVZXBW (CX), Z2
 	VPMOVZXBW (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -11429,8 +11234,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11438,11 +11242,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -11468,25 +11270,26 @@ endif8:
 // func uint8ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint8ToInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -11505,8 +11308,7 @@ loop4:
 	VPMOVZXBD (CX), Z2
 	VPMOVZXBD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -11543,8 +11345,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11552,11 +11353,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -11582,25 +11381,26 @@ endif8:
 // func uint8ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint8ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -11623,8 +11423,7 @@ loop4:
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -11663,8 +11462,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11672,11 +11470,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -11721,7 +11517,8 @@ TEXT ·int16ToBoolAVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11790,8 +11587,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11799,11 +11595,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -11840,7 +11634,8 @@ TEXT ·int16ToInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11905,8 +11700,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11914,11 +11708,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -11926,25 +11718,26 @@ rarely2:
 // func int16ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int16ToInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -11963,8 +11756,7 @@ loop4:
 	VPMOVSXWD (CX), Z2
 	VPMOVSXWD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -12001,8 +11793,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12010,11 +11801,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -12040,25 +11829,26 @@ endif8:
 // func int16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int16ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -12081,8 +11871,7 @@ loop4:
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -12121,8 +11910,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12130,11 +11918,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -12160,25 +11946,26 @@ endif8:
 // func uint16ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint16ToInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -12197,8 +11984,7 @@ loop4:
 	VPMOVZXWD (CX), Z2
 	VPMOVZXWD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -12235,8 +12021,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12244,11 +12029,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -12274,25 +12057,26 @@ endif8:
 // func uint16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint16ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -12315,8 +12099,7 @@ loop4:
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -12355,8 +12138,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12364,11 +12146,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -12413,7 +12193,8 @@ TEXT ·int32ToBoolAVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -12481,8 +12262,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12490,11 +12270,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -12528,7 +12306,8 @@ TEXT ·int32ToInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -12592,8 +12371,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12601,11 +12379,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -12629,7 +12405,8 @@ TEXT ·int32ToInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -12694,8 +12471,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12703,11 +12479,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -12715,25 +12489,26 @@ rarely2:
 // func int32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int32ToInt64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -12752,8 +12527,7 @@ loop4:
 	VPMOVSXDQ (CX), Z2
 	VPMOVSXDQ (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -12790,8 +12564,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12799,11 +12572,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -12829,25 +12600,26 @@ endif8:
 // func int32ToFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int32ToFloat16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -12874,8 +12646,7 @@ loop4:
 	VCVTPS2PH $0x00, Z1, Y1
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -12915,8 +12686,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12924,11 +12694,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -12974,7 +12742,8 @@ TEXT ·int32ToBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ            (AX), DI
 	SARQ            $0x04, DI
 	MOVQ            80(AX), R8
-	IMUL3Q          $+32, DI, R9
+	MOVQ            DI, R9
+	SHLQ            $0x05, R9
 	SUBQ            R9, R8
 	MOVQ            88(AX), R9
 	IMULQ           DX, DI
@@ -13048,8 +12817,7 @@ endif7:
 	VPERMW    Z7, Z5, Z7
 	VPERMW    Z8, Z5, Z8
 	VPERMW    Z9, Z5, Z9
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely9
 	VMOVUPS   Y6, (BX)
 	VMOVUPS   Y7, 32(BX)
@@ -13115,8 +12883,7 @@ endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13124,11 +12891,9 @@ endif17:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -13242,25 +13007,26 @@ GLOBL table_68dad557d030<>(SB), RODATA|NOPTR, $32
 // func int32ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·int32ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -13283,8 +13049,7 @@ loop4:
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
 	VCVTDQ2PS Z3, Z3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -13322,8 +13087,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13331,11 +13095,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -13361,25 +13123,26 @@ endif8:
 // func int32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int32ToFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -13398,8 +13161,7 @@ loop4:
 	VCVTDQ2PD (CX), Z2
 	VCVTDQ2PD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -13436,8 +13198,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13445,11 +13206,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -13475,25 +13234,26 @@ endif8:
 // func uint32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint32ToInt64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -13512,8 +13272,7 @@ loop4:
 	VPMOVZXDQ (CX), Z2
 	VPMOVZXDQ (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -13550,8 +13309,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13559,11 +13317,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -13589,25 +13345,26 @@ endif8:
 // func uint32ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·uint32ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -13630,8 +13387,7 @@ loop4:
 	VCVTUDQ2PS Z1, Z1
 	VCVTUDQ2PS Z2, Z2
 	VCVTUDQ2PS Z3, Z3
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z0, (BX)
 	VMOVUPS    Z1, 64(BX)
@@ -13669,8 +13425,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13678,11 +13433,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -13708,25 +13461,26 @@ endif8:
 // func uint32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·uint32ToFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -13745,8 +13499,7 @@ loop4:
 	VCVTUDQ2PD (CX), Z2
 	VCVTUDQ2PD (CX)(DX*1), Z3
 	LEAQ       (CX)(DX*2), CX
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z0, (BX)
 	VMOVUPS    Z1, 64(BX)
@@ -13783,8 +13536,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13792,11 +13544,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -13839,7 +13589,8 @@ TEXT ·int64ToBoolAVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -13906,8 +13657,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13915,11 +13665,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -13927,25 +13675,26 @@ rarely2:
 // func int64ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int64ToInt8AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+8, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x03, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -14002,8 +13751,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14011,11 +13759,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -14023,25 +13769,26 @@ rarely2:
 // func int64ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int64ToInt16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x04, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -14064,8 +13811,7 @@ loop4:
 	VPMOVQW Z1, X1
 	VPMOVQW Z2, X2
 	VPMOVQW Z3, X3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS X0, (BX)
 	VMOVUPS X1, 16(BX)
@@ -14103,8 +13849,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14112,11 +13857,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -14142,25 +13885,26 @@ endif8:
 // func int64ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int64ToInt32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -14183,8 +13927,7 @@ loop4:
 	VPMOVQD Z1, Y1
 	VPMOVQD Z2, Y2
 	VPMOVQD Z3, Y3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -14222,8 +13965,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14231,11 +13973,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -14277,7 +14017,8 @@ TEXT ·int64ToFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -14331,8 +14072,7 @@ endif7:
 	VCVTPS2PH $0x00, Z3, Y3
 	VCVTPS2PH $0x00, Z4, Y4
 	VCVTPS2PH $0x00, Z5, Y5
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely9
 	VMOVUPS   X2, (BX)
 	VMOVUPS   X3, 16(BX)
@@ -14388,8 +14128,7 @@ endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14397,11 +14136,9 @@ endif17:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -14535,7 +14272,8 @@ TEXT ·int64ToBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ            (AX), DI
 	SARQ            $0x03, DI
 	MOVQ            80(AX), R8
-	IMUL3Q          $+16, DI, R9
+	MOVQ            DI, R9
+	SHLQ            $0x04, R9
 	SUBQ            R9, R8
 	MOVQ            88(AX), R9
 	IMULQ           DX, DI
@@ -14613,8 +14351,7 @@ endif7:
 	VPERMW    Z7, Z5, Z7
 	VPERMW    Z8, Z5, Z8
 	VPERMW    Z9, Z5, Z9
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely9
 	VMOVUPS   X6, (BX)
 	VMOVUPS   X7, 16(BX)
@@ -14682,8 +14419,7 @@ endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14691,11 +14427,9 @@ endif17:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -14834,25 +14568,26 @@ rarely18:
 // func int64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·int64ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -14875,8 +14610,7 @@ loop4:
 	VCVTQQ2PS Z1, Y1
 	VCVTQQ2PS Z2, Y2
 	VCVTQQ2PS Z3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -14914,8 +14648,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -14923,11 +14656,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -14953,25 +14684,26 @@ endif8:
 // func int64ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·int64ToFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -14994,8 +14726,7 @@ loop4:
 	VCVTQQ2PD Z1, Z1
 	VCVTQQ2PD Z2, Z2
 	VCVTQQ2PD Z3, Z3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -15033,8 +14764,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15042,11 +14772,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15072,25 +14800,26 @@ endif8:
 // func uint64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·uint64ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -15113,8 +14842,7 @@ loop4:
 	VCVTUQQ2PS Z1, Y1
 	VCVTUQQ2PS Z2, Y2
 	VCVTUQQ2PS Z3, Y3
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Y0, (BX)
 	VMOVUPS    Y1, 32(BX)
@@ -15152,8 +14880,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15161,11 +14888,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15191,25 +14916,26 @@ endif8:
 // func uint64ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·uint64ToFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -15232,8 +14958,7 @@ loop4:
 	VCVTUQQ2PD Z1, Z1
 	VCVTUQQ2PD Z2, Z2
 	VCVTUQQ2PD Z3, Z3
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z0, (BX)
 	VMOVUPS    Z1, 64(BX)
@@ -15271,8 +14996,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15280,11 +15004,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15310,25 +15032,26 @@ endif8:
 // func float16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float16ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -15347,8 +15070,7 @@ loop4:
 	VCVTPH2PS (CX), Z2
 	VCVTPH2PS (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -15385,8 +15107,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15394,11 +15115,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15424,25 +15143,26 @@ endif8:
 // func bFloat16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·bFloat16ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -15465,8 +15185,7 @@ loop4:
 	VPSLLD    $0x10, Z1, Z1
 	VPSLLD    $0x10, Z2, Z2
 	VPSLLD    $0x10, Z3, Z3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -15505,8 +15224,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15514,11 +15232,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15563,7 +15279,8 @@ TEXT ·float32ToBoolAVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15631,8 +15348,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15640,11 +15356,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -15652,25 +15366,26 @@ rarely2:
 // func float32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float32ToFloat64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -15689,8 +15404,7 @@ loop4:
 	VCVTPS2PD (CX), Z2
 	VCVTPS2PD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -15727,8 +15441,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15736,11 +15449,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15766,25 +15477,26 @@ endif8:
 // func float32ToFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float32ToFloat16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -15807,8 +15519,7 @@ loop4:
 	VCVTPS2PH $0x00, Z1, Y1
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -15846,8 +15557,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15855,11 +15565,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -15903,7 +15611,8 @@ TEXT ·float32ToBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ            (AX), DI
 	SARQ            $0x04, DI
 	MOVQ            80(AX), R8
-	IMUL3Q          $+32, DI, R9
+	MOVQ            DI, R9
+	SHLQ            $0x05, R9
 	SUBQ            R9, R8
 	MOVQ            88(AX), R9
 	IMULQ           DX, DI
@@ -15954,8 +15663,7 @@ loop4:
 	VPERMW    Z5, Z3, Z5
 	VPERMW    Z6, Z3, Z6
 	VPERMW    Z7, Z3, Z7
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -16005,8 +15713,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16014,11 +15721,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -16062,7 +15767,8 @@ TEXT ·float32ToInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16150,8 +15856,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16159,11 +15864,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -16189,7 +15892,8 @@ TEXT ·float32ToInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16278,8 +15982,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16287,11 +15990,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -16317,7 +16018,8 @@ TEXT ·float32ToInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16364,8 +16066,7 @@ loop4:
 	VPBLENDMD  Z5, Z3, K3, Z5
 	VPBLENDMD  Z6, Z3, K4, Z6
 	VPBLENDMD  Z7, Z3, K5, Z7
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z4, (BX)
 	VMOVUPS    Z5, 64(BX)
@@ -16413,8 +16114,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16422,11 +16122,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -16470,7 +16168,8 @@ TEXT ·float32ToInt64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16521,8 +16220,7 @@ loop4:
 	VPBLENDMQ  Z5, Z3, K3, Z5
 	VPBLENDMQ  Z6, Z3, K4, Z6
 	VPBLENDMQ  Z7, Z3, K5, Z7
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z4, (BX)
 	VMOVUPS    Z5, 64(BX)
@@ -16572,8 +16270,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16581,11 +16278,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -16628,7 +16323,8 @@ TEXT ·float32ToUint8AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16704,8 +16400,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16713,11 +16408,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -16742,7 +16435,8 @@ TEXT ·float32ToUint16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16819,8 +16513,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16828,11 +16521,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -16857,7 +16548,8 @@ TEXT ·float32ToUint32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16904,8 +16596,7 @@ loop4:
 	VPBLENDMD   Z4, Z2, K3, Z4
 	VPBLENDMD   Z5, Z2, K4, Z5
 	VPBLENDMD   Z6, Z2, K5, Z6
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z3, (BX)
 	VMOVUPS     Z4, 64(BX)
@@ -16953,8 +16644,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16962,11 +16652,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -17012,7 +16700,8 @@ TEXT ·float32ToUint64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17063,8 +16752,7 @@ loop4:
 	VPBLENDMQ   Z4, Z2, K3, Z4
 	VPBLENDMQ   Z5, Z2, K4, Z5
 	VPBLENDMQ   Z6, Z2, K5, Z6
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z3, (BX)
 	VMOVUPS     Z4, 64(BX)
@@ -17114,8 +16802,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17123,11 +16810,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -17170,7 +16855,8 @@ TEXT ·float64ToBoolAVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17237,8 +16923,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17246,11 +16931,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -17273,7 +16956,8 @@ TEXT ·float64ToFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17320,8 +17004,7 @@ loop4:
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
 	VCVTPS2PH $0x00, Z8, Y8
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X5, (BX)
 	VMOVUPS   X6, 16(BX)
@@ -17369,8 +17052,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17378,11 +17060,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -17427,7 +17107,8 @@ TEXT ·float64ToBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ            (AX), DI
 	SARQ            $0x03, DI
 	MOVQ            80(AX), R8
-	IMUL3Q          $+16, DI, R9
+	MOVQ            DI, R9
+	SHLQ            $0x04, R9
 	SUBQ            R9, R8
 	MOVQ            88(AX), R9
 	IMULQ           DX, DI
@@ -17498,8 +17179,7 @@ loop4:
 	VPERMW    Z10, Z4, Z10
 	VPERMW    Z11, Z4, Z11
 	VPERMW    Z12, Z4, Z12
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   X9, (BX)
 	VMOVUPS   X10, 16(BX)
@@ -17559,8 +17239,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17568,11 +17247,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -17598,25 +17275,26 @@ endif8:
 // func float64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float64ToFloat32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -17639,8 +17317,7 @@ loop4:
 	VCVTPD2PS Z1, Y1
 	VCVTPD2PS Z2, Y2
 	VCVTPD2PS Z3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -17678,8 +17355,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17687,11 +17363,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -17734,7 +17408,8 @@ TEXT ·float64ToInt8AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17825,8 +17500,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17834,11 +17508,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -17862,7 +17534,8 @@ TEXT ·float64ToUint8AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17941,8 +17614,7 @@ endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17950,11 +17622,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -17979,7 +17649,8 @@ TEXT ·float64ToInt16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18026,8 +17697,7 @@ loop4:
 	VPMOVDW    Z4, Y4
 	VPMOVDW    Z5, Y5
 	VPMOVDW    Z6, Y6
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    X3, (BX)
 	VMOVUPS    X4, 16(BX)
@@ -18075,8 +17745,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18084,11 +17753,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -18130,7 +17797,8 @@ TEXT ·float64ToUint16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18169,8 +17837,7 @@ loop4:
 	VPMOVDW    Z3, Y3
 	VPMOVDW    Z4, Y4
 	VPMOVDW    Z5, Y5
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    X2, (BX)
 	VMOVUPS    X3, 16(BX)
@@ -18214,8 +17881,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18223,11 +17889,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -18270,7 +17934,8 @@ TEXT ·float64ToInt32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18313,8 +17978,7 @@ loop4:
 	VCVTTPD2DQ Z4, Y4
 	VCVTTPD2DQ Z5, Y5
 	VCVTTPD2DQ Z6, Y6
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Y3, (BX)
 	VMOVUPS    Y4, 32(BX)
@@ -18360,8 +18024,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18369,11 +18032,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -18417,7 +18078,8 @@ TEXT ·float64ToInt64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18464,8 +18126,7 @@ loop4:
 	VPBLENDMQ  Z5, Z3, K3, Z5
 	VPBLENDMQ  Z6, Z3, K4, Z6
 	VPBLENDMQ  Z7, Z3, K5, Z7
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z4, (BX)
 	VMOVUPS    Z5, 64(BX)
@@ -18513,8 +18174,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18522,11 +18182,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -18552,27 +18210,28 @@ endif8:
 // func complex32ToComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·complex32ToComplex64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	SHLQ   $0x01, SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SHLQ   $0x01, DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	SHLQ  $0x01, SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SHLQ  $0x01, DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -18592,8 +18251,7 @@ loop4:
 	VCVTPH2PS (CX), Z2
 	VCVTPH2PS (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -18630,8 +18288,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18639,11 +18296,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -18669,27 +18324,28 @@ endif8:
 // func complex64ToComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·complex64ToComplex32AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   (AX), SI
-	SHLQ   $0x01, SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SHLQ   $0x01, DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  (AX), SI
+	SHLQ  $0x01, SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SHLQ  $0x01, DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -18713,8 +18369,7 @@ loop4:
 	VCVTPS2PH $0x00, Z1, Y1
 	VCVTPS2PH $0x00, Z2, Y2
 	VCVTPS2PH $0x00, Z3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -18752,8 +18407,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18761,11 +18415,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -18791,27 +18443,28 @@ endif8:
 // func complex64ToComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·complex64ToComplex128AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   (AX), SI
-	SHLQ   $0x01, SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SHLQ   $0x01, DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  (AX), SI
+	SHLQ  $0x01, SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SHLQ  $0x01, DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x06, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -18831,8 +18484,7 @@ loop4:
 	VCVTPS2PD (CX), Z2
 	VCVTPS2PD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Z0, (BX)
 	VMOVUPS   Z1, 64(BX)
@@ -18869,8 +18521,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18878,11 +18529,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -18908,27 +18557,28 @@ endif8:
 // func complex128ToComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·complex128ToComplex64AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   (AX), SI
-	SHLQ   $0x01, SI
-	ANDQ   $+7, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SHLQ   $0x01, DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  (AX), SI
+	SHLQ  $0x01, SI
+	ANDQ  $+7, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SHLQ  $0x01, DI
+	SARQ  $0x03, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -18952,8 +18602,7 @@ loop4:
 	VCVTPD2PS Z1, Y1
 	VCVTPD2PS Z2, Y2
 	VCVTPD2PS Z3, Y3
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely6
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
@@ -18991,8 +18640,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19000,11 +18648,9 @@ endif12:
 rarely2:
 	MOVQ            88(AX), CX
 	IMULQ           SI, CX
-	MOVQ            24(AX), R10
-	ADDQ            R10, CX
+	ADDQ            24(AX), CX
 	VBROADCASTF32X4 (CX), Z0
-	LEAQ            (SP), CX
-	ADDQ            $+63, CX
+	LEAQ            63(SP), CX
 	ANDQ            $-64, CX
 	VMOVUPS         Z0, (CX)
 	JMP             endif3

@@ -16,8 +16,7 @@ TEXT ·boolToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -136,8 +135,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -154,8 +152,7 @@ TEXT ·boolToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -268,8 +265,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -286,8 +282,7 @@ TEXT ·boolToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -394,8 +389,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -412,8 +406,7 @@ TEXT ·boolToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -526,8 +519,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -545,8 +537,7 @@ TEXT ·int8ToBoolNEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -677,8 +668,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -694,8 +684,7 @@ TEXT ·int8ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -802,8 +791,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -819,8 +807,7 @@ TEXT ·int8ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -921,8 +908,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -938,8 +924,7 @@ TEXT ·int8ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1046,8 +1031,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1065,8 +1049,7 @@ TEXT ·uint8ToBoolNEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1197,8 +1180,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -1214,8 +1196,7 @@ TEXT ·uint8ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1322,8 +1303,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1339,8 +1319,7 @@ TEXT ·uint8ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1441,8 +1420,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1458,8 +1436,7 @@ TEXT ·uint8ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1566,8 +1543,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1585,8 +1561,7 @@ TEXT ·int16ToBoolNEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1705,8 +1680,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -1724,8 +1698,7 @@ TEXT ·int16ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1834,8 +1807,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -1851,8 +1823,7 @@ TEXT ·int16ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1947,8 +1918,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1964,8 +1934,7 @@ TEXT ·int16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2066,8 +2035,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2083,8 +2051,7 @@ TEXT ·uint16ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2179,8 +2146,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2196,8 +2162,7 @@ TEXT ·uint16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2298,8 +2263,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2317,8 +2281,7 @@ TEXT ·int32ToBoolNEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2426,8 +2389,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -2445,8 +2407,7 @@ TEXT ·int32ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2545,8 +2506,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -2564,8 +2524,7 @@ TEXT ·int32ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2662,8 +2621,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -2679,8 +2637,7 @@ TEXT ·int32ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2762,8 +2719,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2779,8 +2735,7 @@ TEXT ·int32ToFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2881,8 +2836,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2903,8 +2857,7 @@ TEXT ·int32ToBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -3085,8 +3038,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V4.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
@@ -3183,8 +3135,7 @@ TEXT ·int32ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -3279,8 +3230,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3296,8 +3246,7 @@ TEXT ·int32ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -3385,8 +3334,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3402,8 +3350,7 @@ TEXT ·uint32ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -3485,8 +3432,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3502,8 +3448,7 @@ TEXT ·uint32ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -3598,8 +3543,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3615,8 +3559,7 @@ TEXT ·uint32ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -3704,8 +3647,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3723,8 +3665,7 @@ TEXT ·int64ToBoolNEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $2, R7
-	MUL R7, R5, R7
+	LSL $1, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -3822,8 +3763,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -3839,8 +3779,7 @@ TEXT ·int64ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $2, R7
-	MUL R7, R5, R7
+	LSL $1, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -3937,8 +3876,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -3954,8 +3892,7 @@ TEXT ·int64ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -4043,8 +3980,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -4060,8 +3996,7 @@ TEXT ·int64ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -4143,8 +4078,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -4163,8 +4097,7 @@ TEXT ·int64ToFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -4294,8 +4227,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -4404,8 +4336,7 @@ TEXT ·int64ToBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -4574,8 +4505,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V4.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
@@ -4676,8 +4606,7 @@ TEXT ·int64ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -4801,8 +4730,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -4879,8 +4807,7 @@ TEXT ·int64ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -4962,8 +4889,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -4982,8 +4908,7 @@ TEXT ·uint64ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5113,8 +5038,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -5130,8 +5054,7 @@ TEXT ·uint64ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5213,8 +5136,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -5230,8 +5152,7 @@ TEXT ·float16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5326,8 +5247,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -5343,8 +5263,7 @@ TEXT ·bFloat16ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5445,8 +5364,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -5464,8 +5382,7 @@ TEXT ·float32ToBoolNEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5573,8 +5490,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -5590,8 +5506,7 @@ TEXT ·float32ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5673,8 +5588,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -5690,8 +5604,7 @@ TEXT ·float32ToFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5786,8 +5699,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -5806,8 +5718,7 @@ TEXT ·float32ToBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -5946,8 +5857,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -5966,8 +5876,7 @@ TEXT ·float32ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6096,8 +6005,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -6116,8 +6024,7 @@ TEXT ·float32ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6244,8 +6151,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -6261,8 +6167,7 @@ TEXT ·float32ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6357,8 +6262,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6374,8 +6278,7 @@ TEXT ·float32ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6463,8 +6366,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6483,8 +6385,7 @@ TEXT ·float32ToUint8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6601,8 +6502,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -6621,8 +6521,7 @@ TEXT ·float32ToUint16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6737,8 +6636,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -6754,8 +6652,7 @@ TEXT ·float32ToUint32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6850,8 +6747,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6867,8 +6763,7 @@ TEXT ·float32ToUint64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -6956,8 +6851,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -6975,8 +6869,7 @@ TEXT ·float64ToBoolNEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $2, R7
-	MUL R7, R5, R7
+	LSL $1, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7074,8 +6967,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -7093,8 +6985,7 @@ TEXT ·float64ToFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7206,8 +7097,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -7228,8 +7118,7 @@ TEXT ·float64ToBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7383,8 +7272,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V4.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
@@ -7400,8 +7288,7 @@ TEXT ·float64ToFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7483,8 +7370,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -7503,8 +7389,7 @@ TEXT ·float64ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $2, R7
-	MUL R7, R5, R7
+	LSL $1, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7637,8 +7522,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -7657,8 +7541,7 @@ TEXT ·float64ToUint8NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $2, R7
-	MUL R7, R5, R7
+	LSL $1, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7779,8 +7662,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -7799,8 +7681,7 @@ TEXT ·float64ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -7924,8 +7805,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -7944,8 +7824,7 @@ TEXT ·float64ToUint16NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8057,8 +7936,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -8074,8 +7952,7 @@ TEXT ·float64ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8163,8 +8040,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8180,8 +8056,7 @@ TEXT ·float64ToInt64NEON(SB), NOSPLIT, $32-8
 	MOVD 0(R0), R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8263,8 +8138,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8281,8 +8155,7 @@ TEXT ·complex32ToComplex64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8378,8 +8251,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8396,8 +8268,7 @@ TEXT ·complex64ToComplex32NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8493,8 +8364,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8510,8 +8380,7 @@ TEXT ·complex64ToComplex128NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8594,8 +8463,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -8611,8 +8479,7 @@ TEXT ·complex128ToComplex64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
+	LSL $3, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -8695,8 +8562,7 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	FMOVQ 0(R8), F0
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3

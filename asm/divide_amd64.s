@@ -24,7 +24,8 @@ TEXT ·floorDivideFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -160,8 +161,7 @@ endif8:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -169,11 +169,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -181,11 +179,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -229,7 +225,8 @@ TEXT ·floorDivideFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -292,8 +289,7 @@ loop6:
 	VANDPS       Y6, Y8, Y6
 	VBLENDVPS    Y5, Y4, Y11, Y5
 	VBLENDVPS    Y6, Y4, Y12, Y6
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y5, (BX)
 	VMOVUPS      Y6, 32(BX)
@@ -365,8 +361,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -374,11 +369,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -386,11 +379,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -433,7 +424,8 @@ TEXT ·floorDivideInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -524,8 +516,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -533,11 +524,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -545,11 +534,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -586,7 +573,8 @@ TEXT ·floorDivideFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -651,8 +639,7 @@ loop6:
 	VPBLENDMQ    Z4, Z12, K3, Z12
 	VCVTPD2PS    Z11, Y11
 	VCVTPD2PS    Z12, Y12
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y11, (BX)
 	VMOVUPS      Y12, 32(BX)
@@ -719,8 +706,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -728,11 +714,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -740,11 +724,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -789,7 +771,8 @@ TEXT ·floorDivideFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -852,8 +835,7 @@ loop6:
 	KANDQ        K3, K5, K3
 	VPBLENDMQ    Z4, Z11, K2, Z11
 	VPBLENDMQ    Z4, Z12, K3, Z12
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z11, (BX)
 	VMOVUPS      Z12, 64(BX)
@@ -917,8 +899,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -926,11 +907,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -938,11 +917,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -984,7 +961,8 @@ TEXT ·floorDivideInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1025,8 +1003,7 @@ loop6:
 	VPBLENDMQ   Z1, Z5, K3, Z5
 	VCVTTPD2DQ  Z4, Y4
 	VCVTTPD2DQ  Z5, Y5
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely8
 	VMOVUPS     Y4, (BX)
 	VMOVUPS     Y5, 32(BX)
@@ -1076,8 +1053,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1085,11 +1061,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -1097,11 +1071,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -1124,27 +1096,28 @@ endif10:
 // func truncDivideFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·truncDivideFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x04, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -1219,8 +1192,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1228,11 +1200,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1240,11 +1210,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -1253,27 +1221,28 @@ rarely4:
 // func truncDivideFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·truncDivideFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -1300,8 +1269,7 @@ loop6:
 	VDIVPD   Y3, Y1, Y3
 	VROUNDPD $0x0b, Y2, Y2
 	VROUNDPD $0x0b, Y3, Y3
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y2, (BX)
 	VMOVUPS  Y3, 32(BX)
@@ -1347,8 +1315,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1356,11 +1323,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -1368,11 +1333,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -1409,7 +1372,8 @@ TEXT ·truncDivideInt32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1500,8 +1464,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1509,11 +1472,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -1521,11 +1482,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -1534,32 +1493,33 @@ rarely4:
 // func truncDivideFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·truncDivideFloat32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -1588,8 +1548,7 @@ loop6:
 	VRNDSCALEPD $0x0b, Z3, Z3
 	VCVTPD2PS   Z2, Y2
 	VCVTPD2PS   Z3, Y3
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely8
 	VMOVUPS     Y2, (BX)
 	VMOVUPS     Y3, 32(BX)
@@ -1635,8 +1594,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1644,11 +1602,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -1656,11 +1612,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -1683,32 +1637,33 @@ endif10:
 // func truncDivideFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·truncDivideFloat64AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -1735,8 +1690,7 @@ loop6:
 	VDIVPD      Z3, Z1, Z3
 	VRNDSCALEPD $0x0b, Z2, Z2
 	VRNDSCALEPD $0x0b, Z3, Z3
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely8
 	VMOVUPS     Z2, (BX)
 	VMOVUPS     Z3, 64(BX)
@@ -1778,8 +1732,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1787,11 +1740,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -1799,11 +1750,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -1845,7 +1794,8 @@ TEXT ·truncDivideInt32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1886,8 +1836,7 @@ loop6:
 	VPBLENDMQ   Z1, Z5, K3, Z5
 	VCVTTPD2DQ  Z4, Y4
 	VCVTTPD2DQ  Z5, Y5
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely8
 	VMOVUPS     Y4, (BX)
 	VMOVUPS     Y5, 32(BX)
@@ -1937,8 +1886,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1946,11 +1894,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -1958,11 +1904,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z2
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
@@ -1985,27 +1929,28 @@ endif10:
 // func remainderFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·remainderFloat32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -2097,8 +2042,7 @@ endif9:
 	VANDNPS      Y4, Y3, Y4
 	VORPS        Y2, Y1, Y2
 	VORPS        Y0, Y4, Y0
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely12
 	VMOVUPS      Y2, (BX)
 	VMOVUPS      Y0, 32(BX)
@@ -2196,8 +2140,7 @@ endif16:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2205,11 +2148,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2217,11 +2158,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -2347,27 +2286,28 @@ GLOBL bits_34000000<>(SB), RODATA|NOPTR, $4
 // func remainderFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·remainderFloat64AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -2459,8 +2399,7 @@ endif9:
 	VANDNPS      Y4, Y3, Y4
 	VORPS        Y2, Y1, Y2
 	VORPS        Y0, Y4, Y0
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely12
 	VMOVUPS      Y2, (BX)
 	VMOVUPS      Y0, 32(BX)
@@ -2558,8 +2497,7 @@ endif16:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2567,11 +2505,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2579,11 +2515,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -2700,27 +2634,28 @@ GLOBL bits_3cb0000000000000<>(SB), RODATA|NOPTR, $8
 // func remainderInt32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·remainderInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x04, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -2799,8 +2734,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2808,11 +2742,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2820,11 +2752,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -2855,7 +2785,8 @@ TEXT ·remainderFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -2939,8 +2870,7 @@ endif9:
 	VPBLENDMD    Z6, Z10, K3, Z6
 	VPTERNLOGD   $0xb8, Z7, Z0, Z5
 	VPTERNLOGD   $0xb8, Z8, Z0, Z6
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely12
 	VMOVUPS      Z5, (BX)
 	VMOVUPS      Z6, 64(BX)
@@ -3016,8 +2946,7 @@ endif16:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3025,11 +2954,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -3037,11 +2964,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -3166,7 +3091,8 @@ TEXT ·remainderFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3250,8 +3176,7 @@ endif9:
 	VPBLENDMQ    Z6, Z10, K3, Z6
 	VPTERNLOGD   $0xb8, Z7, Z0, Z5
 	VPTERNLOGD   $0xb8, Z8, Z0, Z6
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely12
 	VMOVUPS      Z5, (BX)
 	VMOVUPS      Z6, 64(BX)
@@ -3327,8 +3252,7 @@ endif16:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3336,11 +3260,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -3348,11 +3270,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -3455,32 +3375,33 @@ loop23:
 // func remainderInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·remainderInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -3511,8 +3432,7 @@ loop6:
 	VFNMADD231PD Z3, Z5, Z1
 	VCVTTPD2DQ   Z0, Y0
 	VCVTTPD2DQ   Z1, Y1
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -3560,8 +3480,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3569,11 +3488,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -3581,11 +3498,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -3622,7 +3537,8 @@ TEXT ·fmodFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3698,8 +3614,7 @@ endif9:
 	VANDPS       Y3, Y0, Y3
 	VORPS        Y4, Y2, Y4
 	VORPS        Y5, Y3, Y5
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely12
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -3781,8 +3696,7 @@ endif16:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3790,11 +3704,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -3802,11 +3714,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -3931,7 +3841,8 @@ TEXT ·fmodFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4007,8 +3918,7 @@ endif9:
 	VANDPS       Y3, Y0, Y3
 	VORPS        Y4, Y2, Y4
 	VORPS        Y5, Y3, Y5
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely12
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -4090,8 +4000,7 @@ endif16:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4099,11 +4008,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -4111,11 +4018,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -4226,27 +4131,28 @@ loop23:
 // func fmodInt32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·fmodInt32AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x02, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x02, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x02, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x02, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x02, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x04, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -4325,8 +4231,7 @@ endif10:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4334,11 +4239,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -4346,11 +4249,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -4381,7 +4282,8 @@ TEXT ·fmodFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4453,8 +4355,7 @@ endif9:
 	VANDPS       Z6, Z0, Z6
 	VORPS        Z9, Z5, Z9
 	VORPS        Z10, Z6, Z10
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely12
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
@@ -4524,8 +4425,7 @@ endif16:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4533,11 +4433,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -4545,11 +4443,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -4674,7 +4570,8 @@ TEXT ·fmodFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4746,8 +4643,7 @@ endif9:
 	VANDPS       Z6, Z0, Z6
 	VORPS        Z9, Z5, Z9
 	VORPS        Z10, Z6, Z10
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely12
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z10, 64(BX)
@@ -4817,8 +4713,7 @@ endif16:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4826,11 +4721,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -4838,11 +4731,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z5
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
@@ -4945,32 +4836,33 @@ loop23:
 // func fmodInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·fmodInt32AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   (AX), R8
-	ANDQ   $+7, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  (AX), R8
+	ANDQ  $+7, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -5001,8 +4893,7 @@ loop6:
 	VFNMADD231PD Z3, Z5, Z1
 	VCVTTPD2DQ   Z0, Y0
 	VCVTTPD2DQ   Z1, Y1
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y0, (BX)
 	VMOVUPS      Y1, 32(BX)
@@ -5050,8 +4941,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5059,11 +4949,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -5071,11 +4959,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)

@@ -24,8 +24,7 @@ TEXT ·floorDivideFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -185,8 +184,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V5.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
@@ -197,8 +195,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V5.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F5, 0(R4)
@@ -224,8 +221,7 @@ TEXT ·floorDivideFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -376,8 +372,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V5.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
@@ -388,8 +383,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V5.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F5, 0(R4)
@@ -412,8 +406,7 @@ TEXT ·floorDivideInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -543,8 +536,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -555,8 +547,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V2.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -576,8 +567,7 @@ TEXT ·truncDivideFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -687,8 +677,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -699,8 +688,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -720,8 +708,7 @@ TEXT ·truncDivideFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -819,8 +806,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -831,8 +817,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -855,8 +840,7 @@ TEXT ·truncDivideInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -986,8 +970,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -998,8 +981,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V2.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -1025,8 +1007,7 @@ TEXT ·remainderFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1231,8 +1212,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V5.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
@@ -1243,8 +1223,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V5.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F5, 0(R4)
@@ -1357,8 +1336,7 @@ TEXT ·remainderFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1544,8 +1522,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V5.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
@@ -1556,8 +1533,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V5.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F5, 0(R4)
@@ -1664,8 +1640,7 @@ TEXT ·remainderInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1791,8 +1766,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1803,8 +1777,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -1830,8 +1803,7 @@ TEXT ·fmodFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2018,8 +1990,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V5.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
@@ -2030,8 +2001,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V5.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F5, 0(R4)
@@ -2144,8 +2114,7 @@ TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2313,8 +2282,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V5.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
@@ -2325,8 +2293,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V5.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F5, 0(R4)
@@ -2433,8 +2400,7 @@ TEXT ·fmodInt32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2560,8 +2526,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2572,8 +2537,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)

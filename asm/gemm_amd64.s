@@ -65,17 +65,14 @@ endif3:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif11
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif13
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
 	CMPQ         SI, $+1
@@ -119,8 +116,7 @@ endif13:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
 	CMPQ    SI, $+1
@@ -170,21 +166,17 @@ loop22:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
 	MOVQ    96(AX), R11
-	CMPQ    R11, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif24
 	CMPQ    R11, $+8
 	JGE     endif26
@@ -320,17 +312,14 @@ loop35:
 
 endif23:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop22
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif36
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y12
 	VADDPS  Y12, Y0, Y0
@@ -381,8 +370,7 @@ endif39:
 endif38:
 endif37:
 endif36:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VBROADCASTSS 160(AX), Y12
 	VBROADCASTSS 164(AX), Y13
@@ -415,8 +403,7 @@ endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
 	CMPQ    SI, $+1
@@ -454,60 +441,51 @@ endif45:
 endif44:
 endif43:
 endif42:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif46
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif47
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif47:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif48
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif48:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif49
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif49:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif50
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif50:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif51
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -591,17 +569,14 @@ endif4:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif14
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif16
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -642,8 +617,7 @@ endif16:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    112(AX), DI
-	ADDQ    DI, SI
+	ADDQ    112(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -694,21 +668,17 @@ loop27:
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R10
-	ADDQ    R10, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R10
 	IMULQ   CX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
+	ADDQ    (SI), R10
 	MOVQ    48(AX), R11
-	MOVQ    8(SI), SI
-	ADDQ    SI, R11
+	ADDQ    8(SI), R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
-	CMPQ    R13, $+6
+	CMPQ    96(AX), $+6
 	JGE     endif29
 	CMPQ    R13, $+5
 	JGE     endif31
@@ -840,8 +810,7 @@ loop42:
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -876,8 +845,7 @@ loop43:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -885,17 +853,14 @@ loop43:
 
 endif28:
 	MOVQ    104(AX), SI
-	MOVQ    88(AX), R10
-	CMPQ    SI, R10
+	CMPQ    SI, 88(AX)
 	JLT     loop27
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif44
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    136(AX), DI
-	ADDQ    DI, SI
+	ADDQ    136(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -945,8 +910,7 @@ endif47:
 endif46:
 endif45:
 endif44:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif50
 	VBROADCASTSS 160(AX), Y12
 	VBROADCASTSS 164(AX), Y13
@@ -979,8 +943,7 @@ endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
+	ADDQ    64(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -1017,60 +980,51 @@ endif54:
 endif53:
 endif52:
 endif51:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif56
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif57
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif57:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif58
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif58:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif59
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif59:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif60
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif60:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif61
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif61:
 endif56:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -1141,17 +1095,14 @@ endif3:
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
 	VXORPS       X12, X12, X12
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif11
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif13
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
 	CMPQ         SI, $+1
@@ -1195,8 +1146,7 @@ endif13:
 	MOVQ       120(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       112(AX), SI
-	ADDQ       SI, DX
+	ADDQ       112(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y0
 	CMPQ       SI, $+1
@@ -1246,21 +1196,17 @@ loop22:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
 	MOVQ    96(AX), R11
-	CMPQ    R11, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif24
 	CMPQ    R11, $+8
 	JGE     endif26
@@ -1396,17 +1342,14 @@ loop35:
 
 endif23:
 	MOVQ       104(AX), DX
-	MOVQ       88(AX), R8
-	CMPQ       DX, R8
+	CMPQ       DX, 88(AX)
 	JLT        loop22
-	MOVQ       136(AX), CX
-	CMPQ       CX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif36
 	MOVQ       144(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       136(AX), SI
-	ADDQ       SI, DX
+	ADDQ       136(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y13
 	VADDPS     Y13, Y0, Y0
@@ -1457,8 +1400,7 @@ endif39:
 endif38:
 endif37:
 endif36:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VBROADCASTSS 160(AX), Y13
 	VBROADCASTSS 164(AX), Y14
@@ -1491,8 +1433,7 @@ endif41:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS Y0, Y1, (DX)
 	CMPQ       SI, $+1
@@ -1530,60 +1471,51 @@ endif45:
 endif44:
 endif43:
 endif42:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif46
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif47
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif47:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif48
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif48:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif49
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif49:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif50
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif50:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif51
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -1655,17 +1587,14 @@ endif3:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif11
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif13
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Y0
 	CMPQ         SI, $+1
@@ -1709,8 +1638,7 @@ endif13:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
 	CMPQ    SI, $+1
@@ -1760,21 +1688,17 @@ loop22:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
 	MOVQ    96(AX), R11
-	CMPQ    R11, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif24
 	CMPQ    R11, $+8
 	JGE     endif26
@@ -1910,17 +1834,14 @@ loop35:
 
 endif23:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop22
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif36
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y12
 	VADDPD  Y12, Y0, Y0
@@ -1971,8 +1892,7 @@ endif39:
 endif38:
 endif37:
 endif36:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VPBROADCASTQ 168(AX), Y12
 	VPBROADCASTQ 176(AX), Y13
@@ -2005,8 +1925,7 @@ endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
 	CMPQ    SI, $+1
@@ -2044,60 +1963,51 @@ endif45:
 endif44:
 endif43:
 endif42:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif46
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif47
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif47:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif48
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif48:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif49
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif49:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif50
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif50:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif51
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -2181,17 +2091,14 @@ endif4:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif14
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif16
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VPBROADCASTQ (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -2232,8 +2139,7 @@ endif16:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    112(AX), DI
-	ADDQ    DI, SI
+	ADDQ    112(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+4, DI
 	MOVQ    96(AX), R8
@@ -2284,21 +2190,17 @@ loop27:
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R10
-	ADDQ    R10, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R10
 	IMULQ   CX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
+	ADDQ    (SI), R10
 	MOVQ    48(AX), R11
-	MOVQ    8(SI), SI
-	ADDQ    SI, R11
+	ADDQ    8(SI), R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
-	CMPQ    R13, $+6
+	CMPQ    96(AX), $+6
 	JGE     endif29
 	CMPQ    R13, $+5
 	JGE     endif31
@@ -2430,8 +2332,7 @@ loop42:
 	VFMADD231PD  Y14, Y12, Y8
 	VFMADD231PD  Y14, Y13, Y9
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -2466,8 +2367,7 @@ loop43:
 	VFMADD231PD  Y14, Y12, Y10
 	VFMADD231PD  Y14, Y13, Y11
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -2475,17 +2375,14 @@ loop43:
 
 endif28:
 	MOVQ    104(AX), SI
-	MOVQ    88(AX), R10
-	CMPQ    SI, R10
+	CMPQ    SI, 88(AX)
 	JLT     loop27
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif44
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    136(AX), DI
-	ADDQ    DI, SI
+	ADDQ    136(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+4, DI
 	MOVQ    96(AX), R8
@@ -2535,8 +2432,7 @@ endif47:
 endif46:
 endif45:
 endif44:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif50
 	VPBROADCASTQ 168(AX), Y12
 	VPBROADCASTQ 176(AX), Y13
@@ -2569,8 +2465,7 @@ endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
+	ADDQ    64(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+4, DI
 	MOVQ    96(AX), R8
@@ -2607,60 +2502,51 @@ endif54:
 endif53:
 endif52:
 endif51:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif56
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif57
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif57:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif58
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif58:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif59
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif59:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif60
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif60:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif61
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif61:
 endif56:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -2731,17 +2617,14 @@ endif3:
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
 	VXORPS       X12, X12, X12
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif11
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif13
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Y0
 	CMPQ         SI, $+1
@@ -2785,8 +2668,7 @@ endif13:
 	MOVQ       120(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       112(AX), SI
-	ADDQ       SI, DX
+	ADDQ       112(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y0
 	CMPQ       SI, $+1
@@ -2836,21 +2718,17 @@ loop22:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
 	MOVQ    96(AX), R11
-	CMPQ    R11, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif24
 	CMPQ    R11, $+8
 	JGE     endif26
@@ -2986,17 +2864,14 @@ loop35:
 
 endif23:
 	MOVQ       104(AX), DX
-	MOVQ       88(AX), R8
-	CMPQ       DX, R8
+	CMPQ       DX, 88(AX)
 	JLT        loop22
-	MOVQ       136(AX), CX
-	CMPQ       CX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif36
 	MOVQ       144(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       136(AX), SI
-	ADDQ       SI, DX
+	ADDQ       136(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y13
 	VADDPD     Y13, Y0, Y0
@@ -3047,8 +2922,7 @@ endif39:
 endif38:
 endif37:
 endif36:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VPBROADCASTQ 168(AX), Y13
 	VPBROADCASTQ 176(AX), Y14
@@ -3081,8 +2955,7 @@ endif41:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS Y0, Y1, (DX)
 	CMPQ       SI, $+1
@@ -3120,60 +2993,51 @@ endif45:
 endif44:
 endif43:
 endif42:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif46
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif47
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif47:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif48
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif48:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif49
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif49:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif50
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif50:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif51
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -3210,17 +3074,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
 	CMPQ         SI, $+1
@@ -3239,8 +3100,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
 	CMPQ    SI, $+1
@@ -3264,21 +3124,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -3314,17 +3169,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), DI
-	CMPQ    DX, DI
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y4
 	VADDPS  Y4, Y0, Y0
@@ -3342,8 +3194,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Y4
 	VBROADCASTSS 164(AX), Y5
@@ -3360,8 +3211,7 @@ endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
 	CMPQ    SI, $+1
@@ -3374,60 +3224,51 @@ endif17:
 	VMOVUPS Y3, (DX)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -3511,17 +3352,14 @@ endif4:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif14
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif16
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -3562,8 +3400,7 @@ endif16:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    112(AX), DI
-	ADDQ    DI, SI
+	ADDQ    112(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -3614,21 +3451,17 @@ loop27:
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R10
-	ADDQ    R10, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R10
 	IMULQ   CX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
+	ADDQ    (SI), R10
 	MOVQ    48(AX), R11
-	MOVQ    8(SI), SI
-	ADDQ    SI, R11
+	ADDQ    8(SI), R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
-	CMPQ    R13, $+6
+	CMPQ    96(AX), $+6
 	JGE     endif29
 	CMPQ    R13, $+5
 	JGE     endif31
@@ -3697,8 +3530,7 @@ loop40:
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -3727,8 +3559,7 @@ loop41:
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -3760,8 +3591,7 @@ loop42:
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -3796,8 +3626,7 @@ loop43:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -3805,17 +3634,14 @@ loop43:
 
 endif28:
 	MOVQ    104(AX), SI
-	MOVQ    88(AX), R10
-	CMPQ    SI, R10
+	CMPQ    SI, 88(AX)
 	JLT     loop27
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif44
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    136(AX), DI
-	ADDQ    DI, SI
+	ADDQ    136(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -3865,8 +3691,7 @@ endif47:
 endif46:
 endif45:
 endif44:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif50
 	VBROADCASTSS 160(AX), Y12
 	VBROADCASTSS 164(AX), Y13
@@ -3899,8 +3724,7 @@ endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
+	ADDQ    64(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -3937,60 +3761,51 @@ endif54:
 endif53:
 endif52:
 endif51:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif56
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif57
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif57:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif58
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif58:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif59
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif59:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif60
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif60:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif61
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif61:
 endif56:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -4026,17 +3841,14 @@ endif3:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Y0
 	CMPQ         DI, $+1
@@ -4055,8 +3867,7 @@ endif7:
 	MOVQ       120(AX), DX
 	MOVQ       DX, SI
 	IMULQ      CX, SI
-	MOVQ       112(AX), DI
-	ADDQ       DI, SI
+	ADDQ       112(AX), SI
 	MOVQ       96(AX), DI
 	VMASKMOVPS (SI), Y1, Y0
 	CMPQ       DI, $+1
@@ -4080,21 +3891,16 @@ loop10:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R8
 	IMULQ   CX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (SI), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
+	ADDQ    8(SI), R9
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
@@ -4174,17 +3980,14 @@ piece20:
 
 endif11:
 	MOVQ       104(AX), SI
-	MOVQ       88(AX), R8
-	CMPQ       SI, R8
+	CMPQ       SI, 88(AX)
 	JLT        loop10
-	MOVQ       136(AX), DX
-	CMPQ       DX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif21
 	MOVQ       144(AX), DX
 	MOVQ       DX, SI
 	IMULQ      CX, SI
-	MOVQ       136(AX), DI
-	ADDQ       DI, SI
+	ADDQ       136(AX), SI
 	MOVQ       96(AX), DI
 	VMASKMOVPS (SI), Y1, Y5
 	VADDPS     Y5, Y0, Y0
@@ -4202,8 +4005,7 @@ endif11:
 
 endif22:
 endif21:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif23
 	VBROADCASTSS 160(AX), Y5
 	VBROADCASTSS 164(AX), Y6
@@ -4220,8 +4022,7 @@ endif23:
 	MOVQ       72(AX), DX
 	MOVQ       DX, SI
 	IMULQ      CX, SI
-	MOVQ       64(AX), DI
-	ADDQ       DI, SI
+	ADDQ       64(AX), SI
 	MOVQ       96(AX), DI
 	VMASKMOVPS Y0, Y1, (SI)
 	CMPQ       DI, $+1
@@ -4234,60 +4035,51 @@ endif23:
 	VMASKMOVPS Y4, Y1, (SI)
 
 endif24:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif25
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif26
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif26:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif27
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif27:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif28
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif28:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif29
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif29:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif30
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif30:
 endif25:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -4318,17 +4110,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
 	CMPQ         SI, $+1
@@ -4347,8 +4136,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
 	CMPQ    SI, $+1
@@ -4372,21 +4160,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -4424,17 +4207,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), DI
-	CMPQ    DX, DI
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y4
 	VADDPS  Y4, Y0, Y0
@@ -4452,8 +4232,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Y4
 	VBROADCASTSS 164(AX), Y5
@@ -4470,8 +4249,7 @@ endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
 	CMPQ    SI, $+1
@@ -4484,60 +4262,51 @@ endif17:
 	VMOVUPS Y3, (DX)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -4621,17 +4390,14 @@ endif4:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif14
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif16
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -4672,8 +4438,7 @@ endif16:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    112(AX), DI
-	ADDQ    DI, SI
+	ADDQ    112(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -4724,21 +4489,17 @@ loop27:
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R10
-	ADDQ    R10, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R10
 	IMULQ   CX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
+	ADDQ    (SI), R10
 	MOVQ    48(AX), R11
-	MOVQ    8(SI), SI
-	ADDQ    SI, R11
+	ADDQ    8(SI), R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
-	CMPQ    R13, $+6
+	CMPQ    96(AX), $+6
 	JGE     endif29
 	CMPQ    R13, $+5
 	JGE     endif31
@@ -4813,8 +4574,7 @@ loop40:
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -4845,8 +4605,7 @@ loop41:
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -4880,8 +4639,7 @@ loop42:
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -4918,8 +4676,7 @@ loop43:
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -4927,17 +4684,14 @@ loop43:
 
 endif28:
 	MOVQ    104(AX), SI
-	MOVQ    88(AX), R10
-	CMPQ    SI, R10
+	CMPQ    SI, 88(AX)
 	JLT     loop27
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif44
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    136(AX), DI
-	ADDQ    DI, SI
+	ADDQ    136(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -4987,8 +4741,7 @@ endif47:
 endif46:
 endif45:
 endif44:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif50
 	VBROADCASTSS 160(AX), Y12
 	VBROADCASTSS 164(AX), Y13
@@ -5021,8 +4774,7 @@ endif50:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
+	ADDQ    64(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -5059,60 +4811,51 @@ endif54:
 endif53:
 endif52:
 endif51:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif56
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif57
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif57:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif58
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif58:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif59
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif59:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif60
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif60:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif61
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif61:
 endif56:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -5148,17 +4891,14 @@ endif3:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Y0
 	CMPQ         DI, $+1
@@ -5177,8 +4917,7 @@ endif7:
 	MOVQ       120(AX), DX
 	MOVQ       DX, SI
 	IMULQ      CX, SI
-	MOVQ       112(AX), DI
-	ADDQ       DI, SI
+	ADDQ       112(AX), SI
 	MOVQ       96(AX), DI
 	VMASKMOVPS (SI), Y1, Y0
 	CMPQ       DI, $+1
@@ -5202,21 +4941,16 @@ loop10:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R8
-	ADDQ    R8, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R8
 	IMULQ   CX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (SI), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (SI), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(SI), SI
-	ADDQ    SI, R9
+	ADDQ    8(SI), R9
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
@@ -5298,17 +5032,14 @@ piece20:
 
 endif11:
 	MOVQ       104(AX), SI
-	MOVQ       88(AX), R8
-	CMPQ       SI, R8
+	CMPQ       SI, 88(AX)
 	JLT        loop10
-	MOVQ       136(AX), DX
-	CMPQ       DX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif21
 	MOVQ       144(AX), DX
 	MOVQ       DX, SI
 	IMULQ      CX, SI
-	MOVQ       136(AX), DI
-	ADDQ       DI, SI
+	ADDQ       136(AX), SI
 	MOVQ       96(AX), DI
 	VMASKMOVPS (SI), Y1, Y5
 	VADDPS     Y5, Y0, Y0
@@ -5326,8 +5057,7 @@ endif11:
 
 endif22:
 endif21:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif23
 	VBROADCASTSS 160(AX), Y5
 	VBROADCASTSS 164(AX), Y6
@@ -5344,8 +5074,7 @@ endif23:
 	MOVQ       72(AX), DX
 	MOVQ       DX, SI
 	IMULQ      CX, SI
-	MOVQ       64(AX), DI
-	ADDQ       DI, SI
+	ADDQ       64(AX), SI
 	MOVQ       96(AX), DI
 	VMASKMOVPS Y0, Y1, (SI)
 	CMPQ       DI, $+1
@@ -5358,60 +5087,51 @@ endif23:
 	VMASKMOVPS Y4, Y1, (SI)
 
 endif24:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif25
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif26
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif26:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif27
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif27:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif28
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif28:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif29
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif29:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif30
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif30:
 endif25:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -5442,17 +5162,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
 	CMPQ         SI, $+1
@@ -5471,8 +5188,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
 	CMPQ    SI, $+1
@@ -5496,21 +5212,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -5551,17 +5262,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), DI
-	CMPQ    DX, DI
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y4
 	VPADDD  Y4, Y0, Y0
@@ -5582,8 +5290,7 @@ endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
 	CMPQ    SI, $+1
@@ -5596,60 +5303,51 @@ endif15:
 	VMOVUPS Y3, (DX)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -5684,17 +5382,14 @@ endif3:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
@@ -5717,8 +5412,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -5750,21 +5444,16 @@ loop10:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
@@ -5823,17 +5512,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -5864,8 +5550,7 @@ endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -5884,60 +5569,51 @@ endif15:
 	VMOVUPS Y7, (DX)(SI*4)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -5973,17 +5649,14 @@ endif3:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Y0
 	CMPQ         SI, $+1
@@ -6002,8 +5675,7 @@ endif7:
 	MOVQ       120(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       112(AX), SI
-	ADDQ       SI, DX
+	ADDQ       112(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y0
 	CMPQ       SI, $+1
@@ -6027,21 +5699,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -6082,17 +5749,14 @@ loop14:
 
 endif11:
 	MOVQ       104(AX), DX
-	MOVQ       88(AX), DI
-	CMPQ       DX, DI
+	CMPQ       DX, 88(AX)
 	JLT        loop10
-	MOVQ       136(AX), CX
-	CMPQ       CX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif15
 	MOVQ       144(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       136(AX), SI
-	ADDQ       SI, DX
+	ADDQ       136(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y5
 	VPADDD     Y5, Y0, Y0
@@ -6113,8 +5777,7 @@ endif15:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS Y0, Y1, (DX)
 	CMPQ       SI, $+1
@@ -6127,60 +5790,51 @@ endif15:
 	VMASKMOVPS Y4, Y1, (DX)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -6211,17 +5865,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Y0
 	CMPQ         SI, $+1
@@ -6240,8 +5891,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y0
 	CMPQ    SI, $+1
@@ -6265,21 +5915,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -6350,17 +5995,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), DI
-	CMPQ    DX, DI
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Y4
 	VPADDQ  Y4, Y0, Y0
@@ -6381,8 +6023,7 @@ endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Y0, (DX)
 	CMPQ    SI, $+1
@@ -6395,60 +6036,51 @@ endif15:
 	VMOVUPS Y3, (DX)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -6483,17 +6115,14 @@ endif3:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y1
@@ -6516,8 +6145,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+4, SI
 	MOVQ    96(AX), DI
@@ -6549,21 +6177,16 @@ loop10:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
@@ -6682,17 +6305,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+4, SI
 	MOVQ    96(AX), DI
@@ -6723,8 +6343,7 @@ endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+4, SI
 	MOVQ    96(AX), DI
@@ -6743,60 +6362,51 @@ endif15:
 	VMOVUPS Y7, (DX)(SI*8)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -6832,17 +6442,14 @@ endif3:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Y0
 	CMPQ         SI, $+1
@@ -6861,8 +6468,7 @@ endif7:
 	MOVQ       120(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       112(AX), SI
-	ADDQ       SI, DX
+	ADDQ       112(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y0
 	CMPQ       SI, $+1
@@ -6886,21 +6492,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -6971,17 +6572,14 @@ loop14:
 
 endif11:
 	MOVQ       104(AX), DX
-	MOVQ       88(AX), DI
-	CMPQ       DX, DI
+	CMPQ       DX, 88(AX)
 	JLT        loop10
-	MOVQ       136(AX), CX
-	CMPQ       CX, $+0
+	CMPQ       136(AX), $+0
 	JEQ        endif15
 	MOVQ       144(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       136(AX), SI
-	ADDQ       SI, DX
+	ADDQ       136(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS (DX), Y1, Y5
 	VPADDQ     Y5, Y0, Y0
@@ -7002,8 +6600,7 @@ endif15:
 	MOVQ       72(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
+	ADDQ       64(AX), DX
 	MOVQ       96(AX), SI
 	VMASKMOVPS Y0, Y1, (DX)
 	CMPQ       SI, $+1
@@ -7016,60 +6613,51 @@ endif15:
 	VMASKMOVPS Y4, Y1, (DX)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -7135,17 +6723,14 @@ endif3:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif11
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif13
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	CMPQ         SI, $+1
@@ -7189,8 +6774,7 @@ endif13:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
 	CMPQ    SI, $+1
@@ -7240,21 +6824,17 @@ loop22:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
 	MOVQ    96(AX), R11
-	CMPQ    R11, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif24
 	CMPQ    R11, $+8
 	JGE     endif26
@@ -7390,17 +6970,14 @@ loop35:
 
 endif23:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop22
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif36
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z0, Z0
@@ -7451,8 +7028,7 @@ endif39:
 endif38:
 endif37:
 endif36:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VBROADCASTSS 160(AX), Z12
 	VBROADCASTSS 164(AX), Z13
@@ -7485,8 +7061,7 @@ endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
 	CMPQ    SI, $+1
@@ -7524,60 +7099,51 @@ endif45:
 endif44:
 endif43:
 endif42:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif46
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif47
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif47:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif48
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif48:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif49
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif49:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif50
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif50:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif51
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -7655,17 +7221,14 @@ endif3:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif11
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif13
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -7721,8 +7284,7 @@ endif13:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -7788,21 +7350,17 @@ loop22:
 	ADDQ    $+1, R9
 	MOVQ    R9, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R9
-	ADDQ    R9, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R9
 	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (DX), R10
-	ADDQ    R10, R9
+	ADDQ    24(AX), R9
+	ADDQ    (DX), R9
 	MOVQ    48(AX), R10
-	MOVQ    8(DX), DX
-	ADDQ    DX, R10
+	ADDQ    8(DX), R10
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R11
 	MOVQ    96(AX), R12
-	CMPQ    R12, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif24
 	CMPQ    R12, $+8
 	JGE     endif26
@@ -7970,17 +7528,14 @@ loop35:
 
 endif23:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R9
-	CMPQ    DX, R9
+	CMPQ    DX, 88(AX)
 	JLT     loop22
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif36
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -8057,8 +7612,7 @@ endif39:
 endif38:
 endif37:
 endif36:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
@@ -8115,8 +7669,7 @@ endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -8168,60 +7721,51 @@ endif45:
 endif44:
 endif43:
 endif42:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif46
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif47
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif47:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif48
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif48:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif49
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif49:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif50
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif50:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif51
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -8290,17 +7834,14 @@ endif3:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif11
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -8349,8 +7890,7 @@ endif11:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -8409,21 +7949,17 @@ loop18:
 	ADDQ    $+1, R9
 	MOVQ    R9, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R9
-	ADDQ    R9, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R9
 	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (DX), R10
-	ADDQ    R10, R9
+	ADDQ    24(AX), R9
+	ADDQ    (DX), R9
 	MOVQ    48(AX), R10
-	MOVQ    8(DX), DX
-	ADDQ    DX, R10
+	ADDQ    8(DX), R10
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R11
 	MOVQ    96(AX), R12
-	CMPQ    R12, $+8
+	CMPQ    96(AX), $+8
 	JGE     endif20
 	CMPQ    R12, $+4
 	JGE     endif22
@@ -8553,17 +8089,14 @@ loop28:
 
 endif19:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R9
-	CMPQ    DX, R9
+	CMPQ    DX, 88(AX)
 	JLT     loop18
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif29
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -8633,8 +8166,7 @@ endif32:
 endif31:
 endif30:
 endif29:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif33
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
@@ -8691,8 +8223,7 @@ endif33:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -8737,60 +8268,51 @@ endif33:
 endif36:
 endif35:
 endif34:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif37
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif38
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif38:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif39
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif39:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif40
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif40:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif41
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif41:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif42
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif42:
 endif37:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -8878,17 +8400,14 @@ endif3:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif13
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif15
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -8941,8 +8460,7 @@ endif15:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    112(AX), DI
-	ADDQ    DI, SI
+	ADDQ    112(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -9005,21 +8523,17 @@ loop26:
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R10
-	ADDQ    R10, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R10
 	IMULQ   CX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
+	ADDQ    (SI), R10
 	MOVQ    48(AX), R11
-	MOVQ    8(SI), SI
-	ADDQ    SI, R11
+	ADDQ    8(SI), R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
-	CMPQ    R13, $+6
+	CMPQ    96(AX), $+6
 	JGE     endif28
 	CMPQ    R13, $+5
 	JGE     endif30
@@ -9256,8 +8770,7 @@ loop42:
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -9265,17 +8778,14 @@ loop42:
 
 endif27:
 	MOVQ    104(AX), SI
-	MOVQ    88(AX), R10
-	CMPQ    SI, R10
+	CMPQ    SI, 88(AX)
 	JLT     loop26
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    136(AX), DI
-	ADDQ    DI, SI
+	ADDQ    136(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -9349,8 +8859,7 @@ endif46:
 endif45:
 endif44:
 endif43:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif49
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
@@ -9407,8 +8916,7 @@ endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
+	ADDQ    64(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -9457,60 +8965,51 @@ endif53:
 endif52:
 endif51:
 endif50:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif55
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif56
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif56:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif57
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif57:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif58
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif58:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif59
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif59:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif60
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif60:
 endif55:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -9580,17 +9079,14 @@ endif3:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif11
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif13
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	CMPQ         SI, $+1
@@ -9634,8 +9130,7 @@ endif13:
 	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        112(AX), SI
-	ADDQ        SI, DX
+	ADDQ        112(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z0
 	CMPQ        SI, $+1
@@ -9685,21 +9180,17 @@ loop22:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
 	MOVQ    96(AX), R11
-	CMPQ    R11, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif24
 	CMPQ    R11, $+8
 	JGE     endif26
@@ -9835,17 +9326,14 @@ loop35:
 
 endif23:
 	MOVQ        104(AX), DX
-	MOVQ        88(AX), R8
-	CMPQ        DX, R8
+	CMPQ        DX, 88(AX)
 	JLT         loop22
-	MOVQ        136(AX), CX
-	CMPQ        CX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif36
 	MOVQ        144(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z0, Z0
@@ -9896,8 +9384,7 @@ endif39:
 endif38:
 endif37:
 endif36:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VBROADCASTSS 160(AX), Z12
 	VBROADCASTSS 164(AX), Z13
@@ -9930,8 +9417,7 @@ endif41:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	MOVQ      96(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
 	CMPQ      SI, $+1
@@ -9969,60 +9455,51 @@ endif45:
 endif44:
 endif43:
 endif42:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif46
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif47
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif47:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif48
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif48:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif49
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif49:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif50
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif50:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif51
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -10088,17 +9565,14 @@ endif3:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif11
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif13
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
 	CMPQ         SI, $+1
@@ -10142,8 +9616,7 @@ endif13:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
 	CMPQ    SI, $+1
@@ -10193,21 +9666,17 @@ loop22:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
 	MOVQ    96(AX), R11
-	CMPQ    R11, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif24
 	CMPQ    R11, $+8
 	JGE     endif26
@@ -10343,17 +9812,14 @@ loop35:
 
 endif23:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop22
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif36
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z12
 	VADDPD  Z12, Z0, Z0
@@ -10404,8 +9870,7 @@ endif39:
 endif38:
 endif37:
 endif36:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VPBROADCASTQ 168(AX), Z12
 	VPBROADCASTQ 176(AX), Z13
@@ -10438,8 +9903,7 @@ endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
 	CMPQ    SI, $+1
@@ -10477,60 +9941,51 @@ endif45:
 endif44:
 endif43:
 endif42:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif46
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif47
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif47:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif48
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif48:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif49
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif49:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif50
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif50:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif51
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -10608,17 +10063,14 @@ endif3:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif11
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif13
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -10674,8 +10126,7 @@ endif13:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -10741,21 +10192,17 @@ loop22:
 	ADDQ    $+1, R9
 	MOVQ    R9, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R9
-	ADDQ    R9, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R9
 	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (DX), R10
-	ADDQ    R10, R9
+	ADDQ    24(AX), R9
+	ADDQ    (DX), R9
 	MOVQ    48(AX), R10
-	MOVQ    8(DX), DX
-	ADDQ    DX, R10
+	ADDQ    8(DX), R10
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R11
 	MOVQ    96(AX), R12
-	CMPQ    R12, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif24
 	CMPQ    R12, $+8
 	JGE     endif26
@@ -10923,17 +10370,14 @@ loop35:
 
 endif23:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R9
-	CMPQ    DX, R9
+	CMPQ    DX, 88(AX)
 	JLT     loop22
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif36
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -11010,8 +10454,7 @@ endif39:
 endif38:
 endif37:
 endif36:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VPBROADCASTQ 168(AX), Z24
 	VPBROADCASTQ 176(AX), Z25
@@ -11068,8 +10511,7 @@ endif41:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -11121,60 +10563,51 @@ endif45:
 endif44:
 endif43:
 endif42:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif46
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif47
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif47:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif48
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif48:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif49
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif49:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif50
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif50:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif51
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -11243,17 +10676,14 @@ endif3:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif11
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -11302,8 +10732,7 @@ endif11:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -11362,21 +10791,17 @@ loop18:
 	ADDQ    $+1, R9
 	MOVQ    R9, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R9
-	ADDQ    R9, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R9
 	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (DX), R10
-	ADDQ    R10, R9
+	ADDQ    24(AX), R9
+	ADDQ    (DX), R9
 	MOVQ    48(AX), R10
-	MOVQ    8(DX), DX
-	ADDQ    DX, R10
+	ADDQ    8(DX), R10
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R11
 	MOVQ    96(AX), R12
-	CMPQ    R12, $+8
+	CMPQ    96(AX), $+8
 	JGE     endif20
 	CMPQ    R12, $+4
 	JGE     endif22
@@ -11506,17 +10931,14 @@ loop28:
 
 endif19:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R9
-	CMPQ    DX, R9
+	CMPQ    DX, 88(AX)
 	JLT     loop18
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif29
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -11586,8 +11008,7 @@ endif32:
 endif31:
 endif30:
 endif29:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif33
 	VPBROADCASTQ 168(AX), Z24
 	VPBROADCASTQ 176(AX), Z25
@@ -11644,8 +11065,7 @@ endif33:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -11690,60 +11110,51 @@ endif33:
 endif36:
 endif35:
 endif34:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif37
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif38
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif38:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif39
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif39:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif40
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif40:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif41
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif41:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif42
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif42:
 endif37:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -11831,17 +11242,14 @@ endif3:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif13
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif15
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VPBROADCASTQ (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -11894,8 +11302,7 @@ endif15:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    112(AX), DI
-	ADDQ    DI, SI
+	ADDQ    112(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -11958,21 +11365,17 @@ loop26:
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R10
-	ADDQ    R10, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R10
 	IMULQ   CX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
+	ADDQ    (SI), R10
 	MOVQ    48(AX), R11
-	MOVQ    8(SI), SI
-	ADDQ    SI, R11
+	ADDQ    8(SI), R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
-	CMPQ    R13, $+6
+	CMPQ    96(AX), $+6
 	JGE     endif28
 	CMPQ    R13, $+5
 	JGE     endif30
@@ -12209,8 +11612,7 @@ loop42:
 	VFMADD231PD  Z28, Z26, Z22
 	VFMADD231PD  Z28, Z27, Z23
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -12218,17 +11620,14 @@ loop42:
 
 endif27:
 	MOVQ    104(AX), SI
-	MOVQ    88(AX), R10
-	CMPQ    SI, R10
+	CMPQ    SI, 88(AX)
 	JLT     loop26
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    136(AX), DI
-	ADDQ    DI, SI
+	ADDQ    136(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -12302,8 +11701,7 @@ endif46:
 endif45:
 endif44:
 endif43:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif49
 	VPBROADCASTQ 168(AX), Z24
 	VPBROADCASTQ 176(AX), Z25
@@ -12360,8 +11758,7 @@ endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
+	ADDQ    64(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+8, DI
 	MOVQ    96(AX), R8
@@ -12410,60 +11807,51 @@ endif53:
 endif52:
 endif51:
 endif50:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif55
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif56
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif56:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif57
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif57:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif58
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif58:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif59
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif59:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif60
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif60:
 endif55:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -12533,17 +11921,14 @@ endif3:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif11
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif13
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
 	CMPQ         SI, $+1
@@ -12587,8 +11972,7 @@ endif13:
 	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        112(AX), SI
-	ADDQ        SI, DX
+	ADDQ        112(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU64.Z (DX), K1, Z0
 	CMPQ        SI, $+1
@@ -12638,21 +12022,17 @@ loop22:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
 	MOVQ    96(AX), R11
-	CMPQ    R11, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif24
 	CMPQ    R11, $+8
 	JGE     endif26
@@ -12788,17 +12168,14 @@ loop35:
 
 endif23:
 	MOVQ        104(AX), DX
-	MOVQ        88(AX), R8
-	CMPQ        DX, R8
+	CMPQ        DX, 88(AX)
 	JLT         loop22
-	MOVQ        136(AX), CX
-	CMPQ        CX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif36
 	MOVQ        144(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU64.Z (DX), K1, Z12
 	VADDPD      Z12, Z0, Z0
@@ -12849,8 +12226,7 @@ endif39:
 endif38:
 endif37:
 endif36:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif41
 	VPBROADCASTQ 168(AX), Z12
 	VPBROADCASTQ 176(AX), Z13
@@ -12883,8 +12259,7 @@ endif41:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	MOVQ      96(AX), SI
 	VMOVDQU64 Z0, K1, (DX)
 	CMPQ      SI, $+1
@@ -12922,60 +12297,51 @@ endif45:
 endif44:
 endif43:
 endif42:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif46
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif47
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif47:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif48
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif48:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif49
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif49:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif50
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif50:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif51
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif51:
 endif46:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -13006,17 +12372,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	CMPQ         SI, $+1
@@ -13035,8 +12398,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
 	CMPQ    SI, $+1
@@ -13060,21 +12422,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -13110,17 +12467,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), DI
-	CMPQ    DX, DI
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z4
 	VADDPS  Z4, Z0, Z0
@@ -13138,8 +12492,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Z4
 	VBROADCASTSS 164(AX), Z5
@@ -13156,8 +12509,7 @@ endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
 	CMPQ    SI, $+1
@@ -13170,60 +12522,51 @@ endif17:
 	VMOVUPS Z3, (DX)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -13258,17 +12601,14 @@ endif3:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -13291,8 +12631,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -13324,21 +12663,16 @@ loop10:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
@@ -13381,17 +12715,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -13419,8 +12750,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Z8
 	VBROADCASTSS 164(AX), Z9
@@ -13445,8 +12775,7 @@ endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -13465,60 +12794,51 @@ endif17:
 	VMOVUPS Z7, (DX)(SI*4)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -13606,17 +12926,14 @@ endif3:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif13
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif15
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -13669,8 +12986,7 @@ endif15:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    112(AX), DI
-	ADDQ    DI, SI
+	ADDQ    112(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -13733,21 +13049,17 @@ loop26:
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R10
-	ADDQ    R10, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R10
 	IMULQ   CX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
+	ADDQ    (SI), R10
 	MOVQ    48(AX), R11
-	MOVQ    8(SI), SI
-	ADDQ    SI, R11
+	ADDQ    8(SI), R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
-	CMPQ    R13, $+6
+	CMPQ    96(AX), $+6
 	JGE     endif28
 	CMPQ    R13, $+5
 	JGE     endif30
@@ -13923,8 +13235,7 @@ loop41:
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -13973,8 +13284,7 @@ loop42:
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -13982,17 +13292,14 @@ loop42:
 
 endif27:
 	MOVQ    104(AX), SI
-	MOVQ    88(AX), R10
-	CMPQ    SI, R10
+	CMPQ    SI, 88(AX)
 	JLT     loop26
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    136(AX), DI
-	ADDQ    DI, SI
+	ADDQ    136(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -14066,8 +13373,7 @@ endif46:
 endif45:
 endif44:
 endif43:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif49
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
@@ -14124,8 +13430,7 @@ endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
+	ADDQ    64(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -14174,60 +13479,51 @@ endif53:
 endif52:
 endif51:
 endif50:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif55
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif56
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif56:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif57
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif57:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif58
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif58:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif59
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif59:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif60
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif60:
 endif55:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -14262,17 +13558,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	CMPQ         SI, $+1
@@ -14291,8 +13584,7 @@ endif7:
 	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        112(AX), SI
-	ADDQ        SI, DX
+	ADDQ        112(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z0
 	CMPQ        SI, $+1
@@ -14316,21 +13608,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -14368,17 +13655,14 @@ loop14:
 
 endif11:
 	MOVQ        104(AX), DX
-	MOVQ        88(AX), DI
-	CMPQ        DX, DI
+	CMPQ        DX, 88(AX)
 	JLT         loop10
-	MOVQ        136(AX), CX
-	CMPQ        CX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif15
 	MOVQ        144(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z4
 	VADDPS      Z4, Z0, Z0
@@ -14396,8 +13680,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Z4
 	VBROADCASTSS 164(AX), Z5
@@ -14414,8 +13697,7 @@ endif17:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	MOVQ      96(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
 	CMPQ      SI, $+1
@@ -14428,60 +13710,51 @@ endif17:
 	VMOVDQU32 Z3, K1, (DX)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -14512,17 +13785,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	CMPQ         SI, $+1
@@ -14541,8 +13811,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
 	CMPQ    SI, $+1
@@ -14566,21 +13835,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -14618,17 +13882,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), DI
-	CMPQ    DX, DI
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z4
 	VADDPS  Z4, Z0, Z0
@@ -14646,8 +13907,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Z4
 	VBROADCASTSS 164(AX), Z5
@@ -14664,8 +13924,7 @@ endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
 	CMPQ    SI, $+1
@@ -14678,60 +13937,51 @@ endif17:
 	VMOVUPS Z3, (DX)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -14766,17 +14016,14 @@ endif3:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -14799,8 +14046,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -14832,21 +14078,16 @@ loop10:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
@@ -14893,17 +14134,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -14931,8 +14169,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Z8
 	VBROADCASTSS 164(AX), Z9
@@ -14957,8 +14194,7 @@ endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -14977,60 +14213,51 @@ endif17:
 	VMOVUPS Z7, (DX)(SI*4)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -15118,17 +14345,14 @@ endif3:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif13
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif15
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -15181,8 +14405,7 @@ endif15:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    112(AX), DI
-	ADDQ    DI, SI
+	ADDQ    112(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -15245,21 +14468,17 @@ loop26:
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R10
-	ADDQ    R10, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R10
 	IMULQ   CX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
+	ADDQ    (SI), R10
 	MOVQ    48(AX), R11
-	MOVQ    8(SI), SI
-	ADDQ    SI, R11
+	ADDQ    8(SI), R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
-	CMPQ    R13, $+6
+	CMPQ    96(AX), $+6
 	JGE     endif28
 	CMPQ    R13, $+5
 	JGE     endif30
@@ -15455,8 +14674,7 @@ loop41:
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -15509,8 +14727,7 @@ loop42:
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -15518,17 +14735,14 @@ loop42:
 
 endif27:
 	MOVQ    104(AX), SI
-	MOVQ    88(AX), R10
-	CMPQ    SI, R10
+	CMPQ    SI, 88(AX)
 	JLT     loop26
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    136(AX), DI
-	ADDQ    DI, SI
+	ADDQ    136(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -15602,8 +14816,7 @@ endif46:
 endif45:
 endif44:
 endif43:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif49
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
@@ -15660,8 +14873,7 @@ endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
+	ADDQ    64(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -15710,60 +14922,51 @@ endif53:
 endif52:
 endif51:
 endif50:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif55
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif56
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif56:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif57
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif57:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif58
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif58:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif59
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif59:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif60
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif60:
 endif55:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -15798,17 +15001,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	CMPQ         SI, $+1
@@ -15827,8 +15027,7 @@ endif7:
 	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        112(AX), SI
-	ADDQ        SI, DX
+	ADDQ        112(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z0
 	CMPQ        SI, $+1
@@ -15852,21 +15051,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -15906,17 +15100,14 @@ loop14:
 
 endif11:
 	MOVQ        104(AX), DX
-	MOVQ        88(AX), DI
-	CMPQ        DX, DI
+	CMPQ        DX, 88(AX)
 	JLT         loop10
-	MOVQ        136(AX), CX
-	CMPQ        CX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif15
 	MOVQ        144(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z4
 	VADDPS      Z4, Z0, Z0
@@ -15934,8 +15125,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Z4
 	VBROADCASTSS 164(AX), Z5
@@ -15952,8 +15142,7 @@ endif17:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	MOVQ      96(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
 	CMPQ      SI, $+1
@@ -15966,60 +15155,51 @@ endif17:
 	VMOVDQU32 Z3, K1, (DX)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -16050,17 +15230,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	CMPQ         SI, $+1
@@ -16079,8 +15256,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
 	CMPQ    SI, $+1
@@ -16104,21 +15280,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -16159,17 +15330,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), DI
-	CMPQ    DX, DI
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z4
 	VPADDD  Z4, Z0, Z0
@@ -16190,8 +15358,7 @@ endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
 	CMPQ    SI, $+1
@@ -16204,60 +15371,51 @@ endif15:
 	VMOVUPS Z3, (DX)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -16300,17 +15458,14 @@ endif3:
 	VXORPS       X13, X13, X13
 	VXORPS       X14, X14, X14
 	VXORPS       X15, X15, X15
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -16341,8 +15496,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -16382,21 +15536,16 @@ loop10:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
@@ -16485,17 +15634,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -16542,8 +15688,7 @@ endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -16570,60 +15715,51 @@ endif15:
 	VMOVUPS Z15, (DX)(SI*4)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -16658,17 +15794,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z0
 	CMPQ         SI, $+1
@@ -16687,8 +15820,7 @@ endif7:
 	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        112(AX), SI
-	ADDQ        SI, DX
+	ADDQ        112(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z0
 	CMPQ        SI, $+1
@@ -16712,21 +15844,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -16767,17 +15894,14 @@ loop14:
 
 endif11:
 	MOVQ        104(AX), DX
-	MOVQ        88(AX), DI
-	CMPQ        DX, DI
+	CMPQ        DX, 88(AX)
 	JLT         loop10
-	MOVQ        136(AX), CX
-	CMPQ        CX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif15
 	MOVQ        144(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z4
 	VPADDD      Z4, Z0, Z0
@@ -16798,8 +15922,7 @@ endif15:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	MOVQ      96(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
 	CMPQ      SI, $+1
@@ -16812,60 +15935,51 @@ endif15:
 	VMOVDQU32 Z3, K1, (DX)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -16896,17 +16010,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
 	CMPQ         SI, $+1
@@ -16925,8 +16036,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z0
 	CMPQ    SI, $+1
@@ -16950,21 +16060,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -17005,17 +16110,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), DI
-	CMPQ    DX, DI
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z4
 	VPADDQ  Z4, Z0, Z0
@@ -17036,8 +16138,7 @@ endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
 	CMPQ    SI, $+1
@@ -17050,60 +16151,51 @@ endif15:
 	VMOVUPS Z3, (DX)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -17146,17 +16238,14 @@ endif3:
 	VXORPS       X13, X13, X13
 	VXORPS       X14, X14, X14
 	VXORPS       X15, X15, X15
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -17187,8 +16276,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -17228,21 +16316,16 @@ loop10:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
@@ -17331,17 +16414,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -17388,8 +16468,7 @@ endif15:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+8, SI
 	MOVQ    96(AX), DI
@@ -17416,60 +16495,51 @@ endif15:
 	VMOVUPS Z15, (DX)(SI*8)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -17504,17 +16574,14 @@ endif3:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VPBROADCASTQ (DX), Z0
 	CMPQ         SI, $+1
@@ -17533,8 +16600,7 @@ endif7:
 	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        112(AX), SI
-	ADDQ        SI, DX
+	ADDQ        112(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU64.Z (DX), K1, Z0
 	CMPQ        SI, $+1
@@ -17558,21 +16624,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -17613,17 +16674,14 @@ loop14:
 
 endif11:
 	MOVQ        104(AX), DX
-	MOVQ        88(AX), DI
-	CMPQ        DX, DI
+	CMPQ        DX, 88(AX)
 	JLT         loop10
-	MOVQ        136(AX), CX
-	CMPQ        CX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif15
 	MOVQ        144(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU64.Z (DX), K1, Z4
 	VPADDQ      Z4, Z0, Z0
@@ -17644,8 +16702,7 @@ endif15:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	MOVQ      96(AX), SI
 	VMOVDQU64 Z0, K1, (DX)
 	CMPQ      SI, $+1
@@ -17658,60 +16715,51 @@ endif15:
 	VMOVDQU64 Z3, K1, (DX)
 
 endif17:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif18
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif19
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif19:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif20
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif20:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif21
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif21:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif22
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif22:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif23
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif23:
 endif18:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -17725,8 +16773,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -17749,12 +16796,10 @@ loop4:
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    56(AX), R8
 	MOVQ    8(AX), R9
@@ -17762,7 +16807,7 @@ loop4:
 	IMULQ   R9, R8
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
-	CMPQ    R10, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -17816,8 +16861,7 @@ endif8:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	MOVQ       8(AX), DI
 	SARQ       $0x02, DI
 	SHLQ       $0x02, DI
@@ -17866,9 +16910,8 @@ endif8:
 	JLT        loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif10
 	PCALIGN $0x40
 
@@ -17877,15 +16920,13 @@ loop9:
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
-	CMPQ    R8, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif12
 	PCALIGN $0x40
 
@@ -17921,8 +16962,7 @@ endif13:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	VPUNPCKLDQ Y0, Y0, Y2
 	VPUNPCKHDQ Y0, Y0, Y0
 	VADDPS     Y0, Y2, Y0
@@ -17943,23 +16983,20 @@ endif13:
 	VADDPS     Y0, Y1, Y0
 	VMOVD      X0, (SI)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop9
 
 endif10:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif15
 	PCALIGN $0x40
 
@@ -17978,19 +17015,17 @@ loop16:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif19
 	PCALIGN $0x40
 
@@ -18033,8 +17068,7 @@ endif20:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	MOVQ       8(AX), SI
 	SARQ       $0x02, SI
 	SHLQ       $0x02, SI
@@ -18064,21 +17098,18 @@ endif20:
 	JLT        loop16
 
 endif17:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif22
 	PCALIGN $0x40
 
 loop21:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -18142,8 +17173,7 @@ endif27:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	VPUNPCKLDQ Y3, Y3, Y0
 	VPUNPCKHDQ Y3, Y3, Y3
 	VADDPS     Y3, Y0, Y3
@@ -18154,52 +17184,45 @@ endif27:
 	VADDPS     Y0, Y3, Y0
 	VMOVD      X0, (DX)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop21
 
 endif22:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop14
 
 endif15:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif28
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif29
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif29:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif30
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif30:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif31
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif31:
 endif28:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -18213,8 +17236,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -18237,12 +17259,10 @@ loop4:
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    56(AX), R8
 	MOVQ    8(AX), R9
@@ -18250,7 +17270,7 @@ loop4:
 	IMULQ   R9, R8
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    16(AX), $+4
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -18304,8 +17324,7 @@ endif8:
 	MOVQ        CX, DI
 	SHLQ        $0x03, DI
 	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
+	ADDQ        40(AX), SI
 	MOVQ        8(AX), DI
 	SARQ        $0x02, DI
 	SHLQ        $0x03, DI
@@ -18350,9 +17369,8 @@ endif8:
 	JLT         loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif10
 	PCALIGN $0x40
 
@@ -18361,15 +17379,13 @@ loop9:
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
-	CMPQ    R8, $+4
+	CMPQ    16(AX), $+4
 	JLT     endif12
 	PCALIGN $0x40
 
@@ -18405,8 +17421,7 @@ endif13:
 	MOVQ        CX, DI
 	SHLQ        $0x03, DI
 	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
+	ADDQ        40(AX), SI
 	VPUNPCKLQDQ Y0, Y0, Y2
 	VPUNPCKHQDQ Y0, Y0, Y0
 	VADDPD      Y0, Y2, Y0
@@ -18421,23 +17436,20 @@ endif13:
 	VADDPD      Y0, Y1, Y0
 	VMOVQ       X0, (SI)
 	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	CMPQ        CX, DX
+	CMPQ        CX, 8(AX)
 	JLT         loop9
 
 endif10:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif15
 	PCALIGN $0x40
 
@@ -18456,19 +17468,17 @@ loop16:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+4
+	CMPQ    16(AX), $+4
 	JLT     endif19
 	PCALIGN $0x40
 
@@ -18511,8 +17521,7 @@ endif20:
 	MOVQ        CX, SI
 	SHLQ        $0x03, SI
 	ADDQ        SI, DX
-	MOVQ        40(AX), SI
-	ADDQ        SI, DX
+	ADDQ        40(AX), DX
 	MOVQ        8(AX), SI
 	SARQ        $0x02, SI
 	SHLQ        $0x03, SI
@@ -18540,21 +17549,18 @@ endif20:
 	JLT         loop16
 
 endif17:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif22
 	PCALIGN $0x40
 
 loop21:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -18618,8 +17624,7 @@ endif27:
 	MOVQ        CX, SI
 	SHLQ        $0x03, SI
 	ADDQ        SI, DX
-	MOVQ        40(AX), SI
-	ADDQ        SI, DX
+	ADDQ        40(AX), DX
 	VPUNPCKLQDQ Y3, Y3, Y0
 	VPUNPCKHQDQ Y3, Y3, Y3
 	VADDPD      Y3, Y0, Y3
@@ -18627,52 +17632,45 @@ endif27:
 	VADDPD      Y0, Y3, Y0
 	VMOVQ       X0, (DX)
 	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	CMPQ        CX, DX
+	CMPQ        CX, 8(AX)
 	JLT         loop21
 
 endif22:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop14
 
 endif15:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif28
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif29
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif29:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif30
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif30:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif31
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif31:
 endif28:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -18686,8 +17684,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -18710,12 +17707,10 @@ loop4:
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    56(AX), R8
 	MOVQ    8(AX), R9
@@ -18723,7 +17718,7 @@ loop4:
 	IMULQ   R9, R8
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
-	CMPQ    R10, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -18865,8 +17860,7 @@ endif8:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	MOVQ       8(AX), DI
 	SARQ       $0x02, DI
 	SHLQ       $0x02, DI
@@ -18915,9 +17909,8 @@ endif8:
 	JLT        loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif22
 	PCALIGN $0x40
 
@@ -18926,15 +17919,13 @@ loop21:
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
-	CMPQ    R8, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif24
 	PCALIGN $0x40
 
@@ -18992,8 +17983,7 @@ endif25:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	VPUNPCKLDQ Y0, Y0, Y2
 	VPUNPCKHDQ Y0, Y0, Y0
 	VADDPS     Y0, Y2, Y0
@@ -19014,23 +18004,20 @@ endif25:
 	VADDPS     Y0, Y1, Y0
 	VMOVD      X0, (SI)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop21
 
 endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif30
 	PCALIGN $0x40
 
@@ -19049,19 +18036,17 @@ loop31:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif34
 	PCALIGN $0x40
 
@@ -19192,8 +18177,7 @@ endif35:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	MOVQ       8(AX), SI
 	SARQ       $0x02, SI
 	SHLQ       $0x02, SI
@@ -19223,21 +18207,18 @@ endif35:
 	JLT        loop31
 
 endif32:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif49
 	PCALIGN $0x40
 
 loop48:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -19323,8 +18304,7 @@ endif54:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	VPUNPCKLDQ Y3, Y3, Y0
 	VPUNPCKHDQ Y3, Y3, Y3
 	VADDPS     Y3, Y0, Y3
@@ -19335,52 +18315,45 @@ endif54:
 	VADDPS     Y0, Y3, Y0
 	VMOVD      X0, (DX)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop48
 
 endif49:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop29
 
 endif30:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif58
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif59
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif59:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif60
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif60:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif61
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif61:
 endif58:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -19394,8 +18367,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -19418,12 +18390,10 @@ loop4:
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    56(AX), R8
 	MOVQ    8(AX), R9
@@ -19431,7 +18401,7 @@ loop4:
 	IMULQ   R9, R8
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
-	CMPQ    R10, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -19581,8 +18551,7 @@ endif8:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	MOVQ       8(AX), DI
 	SARQ       $0x02, DI
 	SHLQ       $0x02, DI
@@ -19631,9 +18600,8 @@ endif8:
 	JLT        loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif22
 	PCALIGN $0x40
 
@@ -19642,15 +18610,13 @@ loop21:
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
-	CMPQ    R8, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif24
 	PCALIGN $0x40
 
@@ -19710,8 +18676,7 @@ endif25:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	VPUNPCKLDQ Y0, Y0, Y2
 	VPUNPCKHDQ Y0, Y0, Y0
 	VADDPS     Y0, Y2, Y0
@@ -19732,23 +18697,20 @@ endif25:
 	VADDPS     Y0, Y1, Y0
 	VMOVD      X0, (SI)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop21
 
 endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif30
 	PCALIGN $0x40
 
@@ -19767,19 +18729,17 @@ loop31:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif34
 	PCALIGN $0x40
 
@@ -19918,8 +18878,7 @@ endif35:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	MOVQ       8(AX), SI
 	SARQ       $0x02, SI
 	SHLQ       $0x02, SI
@@ -19949,21 +18908,18 @@ endif35:
 	JLT        loop31
 
 endif32:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif49
 	PCALIGN $0x40
 
 loop48:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -20055,8 +19011,7 @@ endif54:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	VPUNPCKLDQ Y3, Y3, Y0
 	VPUNPCKHDQ Y3, Y3, Y3
 	VADDPS     Y3, Y0, Y3
@@ -20067,52 +19022,45 @@ endif54:
 	VADDPS     Y0, Y3, Y0
 	VMOVD      X0, (DX)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop48
 
 endif49:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop29
 
 endif30:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif58
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif59
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif59:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif60
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif60:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif61
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif61:
 endif58:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -20126,8 +19074,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -20146,19 +19093,17 @@ loop4:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20209,8 +19154,7 @@ endif8:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	MOVQ       8(AX), SI
 	SARQ       $0x02, SI
 	SHLQ       $0x02, SI
@@ -20240,21 +19184,18 @@ endif8:
 	JLT        loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif10
 	PCALIGN $0x40
 
 loop9:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -20324,8 +19265,7 @@ endif15:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	VPUNPCKLDQ Y3, Y3, Y0
 	VPUNPCKHDQ Y3, Y3, Y3
 	VPADDD     Y3, Y0, Y3
@@ -20336,52 +19276,45 @@ endif15:
 	VPADDD     Y0, Y3, Y0
 	VMOVD      X0, (DX)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop9
 
 endif10:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif16
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif17
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif17:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif18
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif18:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif19
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif19:
 endif16:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -20395,8 +19328,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -20415,19 +19347,17 @@ loop4:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+4
+	CMPQ    16(AX), $+4
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20526,8 +19456,7 @@ endif8:
 	MOVQ        CX, SI
 	SHLQ        $0x03, SI
 	ADDQ        SI, DX
-	MOVQ        40(AX), SI
-	ADDQ        SI, DX
+	ADDQ        40(AX), DX
 	MOVQ        8(AX), SI
 	SARQ        $0x02, SI
 	SHLQ        $0x03, SI
@@ -20555,21 +19484,18 @@ endif8:
 	JLT         loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif10
 	PCALIGN $0x40
 
 loop9:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -20675,8 +19601,7 @@ endif15:
 	MOVQ        CX, SI
 	SHLQ        $0x03, SI
 	ADDQ        SI, DX
-	MOVQ        40(AX), SI
-	ADDQ        SI, DX
+	ADDQ        40(AX), DX
 	VPUNPCKLQDQ Y3, Y3, Y0
 	VPUNPCKHQDQ Y3, Y3, Y3
 	VPADDQ      Y3, Y0, Y3
@@ -20684,52 +19609,45 @@ endif15:
 	VPADDQ      Y0, Y3, Y0
 	VMOVQ       X0, (DX)
 	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	CMPQ        CX, DX
+	CMPQ        CX, 8(AX)
 	JLT         loop9
 
 endif10:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif16
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif17
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif17:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif18
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif18:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif19
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif19:
 endif16:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -20743,8 +19661,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -20775,12 +19692,10 @@ loop4:
 	VXORPS  X15, X15, X15
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    56(AX), R9
@@ -20789,7 +19704,7 @@ loop4:
 	IMULQ   R10, R9
 	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
-	CMPQ    R11, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20862,8 +19777,7 @@ endif8:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	MOVQ       8(AX), DI
 	SARQ       $0x02, DI
 	SHLQ       $0x02, DI
@@ -20958,9 +19872,8 @@ endif8:
 	JLT        loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif10
 	PCALIGN $0x40
 
@@ -20971,16 +19884,14 @@ loop9:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif12
 	PCALIGN $0x40
 
@@ -21023,8 +19934,7 @@ endif13:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	VPUNPCKLDQ Z0, Z0, Z4
 	VPUNPCKHDQ Z0, Z0, Z0
 	VADDPS     Z0, Z4, Z0
@@ -21073,23 +19983,20 @@ endif13:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop9
 
 endif10:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif15
 	PCALIGN $0x40
 
@@ -21112,12 +20019,10 @@ loop16:
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    56(AX), R8
 	MOVQ    8(AX), R9
@@ -21125,7 +20030,7 @@ loop16:
 	IMULQ   R9, R8
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
-	CMPQ    R10, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif19
 	PCALIGN $0x40
 
@@ -21178,8 +20083,7 @@ endif20:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	MOVQ       8(AX), DI
 	SARQ       $0x02, DI
 	SHLQ       $0x02, DI
@@ -21232,9 +20136,8 @@ endif20:
 	JLT        loop16
 
 endif17:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif22
 	PCALIGN $0x40
 
@@ -21243,15 +20146,13 @@ loop21:
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
-	CMPQ    R8, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif24
 	PCALIGN $0x40
 
@@ -21286,8 +20187,7 @@ endif25:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	VPUNPCKLDQ Z0, Z0, Z2
 	VPUNPCKHDQ Z0, Z0, Z0
 	VADDPS     Z0, Z2, Z0
@@ -21312,23 +20212,20 @@ endif25:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop21
 
 endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop14
 
 endif15:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif27
 	PCALIGN $0x40
 
@@ -21347,19 +20244,17 @@ loop28:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif31
 	PCALIGN $0x40
 
@@ -21401,8 +20296,7 @@ endif32:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	MOVQ       8(AX), SI
 	SARQ       $0x02, SI
 	SHLQ       $0x02, SI
@@ -21434,21 +20328,18 @@ endif32:
 	JLT        loop28
 
 endif29:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif34
 	PCALIGN $0x40
 
 loop33:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -21511,8 +20402,7 @@ endif39:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	VPUNPCKLDQ Z3, Z3, Z0
 	VPUNPCKHDQ Z3, Z3, Z3
 	VADDPS     Z3, Z0, Z3
@@ -21525,52 +20415,45 @@ endif39:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop33
 
 endif34:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop26
 
 endif27:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif40
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif41
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif41:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif42
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif42:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif43
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif43:
 endif40:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -21584,8 +20467,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -21616,12 +20498,10 @@ loop4:
 	VXORPS  X15, X15, X15
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    56(AX), R9
@@ -21630,7 +20510,7 @@ loop4:
 	IMULQ   R10, R9
 	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
-	CMPQ    R11, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -21703,8 +20583,7 @@ endif8:
 	MOVQ        CX, DI
 	SHLQ        $0x03, DI
 	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
+	ADDQ        40(AX), SI
 	MOVQ        8(AX), DI
 	SARQ        $0x02, DI
 	SHLQ        $0x03, DI
@@ -21799,9 +20678,8 @@ endif8:
 	JLT         loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif10
 	PCALIGN $0x40
 
@@ -21812,16 +20690,14 @@ loop9:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif12
 	PCALIGN $0x40
 
@@ -21864,8 +20740,7 @@ endif13:
 	MOVQ        CX, DI
 	SHLQ        $0x03, DI
 	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
+	ADDQ        40(AX), SI
 	VPUNPCKLQDQ Z0, Z0, Z4
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z4, Z0
@@ -21902,23 +20777,20 @@ endif13:
 	VADDPD      Z1, Z0, Z1
 	VMOVQ       X1, (SI)
 	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	CMPQ        CX, DX
+	CMPQ        CX, 8(AX)
 	JLT         loop9
 
 endif10:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif15
 	PCALIGN $0x40
 
@@ -21941,12 +20813,10 @@ loop16:
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    56(AX), R8
 	MOVQ    8(AX), R9
@@ -21954,7 +20824,7 @@ loop16:
 	IMULQ   R9, R8
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
-	CMPQ    R10, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif19
 	PCALIGN $0x40
 
@@ -22007,8 +20877,7 @@ endif20:
 	MOVQ        CX, DI
 	SHLQ        $0x03, DI
 	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
+	ADDQ        40(AX), SI
 	MOVQ        8(AX), DI
 	SARQ        $0x02, DI
 	SHLQ        $0x03, DI
@@ -22061,9 +20930,8 @@ endif20:
 	JLT         loop16
 
 endif17:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif22
 	PCALIGN $0x40
 
@@ -22072,15 +20940,13 @@ loop21:
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
-	CMPQ    R8, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif24
 	PCALIGN $0x40
 
@@ -22115,8 +20981,7 @@ endif25:
 	MOVQ        CX, DI
 	SHLQ        $0x03, DI
 	ADDQ        DI, SI
-	MOVQ        40(AX), DI
-	ADDQ        DI, SI
+	ADDQ        40(AX), SI
 	VPUNPCKLQDQ Z0, Z0, Z2
 	VPUNPCKHQDQ Z0, Z0, Z0
 	VADDPD      Z0, Z2, Z0
@@ -22135,23 +21000,20 @@ endif25:
 	VADDPD      Z1, Z0, Z1
 	VMOVQ       X1, (SI)
 	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	CMPQ        CX, DX
+	CMPQ        CX, 8(AX)
 	JLT         loop21
 
 endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop14
 
 endif15:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif27
 	PCALIGN $0x40
 
@@ -22170,19 +21032,17 @@ loop28:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif31
 	PCALIGN $0x40
 
@@ -22224,8 +21084,7 @@ endif32:
 	MOVQ        CX, SI
 	SHLQ        $0x03, SI
 	ADDQ        SI, DX
-	MOVQ        40(AX), SI
-	ADDQ        SI, DX
+	ADDQ        40(AX), DX
 	MOVQ        8(AX), SI
 	SARQ        $0x02, SI
 	SHLQ        $0x03, SI
@@ -22257,21 +21116,18 @@ endif32:
 	JLT         loop28
 
 endif29:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif34
 	PCALIGN $0x40
 
 loop33:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -22334,8 +21190,7 @@ endif39:
 	MOVQ        CX, SI
 	SHLQ        $0x03, SI
 	ADDQ        SI, DX
-	MOVQ        40(AX), SI
-	ADDQ        SI, DX
+	ADDQ        40(AX), DX
 	VPUNPCKLQDQ Z3, Z3, Z0
 	VPUNPCKHQDQ Z3, Z3, Z3
 	VADDPD      Z3, Z0, Z3
@@ -22345,52 +21200,45 @@ endif39:
 	VADDPD      Z1, Z0, Z1
 	VMOVQ       X1, (DX)
 	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	CMPQ        CX, DX
+	CMPQ        CX, 8(AX)
 	JLT         loop33
 
 endif34:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop26
 
 endif27:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif40
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif41
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif41:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif42
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif42:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif43
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif43:
 endif40:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -22404,8 +21252,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -22436,12 +21283,10 @@ loop4:
 	VXORPS  X15, X15, X15
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    56(AX), R9
@@ -22450,7 +21295,7 @@ loop4:
 	IMULQ   R10, R9
 	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
-	CMPQ    R11, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -22527,8 +21372,7 @@ endif8:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	MOVQ       8(AX), DI
 	SARQ       $0x02, DI
 	SHLQ       $0x02, DI
@@ -22623,9 +21467,8 @@ endif8:
 	JLT        loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif10
 	PCALIGN $0x40
 
@@ -22636,16 +21479,14 @@ loop9:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif12
 	PCALIGN $0x40
 
@@ -22689,8 +21530,7 @@ endif13:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	VPUNPCKLDQ Z0, Z0, Z4
 	VPUNPCKHDQ Z0, Z0, Z0
 	VADDPS     Z0, Z4, Z0
@@ -22739,23 +21579,20 @@ endif13:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop9
 
 endif10:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif15
 	PCALIGN $0x40
 
@@ -22778,12 +21615,10 @@ loop16:
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    56(AX), R8
 	MOVQ    8(AX), R9
@@ -22791,7 +21626,7 @@ loop16:
 	IMULQ   R9, R8
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
-	CMPQ    R10, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif19
 	PCALIGN $0x40
 
@@ -22848,8 +21683,7 @@ endif20:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	MOVQ       8(AX), DI
 	SARQ       $0x02, DI
 	SHLQ       $0x02, DI
@@ -22902,9 +21736,8 @@ endif20:
 	JLT        loop16
 
 endif17:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif22
 	PCALIGN $0x40
 
@@ -22913,15 +21746,13 @@ loop21:
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
-	CMPQ    R8, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif24
 	PCALIGN $0x40
 
@@ -22957,8 +21788,7 @@ endif25:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	VPUNPCKLDQ Z0, Z0, Z2
 	VPUNPCKHDQ Z0, Z0, Z0
 	VADDPS     Z0, Z2, Z0
@@ -22983,23 +21813,20 @@ endif25:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop21
 
 endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop14
 
 endif15:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif27
 	PCALIGN $0x40
 
@@ -23018,19 +21845,17 @@ loop28:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif31
 	PCALIGN $0x40
 
@@ -23076,8 +21901,7 @@ endif32:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	MOVQ       8(AX), SI
 	SARQ       $0x02, SI
 	SHLQ       $0x02, SI
@@ -23109,21 +21933,18 @@ endif32:
 	JLT        loop28
 
 endif29:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif34
 	PCALIGN $0x40
 
 loop33:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -23187,8 +22008,7 @@ endif39:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	VPUNPCKLDQ Z3, Z3, Z0
 	VPUNPCKHDQ Z3, Z3, Z3
 	VADDPS     Z3, Z0, Z3
@@ -23201,52 +22021,45 @@ endif39:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop33
 
 endif34:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop26
 
 endif27:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif40
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif41
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif41:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif42
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif42:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif43
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif43:
 endif40:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -23260,8 +22073,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -23292,12 +22104,10 @@ loop4:
 	VXORPS  X15, X15, X15
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    56(AX), R9
@@ -23306,7 +22116,7 @@ loop4:
 	IMULQ   R10, R9
 	IMUL3Q  $+3, R9, R10
 	MOVQ    16(AX), R11
-	CMPQ    R11, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -23391,8 +22201,7 @@ endif8:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	MOVQ       8(AX), DI
 	SARQ       $0x02, DI
 	SHLQ       $0x02, DI
@@ -23487,9 +22296,8 @@ endif8:
 	JLT        loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif10
 	PCALIGN $0x40
 
@@ -23500,16 +22308,14 @@ loop9:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif12
 	PCALIGN $0x40
 
@@ -23555,8 +22361,7 @@ endif13:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	VPUNPCKLDQ Z0, Z0, Z4
 	VPUNPCKHDQ Z0, Z0, Z0
 	VADDPS     Z0, Z4, Z0
@@ -23605,23 +22410,20 @@ endif13:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop9
 
 endif10:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ    BX, CX
 	ADDQ    $+2, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif15
 	PCALIGN $0x40
 
@@ -23644,12 +22446,10 @@ loop16:
 	VXORPS  X7, X7, X7
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    56(AX), R8
 	MOVQ    8(AX), R9
@@ -23657,7 +22457,7 @@ loop16:
 	IMULQ   R9, R8
 	IMUL3Q  $+3, R8, R9
 	MOVQ    16(AX), R10
-	CMPQ    R10, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif19
 	PCALIGN $0x40
 
@@ -23722,8 +22522,7 @@ endif20:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	MOVQ       8(AX), DI
 	SARQ       $0x02, DI
 	SHLQ       $0x02, DI
@@ -23776,9 +22575,8 @@ endif20:
 	JLT        loop16
 
 endif17:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif22
 	PCALIGN $0x40
 
@@ -23787,15 +22585,13 @@ loop21:
 	VXORPS  X1, X1, X1
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    48(AX), DI
 	MOVQ    16(AX), R8
-	CMPQ    R8, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif24
 	PCALIGN $0x40
 
@@ -23833,8 +22629,7 @@ endif25:
 	MOVQ       CX, DI
 	SHLQ       $0x02, DI
 	ADDQ       DI, SI
-	MOVQ       40(AX), DI
-	ADDQ       DI, SI
+	ADDQ       40(AX), SI
 	VPUNPCKLDQ Z0, Z0, Z2
 	VPUNPCKHDQ Z0, Z0, Z0
 	VADDPS     Z0, Z2, Z0
@@ -23859,23 +22654,20 @@ endif25:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (SI)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop21
 
 endif22:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	ADDQ $+2, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop14
 
 endif15:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif27
 	PCALIGN $0x40
 
@@ -23894,19 +22686,17 @@ loop28:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif31
 	PCALIGN $0x40
 
@@ -23960,8 +22750,7 @@ endif32:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	MOVQ       8(AX), SI
 	SARQ       $0x02, SI
 	SHLQ       $0x02, SI
@@ -23993,21 +22782,18 @@ endif32:
 	JLT        loop28
 
 endif29:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif34
 	PCALIGN $0x40
 
 loop33:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -24077,8 +22863,7 @@ endif39:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	VPUNPCKLDQ Z3, Z3, Z0
 	VPUNPCKHDQ Z3, Z3, Z3
 	VADDPS     Z3, Z0, Z3
@@ -24091,52 +22876,45 @@ endif39:
 	VADDPS     Z1, Z0, Z1
 	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop33
 
 endif34:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop26
 
 endif27:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif40
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif41
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif41:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif42
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif42:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif43
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif43:
 endif40:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -24150,8 +22928,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -24170,19 +22947,17 @@ loop4:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+16
+	CMPQ    16(AX), $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -24232,8 +23007,7 @@ endif8:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	MOVQ       8(AX), SI
 	SARQ       $0x02, SI
 	SHLQ       $0x02, SI
@@ -24265,21 +23039,18 @@ endif8:
 	JLT        loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif10
 	PCALIGN $0x40
 
 loop9:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -24348,8 +23119,7 @@ endif15:
 	MOVQ       CX, SI
 	SHLQ       $0x02, SI
 	ADDQ       SI, DX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
+	ADDQ       40(AX), DX
 	VPUNPCKLDQ Z3, Z3, Z0
 	VPUNPCKHDQ Z3, Z3, Z3
 	VPADDD     Z3, Z0, Z3
@@ -24362,52 +23132,45 @@ endif15:
 	VPADDD     Z1, Z0, Z1
 	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
-	MOVQ       8(AX), DX
-	CMPQ       CX, DX
+	CMPQ       CX, 8(AX)
 	JLT        loop9
 
 endif10:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif16
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif17
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif17:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif18
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif18:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif19
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif19:
 endif16:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -24421,8 +23184,7 @@ loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
 
@@ -24441,19 +23203,17 @@ loop4:
 	VXORPS  X3, X3, X3
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    56(AX), DI
 	MOVQ    8(AX), R8
 	SARQ    $0x02, R8
 	IMULQ   R8, DI
 	IMUL3Q  $+3, DI, R8
 	MOVQ    16(AX), R9
-	CMPQ    R9, $+8
+	CMPQ    16(AX), $+8
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -24503,8 +23263,7 @@ endif8:
 	MOVQ        CX, SI
 	SHLQ        $0x03, SI
 	ADDQ        SI, DX
-	MOVQ        40(AX), SI
-	ADDQ        SI, DX
+	ADDQ        40(AX), DX
 	MOVQ        8(AX), SI
 	SARQ        $0x02, SI
 	SHLQ        $0x03, SI
@@ -24536,21 +23295,18 @@ endif8:
 	JLT         loop4
 
 endif5:
-	IMUL3Q  $+4, CX, CX
-	MOVQ    8(AX), DX
-	CMPQ    CX, DX
+	SHLQ    $0x02, CX
+	CMPQ    CX, 8(AX)
 	JGE     endif10
 	PCALIGN $0x40
 
 loop9:
 	MOVQ    48(AX), DX
 	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
+	ADDQ    24(AX), DX
 	MOVQ    56(AX), SI
 	IMULQ   CX, SI
-	MOVQ    32(AX), DI
-	ADDQ    DI, SI
+	ADDQ    32(AX), SI
 	MOVQ    16(AX), DI
 	VXORPS  X0, X0, X0
 	VXORPS  X1, X1, X1
@@ -24619,8 +23375,7 @@ endif15:
 	MOVQ        CX, SI
 	SHLQ        $0x03, SI
 	ADDQ        SI, DX
-	MOVQ        40(AX), SI
-	ADDQ        SI, DX
+	ADDQ        40(AX), DX
 	VPUNPCKLQDQ Z3, Z3, Z0
 	VPUNPCKHQDQ Z3, Z3, Z3
 	VPADDQ      Z3, Z0, Z3
@@ -24630,52 +23385,45 @@ endif15:
 	VPADDQ      Z1, Z0, Z1
 	VMOVQ       X1, (DX)
 	ADDQ        $+1, CX
-	MOVQ        8(AX), DX
-	CMPQ        CX, DX
+	CMPQ        CX, 8(AX)
 	JLT         loop9
 
 endif10:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLE  loop2
 
 endif3:
 	MOVQ 72(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 72(AX)
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JLT  endif16
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif17
-	MOVQ 80(AX), CX
-	ADDQ CX, BX
+	ADDQ 80(AX), BX
 	MOVQ BX, 24(AX)
 
 endif17:
 	MOVQ 32(AX), BX
-	CMPQ BX, $+0
+	CMPQ 32(AX), $+0
 	JEQ  endif18
-	MOVQ 88(AX), CX
-	ADDQ CX, BX
+	ADDQ 88(AX), BX
 	MOVQ BX, 32(AX)
 
 endif18:
 	MOVQ 40(AX), BX
-	CMPQ BX, $+0
+	CMPQ 40(AX), $+0
 	JEQ  endif19
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
+	ADDQ 96(AX), BX
 	MOVQ BX, 40(AX)
 
 endif19:
 endif16:
-	MOVQ 72(AX), BX
-	CMPQ BX, $+0
+	CMPQ 72(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -24694,8 +23442,7 @@ TEXT ·blendFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	MOVQ         CX, SI
 	SHLQ         $0x02, SI
 	IMUL3Q       $+3, SI, DI
@@ -24705,8 +23452,7 @@ loop1:
 	VBROADCASTSS (DX)(DI*1), Y3
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	MOVQ         56(AX), R8
@@ -24757,22 +23503,20 @@ endif5:
 	JLT  loop1
 
 endif2:
-	IMUL3Q  $+4, BX, BX
+	SHLQ    $0x02, BX
 	MOVQ    16(AX), CX
-	CMPQ    BX, CX
+	CMPQ    BX, 16(AX)
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	VBROADCASTSS (DX), Y0
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	CMPQ         DI, $+8
@@ -24825,8 +23569,7 @@ TEXT ·blendFloat64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ         BX, DX
 	SHLQ         $0x03, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	MOVQ         CX, SI
 	SHLQ         $0x03, SI
 	IMUL3Q       $+3, SI, DI
@@ -24836,8 +23579,7 @@ loop1:
 	VPBROADCASTQ (DX)(DI*1), Y3
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	MOVQ         56(AX), R8
@@ -24888,22 +23630,20 @@ endif5:
 	JLT  loop1
 
 endif2:
-	IMUL3Q  $+4, BX, BX
+	SHLQ    $0x02, BX
 	MOVQ    16(AX), CX
-	CMPQ    BX, CX
+	CMPQ    BX, 16(AX)
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
 	MOVQ         BX, DX
 	SHLQ         $0x03, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	VPBROADCASTQ (DX), Y0
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	CMPQ         DI, $+4
@@ -24956,8 +23696,7 @@ TEXT ·blendFloat16AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	MOVQ         CX, SI
 	SHLQ         $0x02, SI
 	IMUL3Q       $+3, SI, DI
@@ -24967,8 +23706,7 @@ loop1:
 	VBROADCASTSS (DX)(DI*1), Y3
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	MOVQ         56(AX), R8
@@ -25107,22 +23845,20 @@ endif5:
 	JLT  loop1
 
 endif2:
-	IMUL3Q  $+4, BX, BX
+	SHLQ    $0x02, BX
 	MOVQ    16(AX), CX
-	CMPQ    BX, CX
+	CMPQ    BX, 16(AX)
 	JGE     endif19
 	PCALIGN $0x40
 
 loop18:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	VBROADCASTSS (DX), Y0
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	CMPQ         DI, $+8
@@ -25197,8 +23933,7 @@ TEXT ·blendBFloat16AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	MOVQ         CX, SI
 	SHLQ         $0x02, SI
 	IMUL3Q       $+3, SI, DI
@@ -25208,8 +23943,7 @@ loop1:
 	VBROADCASTSS (DX)(DI*1), Y3
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	MOVQ         56(AX), R8
@@ -25356,22 +24090,20 @@ endif5:
 	JLT  loop1
 
 endif2:
-	IMUL3Q  $+4, BX, BX
+	SHLQ    $0x02, BX
 	MOVQ    16(AX), CX
-	CMPQ    BX, CX
+	CMPQ    BX, 16(AX)
 	JGE     endif19
 	PCALIGN $0x40
 
 loop18:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	VBROADCASTSS (DX), Y0
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	CMPQ         DI, $+8
@@ -25448,8 +24180,7 @@ TEXT ·blendFloat32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	MOVQ         CX, SI
 	SHLQ         $0x02, SI
 	IMUL3Q       $+3, SI, DI
@@ -25459,8 +24190,7 @@ loop1:
 	VBROADCASTSS (DX)(DI*1), Z3
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	MOVQ         56(AX), R8
@@ -25510,22 +24240,20 @@ endif5:
 	JLT  loop1
 
 endif2:
-	IMUL3Q  $+4, BX, BX
+	SHLQ    $0x02, BX
 	MOVQ    16(AX), CX
-	CMPQ    BX, CX
+	CMPQ    BX, 16(AX)
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	VBROADCASTSS (DX), Z0
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	CMPQ         DI, $+16
@@ -25577,8 +24305,7 @@ TEXT ·blendFloat64AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ         BX, DX
 	SHLQ         $0x03, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	MOVQ         CX, SI
 	SHLQ         $0x03, SI
 	IMUL3Q       $+3, SI, DI
@@ -25588,8 +24315,7 @@ loop1:
 	VPBROADCASTQ (DX)(DI*1), Z3
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	MOVQ         56(AX), R8
@@ -25639,22 +24365,20 @@ endif5:
 	JLT  loop1
 
 endif2:
-	IMUL3Q  $+4, BX, BX
+	SHLQ    $0x02, BX
 	MOVQ    16(AX), CX
-	CMPQ    BX, CX
+	CMPQ    BX, 16(AX)
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
 	MOVQ         BX, DX
 	SHLQ         $0x03, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	VPBROADCASTQ (DX), Z0
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	CMPQ         DI, $+8
@@ -25706,8 +24430,7 @@ TEXT ·blendFloat16AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	MOVQ         CX, SI
 	SHLQ         $0x02, SI
 	IMUL3Q       $+3, SI, DI
@@ -25717,8 +24440,7 @@ loop1:
 	VBROADCASTSS (DX)(DI*1), Z3
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	MOVQ         56(AX), R8
@@ -25772,22 +24494,20 @@ endif5:
 	JLT  loop1
 
 endif2:
-	IMUL3Q  $+4, BX, BX
+	SHLQ    $0x02, BX
 	MOVQ    16(AX), CX
-	CMPQ    BX, CX
+	CMPQ    BX, 16(AX)
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	VBROADCASTSS (DX), Z0
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	CMPQ         DI, $+16
@@ -25840,8 +24560,7 @@ TEXT ·blendBFloat16AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	MOVQ         CX, SI
 	SHLQ         $0x02, SI
 	IMUL3Q       $+3, SI, DI
@@ -25851,8 +24570,7 @@ loop1:
 	VBROADCASTSS (DX)(DI*1), Z3
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	MOVQ         56(AX), R8
@@ -25914,22 +24632,20 @@ endif5:
 	JLT  loop1
 
 endif2:
-	IMUL3Q  $+4, BX, BX
+	SHLQ    $0x02, BX
 	MOVQ    16(AX), CX
-	CMPQ    BX, CX
+	CMPQ    BX, 16(AX)
 	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
 	MOVQ         BX, DX
 	SHLQ         $0x02, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
+	ADDQ         24(AX), DX
 	VBROADCASTSS (DX), Z0
 	MOVQ         56(AX), DX
 	IMULQ        BX, DX
-	MOVQ         32(AX), SI
-	ADDQ         SI, DX
+	ADDQ         32(AX), DX
 	MOVQ         40(AX), SI
 	MOVQ         8(AX), DI
 	CMPQ         DI, $+16
@@ -26023,21 +24739,17 @@ loop7:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
 	MOVQ    96(AX), R11
-	CMPQ    R11, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif9
 	CMPQ    R11, $+4
 	JGE     endif11
@@ -26117,20 +24829,16 @@ loop14:
 
 endif8:
 	MOVQ         104(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
+	CMPQ         DX, 88(AX)
 	JLT          loop7
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif15
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif17
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z0, Z0
@@ -26180,8 +24888,7 @@ endif17:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z0, Z0
@@ -26227,14 +24934,12 @@ endif21:
 endif20:
 endif16:
 endif15:
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif22
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z12
 	VADDPS  Z12, Z0, Z0
@@ -26279,8 +24984,7 @@ endif15:
 endif24:
 endif23:
 endif22:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif25
 	VBROADCASTSS 160(AX), Z12
 	VBROADCASTSS 164(AX), Z13
@@ -26313,8 +25017,7 @@ endif25:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Z0, (DX)
 	CMPQ    SI, $+1
@@ -26346,60 +25049,51 @@ endif25:
 
 endif27:
 endif26:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif28
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif29
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif29:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif30
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif30:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif31
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif31:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif32
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif32:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif33
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif33:
 endif28:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -26471,21 +25165,17 @@ loop7:
 	ADDQ    $+1, R9
 	MOVQ    R9, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R9
-	ADDQ    R9, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R9
 	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (DX), R10
-	ADDQ    R10, R9
+	ADDQ    24(AX), R9
+	ADDQ    (DX), R9
 	MOVQ    48(AX), R10
-	MOVQ    8(DX), DX
-	ADDQ    DX, R10
+	ADDQ    8(DX), R10
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R11
 	MOVQ    96(AX), R12
-	CMPQ    R12, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif9
 	CMPQ    R12, $+4
 	JGE     endif11
@@ -26585,20 +25275,16 @@ loop14:
 
 endif8:
 	MOVQ         104(AX), DX
-	MOVQ         88(AX), R9
-	CMPQ         DX, R9
+	CMPQ         DX, 88(AX)
 	JLT          loop7
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif15
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif17
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z24
 	VADDPS       Z24, Z0, Z0
@@ -26660,8 +25346,7 @@ endif17:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -26733,14 +25418,12 @@ endif21:
 endif20:
 endif16:
 endif15:
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif22
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -26811,8 +25494,7 @@ endif15:
 endif24:
 endif23:
 endif22:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif25
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
@@ -26869,8 +25551,7 @@ endif25:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -26916,60 +25597,51 @@ endif25:
 
 endif27:
 endif26:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif28
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif29
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif29:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif30
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif30:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif31
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif31:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif32
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif32:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif33
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif33:
 endif28:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -27069,21 +25741,17 @@ loop13:
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R10
-	ADDQ    R10, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R10
 	IMULQ   CX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
+	ADDQ    (SI), R10
 	MOVQ    48(AX), R11
-	MOVQ    8(SI), SI
-	ADDQ    SI, R11
+	ADDQ    8(SI), R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
-	CMPQ    R13, $+6
+	CMPQ    96(AX), $+6
 	JGE     endif15
 	CMPQ    R13, $+5
 	JGE     endif17
@@ -27320,8 +25988,7 @@ loop29:
 	LONG         $0x402e8262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z22
 	LONG         $0x40268262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z23
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -27329,20 +25996,16 @@ loop29:
 
 endif14:
 	MOVQ         104(AX), SI
-	MOVQ         88(AX), R10
-	CMPQ         SI, R10
+	CMPQ         SI, 88(AX)
 	JLT          loop13
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif30
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif32
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Z24
 	VADDPS       Z24, Z0, Z0
@@ -27401,8 +26064,7 @@ endif32:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    112(AX), DI
-	ADDQ    DI, SI
+	ADDQ    112(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -27477,14 +26139,12 @@ endif39:
 endif38:
 endif31:
 endif30:
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    136(AX), DI
-	ADDQ    DI, SI
+	ADDQ    136(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -27558,8 +26218,7 @@ endif46:
 endif45:
 endif44:
 endif43:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif49
 	VBROADCASTSS 160(AX), Z24
 	VBROADCASTSS 164(AX), Z25
@@ -27616,8 +26275,7 @@ endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
+	ADDQ    64(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -27666,60 +26324,51 @@ endif53:
 endif52:
 endif51:
 endif50:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif55
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif56
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif56:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif57
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif57:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif58
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif58:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif59
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif59:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif60
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif60:
 endif55:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -27781,21 +26430,17 @@ loop7:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
 	MOVQ    96(AX), R11
-	CMPQ    R11, $+12
+	CMPQ    96(AX), $+12
 	JGE     endif9
 	CMPQ    R11, $+4
 	JGE     endif11
@@ -27875,20 +26520,16 @@ loop14:
 
 endif8:
 	MOVQ         104(AX), DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
+	CMPQ         DX, 88(AX)
 	JLT          loop7
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif15
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif17
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z12
 	VADDPS       Z12, Z0, Z0
@@ -27938,8 +26579,7 @@ endif17:
 	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        112(AX), SI
-	ADDQ        SI, DX
+	ADDQ        112(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z0, Z0
@@ -27985,14 +26625,12 @@ endif21:
 endif20:
 endif16:
 endif15:
-	MOVQ        136(AX), CX
-	CMPQ        CX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif22
 	MOVQ        144(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z12
 	VADDPS      Z12, Z0, Z0
@@ -28037,8 +26675,7 @@ endif15:
 endif24:
 endif23:
 endif22:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif25
 	VBROADCASTSS 160(AX), Z12
 	VBROADCASTSS 164(AX), Z13
@@ -28071,8 +26708,7 @@ endif25:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	MOVQ      96(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
 	CMPQ      SI, $+1
@@ -28104,60 +26740,51 @@ endif25:
 
 endif27:
 endif26:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif28
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif29
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif29:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif30
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif30:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif31
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif31:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif32
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif32:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif33
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif33:
 endif28:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -28189,17 +26816,14 @@ endif3:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z1
 	CMPQ         SI, $+1
@@ -28218,8 +26842,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z1
 	CMPQ    SI, $+1
@@ -28243,21 +26866,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -28309,17 +26927,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), DI
-	CMPQ    DX, DI
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS (DX), Z5
 	VADDPS  Z5, Z1, Z1
@@ -28337,8 +26952,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Z5
 	VBROADCASTSS 164(AX), Z6
@@ -28355,8 +26969,7 @@ endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    96(AX), SI
 	VMOVUPS Z1, (DX)
 	CMPQ    SI, $+1
@@ -28369,60 +26982,51 @@ endif17:
 	VMOVUPS Z4, (DX)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -28461,17 +27065,14 @@ endif3:
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
 	VXORPS       X8, X8, X8
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z1
 	VMOVAPS      Z1, Z2
@@ -28494,8 +27095,7 @@ endif7:
 	MOVQ    120(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    112(AX), SI
-	ADDQ    SI, DX
+	ADDQ    112(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -28527,21 +27127,16 @@ loop10:
 	ADDQ    $+1, R8
 	MOVQ    R8, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), R8
-	ADDQ    R8, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DX), R9
-	ADDQ    R9, R8
+	ADDQ    24(AX), R8
+	ADDQ    (DX), R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DX), DX
-	ADDQ    DX, R9
+	ADDQ    8(DX), R9
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    96(AX), R11
-	CMPQ    R11, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R11
 	PCALIGN $0x40
@@ -28611,17 +27206,14 @@ loop14:
 
 endif11:
 	MOVQ    104(AX), DX
-	MOVQ    88(AX), R8
-	CMPQ    DX, R8
+	CMPQ    DX, 88(AX)
 	JLT     loop10
-	MOVQ    136(AX), CX
-	CMPQ    CX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif15
 	MOVQ    144(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    136(AX), SI
-	ADDQ    SI, DX
+	ADDQ    136(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -28649,8 +27241,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Z9
 	VBROADCASTSS 164(AX), Z10
@@ -28675,8 +27266,7 @@ endif17:
 	MOVQ    72(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
+	ADDQ    64(AX), DX
 	MOVQ    8(AX), SI
 	SUBQ    $+16, SI
 	MOVQ    96(AX), DI
@@ -28695,60 +27285,51 @@ endif17:
 	VMOVUPS Z8, (DX)(SI*4)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -28837,17 +27418,14 @@ endif3:
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
 	VXORPS       X24, X24, X24
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif13
-	MOVQ         128(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif15
 	MOVQ         120(AX), DX
 	MOVQ         DX, SI
 	IMULQ        CX, SI
-	MOVQ         112(AX), DI
-	ADDQ         DI, SI
+	ADDQ         112(AX), SI
 	MOVQ         96(AX), DI
 	VBROADCASTSS (SI), Z1
 	VMOVAPS      Z1, Z2
@@ -28900,8 +27478,7 @@ endif15:
 	MOVQ    120(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    112(AX), DI
-	ADDQ    DI, SI
+	ADDQ    112(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -28964,21 +27541,17 @@ loop26:
 	ADDQ    $+1, R10
 	MOVQ    R10, 104(AX)
 	SHLQ    $0x04, SI
-	MOVQ    80(AX), R10
-	ADDQ    R10, SI
+	ADDQ    80(AX), SI
 	MOVQ    DX, R10
 	IMULQ   CX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
-	MOVQ    (SI), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
+	ADDQ    (SI), R10
 	MOVQ    48(AX), R11
-	MOVQ    8(SI), SI
-	ADDQ    SI, R11
+	ADDQ    8(SI), R11
 	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
 	MOVQ    96(AX), R13
-	CMPQ    R13, $+6
+	CMPQ    96(AX), $+6
 	JGE     endif28
 	CMPQ    R13, $+5
 	JGE     endif30
@@ -29392,8 +27965,7 @@ loop42:
 	VFMADD231PS  Z29, Z27, Z23
 	VFMADD231PS  Z29, Z28, Z24
 	PREFETCHT1   (BX)
-	MOVQ         240(AX), R14
-	ADDQ         R14, BX
+	ADDQ         240(AX), BX
 	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
@@ -29401,17 +27973,14 @@ loop42:
 
 endif27:
 	MOVQ    104(AX), SI
-	MOVQ    88(AX), R10
-	CMPQ    SI, R10
+	CMPQ    SI, 88(AX)
 	JLT     loop26
-	MOVQ    136(AX), DX
-	CMPQ    DX, $+0
+	CMPQ    136(AX), $+0
 	JEQ     endif43
 	MOVQ    144(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    136(AX), DI
-	ADDQ    DI, SI
+	ADDQ    136(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -29485,8 +28054,7 @@ endif46:
 endif45:
 endif44:
 endif43:
-	MOVQ         152(AX), DX
-	CMPQ         DX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif49
 	VBROADCASTSS 160(AX), Z25
 	VBROADCASTSS 164(AX), Z26
@@ -29543,8 +28111,7 @@ endif49:
 	MOVQ    72(AX), DX
 	MOVQ    DX, SI
 	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
+	ADDQ    64(AX), SI
 	MOVQ    8(AX), DI
 	SUBQ    $+16, DI
 	MOVQ    96(AX), R8
@@ -29593,60 +28160,51 @@ endif53:
 endif52:
 endif51:
 endif50:
-	MOVQ 96(AX), DX
-	ADDQ DX, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	ADDQ 96(AX), CX
+	CMPQ CX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), CX
 	SUBQ $+1, CX
 	MOVQ CX, 184(AX)
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif55
 	MOVQ 24(AX), CX
-	CMPQ CX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif56
-	MOVQ 192(AX), DX
-	ADDQ DX, CX
+	ADDQ 192(AX), CX
 	MOVQ CX, 24(AX)
 
 endif56:
 	MOVQ 48(AX), CX
-	CMPQ CX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif57
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
+	ADDQ 200(AX), CX
 	MOVQ CX, 48(AX)
 
 endif57:
 	MOVQ 64(AX), CX
-	CMPQ CX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif58
-	MOVQ 208(AX), DX
-	ADDQ DX, CX
+	ADDQ 208(AX), CX
 	MOVQ CX, 64(AX)
 
 endif58:
 	MOVQ 112(AX), CX
-	CMPQ CX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif59
-	MOVQ 216(AX), DX
-	ADDQ DX, CX
+	ADDQ 216(AX), CX
 	MOVQ CX, 112(AX)
 
 endif59:
 	MOVQ 136(AX), CX
-	CMPQ CX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif60
-	MOVQ 224(AX), DX
-	ADDQ DX, CX
+	ADDQ 224(AX), CX
 	MOVQ CX, 136(AX)
 
 endif60:
 endif55:
-	MOVQ 184(AX), CX
-	CMPQ CX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -29682,17 +28240,14 @@ endif3:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         112(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         112(AX), $+0
 	JEQ          endif5
-	MOVQ         128(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         128(AX), $+0
 	JNE          endif7
 	MOVQ         120(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         112(AX), SI
-	ADDQ         SI, DX
+	ADDQ         112(AX), DX
 	MOVQ         96(AX), SI
 	VBROADCASTSS (DX), Z1
 	CMPQ         SI, $+1
@@ -29711,8 +28266,7 @@ endif7:
 	MOVQ        120(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        112(AX), SI
-	ADDQ        SI, DX
+	ADDQ        112(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z1
 	CMPQ        SI, $+1
@@ -29736,21 +28290,16 @@ loop10:
 	ADDQ    $+1, DI
 	MOVQ    DI, 104(AX)
 	SHLQ    $0x04, DX
-	MOVQ    80(AX), DI
-	ADDQ    DI, DX
+	ADDQ    80(AX), DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (DX), R8
-	ADDQ    R8, DI
+	ADDQ    24(AX), DI
+	ADDQ    (DX), DI
 	MOVQ    48(AX), R8
-	MOVQ    8(DX), DX
-	ADDQ    DX, R8
+	ADDQ    8(DX), R8
 	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    96(AX), R10
-	CMPQ    R10, $+4
+	CMPQ    96(AX), $+4
 	JGE     endif12
 	MOVQ    16(AX), R10
 	PCALIGN $0x40
@@ -29802,17 +28351,14 @@ loop14:
 
 endif11:
 	MOVQ        104(AX), DX
-	MOVQ        88(AX), DI
-	CMPQ        DX, DI
+	CMPQ        DX, 88(AX)
 	JLT         loop10
-	MOVQ        136(AX), CX
-	CMPQ        CX, $+0
+	CMPQ        136(AX), $+0
 	JEQ         endif15
 	MOVQ        144(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        136(AX), SI
-	ADDQ        SI, DX
+	ADDQ        136(AX), DX
 	MOVQ        96(AX), SI
 	VMOVDQU32.Z (DX), K1, Z5
 	VADDPS      Z5, Z1, Z1
@@ -29830,8 +28376,7 @@ endif11:
 
 endif16:
 endif15:
-	MOVQ         152(AX), CX
-	CMPQ         CX, $+0
+	CMPQ         152(AX), $+0
 	JLE          endif17
 	VBROADCASTSS 160(AX), Z5
 	VBROADCASTSS 164(AX), Z6
@@ -29848,8 +28393,7 @@ endif17:
 	MOVQ      72(AX), CX
 	MOVQ      CX, DX
 	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
+	ADDQ      64(AX), DX
 	MOVQ      96(AX), SI
 	VMOVDQU32 Z1, K1, (DX)
 	CMPQ      SI, $+1
@@ -29862,60 +28406,51 @@ endif17:
 	VMOVDQU32 Z4, K1, (DX)
 
 endif18:
-	MOVQ 96(AX), CX
-	ADDQ CX, BX
-	MOVQ (AX), CX
-	CMPQ BX, CX
+	ADDQ 96(AX), BX
+	CMPQ BX, (AX)
 	JLT  loop2
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JLT  endif19
 	MOVQ 24(AX), BX
-	CMPQ BX, $+0
+	CMPQ 24(AX), $+0
 	JEQ  endif20
-	MOVQ 192(AX), CX
-	ADDQ CX, BX
+	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
 
 endif20:
 	MOVQ 48(AX), BX
-	CMPQ BX, $+0
+	CMPQ 48(AX), $+0
 	JEQ  endif21
-	MOVQ 200(AX), CX
-	ADDQ CX, BX
+	ADDQ 200(AX), BX
 	MOVQ BX, 48(AX)
 
 endif21:
 	MOVQ 64(AX), BX
-	CMPQ BX, $+0
+	CMPQ 64(AX), $+0
 	JEQ  endif22
-	MOVQ 208(AX), CX
-	ADDQ CX, BX
+	ADDQ 208(AX), BX
 	MOVQ BX, 64(AX)
 
 endif22:
 	MOVQ 112(AX), BX
-	CMPQ BX, $+0
+	CMPQ 112(AX), $+0
 	JEQ  endif23
-	MOVQ 216(AX), CX
-	ADDQ CX, BX
+	ADDQ 216(AX), BX
 	MOVQ BX, 112(AX)
 
 endif23:
 	MOVQ 136(AX), BX
-	CMPQ BX, $+0
+	CMPQ 136(AX), $+0
 	JEQ  endif24
-	MOVQ 224(AX), CX
-	ADDQ CX, BX
+	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
 endif24:
 endif19:
-	MOVQ 184(AX), BX
-	CMPQ BX, $+0
+	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
 	RET
@@ -29930,18 +28465,15 @@ TEXT ·zipPairsAVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    80(AX), DX
 	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	ADDQ    16(AX), DX
 	MOVQ    88(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	MOVQ    96(AX), DI
 	IMULQ   BX, DI
-	MOVQ    32(AX), R8
-	ADDQ    R8, DI
+	ADDQ    32(AX), DI
 	MOVQ    (AX), R8
-	CMPQ    R8, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -30026,7 +28558,7 @@ TEXT ·leastMagnitudeAVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    BX, DX
 	MOVQ    8(AX), SI
-	CMPQ    SI, $+128
+	CMPQ    8(AX), $+128
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -30078,8 +28610,7 @@ endif4:
 	VPMINUW     Z2, Z3, Z2
 
 endif6:
-	MOVQ       24(AX), DX
-	ADDQ       DX, BX
+	ADDQ       24(AX), BX
 	ADDQ       $-1, CX
 	CMPQ       CX, $+0
 	JGT        loop1

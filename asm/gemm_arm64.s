@@ -12970,8 +12970,7 @@ endif8:
 	BLT loop4
 
 endif5:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif26
@@ -13371,8 +13370,7 @@ endif46:
 	BLT loop42
 
 endif43:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif60
@@ -13664,8 +13662,7 @@ endif76:
 	BLT loop72
 
 endif73:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif88
@@ -14078,8 +14075,7 @@ endif8:
 	BLT loop4
 
 endif5:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif18
@@ -14386,8 +14382,7 @@ endif33:
 	BLT loop29
 
 endif30:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif41
@@ -14617,8 +14612,7 @@ endif54:
 	BLT loop50
 
 endif51:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif61
@@ -15094,8 +15088,7 @@ endif8:
 	BLT loop4
 
 endif5:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif26
@@ -15505,8 +15498,7 @@ endif46:
 	BLT loop42
 
 endif43:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif60
@@ -15808,8 +15800,7 @@ endif76:
 	BLT loop72
 
 endif73:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif88
@@ -16314,8 +16305,7 @@ endif8:
 	BLT loop4
 
 endif5:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif26
@@ -16735,8 +16725,7 @@ endif46:
 	BLT loop42
 
 endif43:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif60
@@ -17048,8 +17037,7 @@ endif76:
 	BLT loop72
 
 endif73:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif88
@@ -17402,8 +17390,7 @@ endif8:
 	BLT loop4
 
 endif5:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif20
@@ -17777,8 +17764,7 @@ endif8:
 	BLT loop4
 
 endif5:
-	MOVD $4, R3
-	MUL R3, R2, R2
+	LSL $2, R2, R2
 	MOVD 8(R0), R3
 	CMP R3, R2
 	BGE endif15
@@ -18123,8 +18109,7 @@ endif5:
 	BLT loop1
 
 endif2:
-	MOVD $4, R2
-	MUL R2, R1, R1
+	LSL $2, R1, R1
 	MOVD 16(R0), R2
 	CMP R2, R1
 	BGE endif19
@@ -18319,8 +18304,7 @@ endif5:
 	BLT loop1
 
 endif2:
-	MOVD $4, R2
-	MUL R2, R1, R1
+	LSL $2, R1, R1
 	MOVD 16(R0), R2
 	CMP R2, R1
 	BGE endif13
@@ -18544,8 +18528,7 @@ endif5:
 	BLT loop1
 
 endif2:
-	MOVD $4, R2
-	MUL R2, R1, R1
+	LSL $2, R1, R1
 	MOVD 16(R0), R2
 	CMP R2, R1
 	BGE endif19
@@ -18797,8 +18780,7 @@ endif5:
 	BLT loop1
 
 endif2:
-	MOVD $4, R2
-	MUL R2, R1, R1
+	LSL $2, R1, R1
 	MOVD 16(R0), R2
 	CMP R2, R1
 	BGE endif19

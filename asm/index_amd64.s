@@ -117,23 +117,19 @@ TEXT ·gatherAlong1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  56(AX), R8
 	ADDQ  DX, R8
@@ -238,8 +234,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -253,23 +248,19 @@ TEXT ·gatherAcross1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  72(AX), R8
 	CMPQ  DI, $+16
@@ -395,8 +386,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -410,36 +400,29 @@ TEXT ·gatherAlike1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  56(AX), R8
+	MOVQ  DX, R8
+	ADDQ  56(AX), R8
+	MOVQ  R8, R9
+	ADDQ  56(AX), R9
 	MOVQ  R9, R10
-	ADDQ  R8, R10
-	MOVQ  56(AX), R8
-	MOVQ  R10, R11
-	ADDQ  R8, R11
-	MOVQ  96(AX), R8
-	SHLQ  $0x03, R8
-	ADDQ  SI, R8
+	ADDQ  56(AX), R10
+	MOVQ  96(AX), R11
+	SHLQ  $0x03, R11
+	ADDQ  SI, R11
 
 loop3:
 	MOVQ    (SI), R12
@@ -447,21 +430,20 @@ loop3:
 	ADDQ    DI, R13
 	MOVBLZX (DX)(R12*1), R14
 	MOVB    R14, (CX)
-	MOVBLZX (R9)(R12*1), R14
+	MOVBLZX (R8)(R12*1), R14
 	MOVB    R14, (R13)
-	MOVBLZX (R10)(R12*1), R14
+	MOVBLZX (R9)(R12*1), R14
 	MOVB    R14, (CX)(DI*2)
-	MOVBLZX (R11)(R12*1), R12
+	MOVBLZX (R10)(R12*1), R12
 	MOVB    R12, (R13)(DI*2)
 	ADDQ    $+1, CX
 	ADDQ    $+8, SI
-	CMPQ    SI, R8
+	CMPQ    SI, R11
 	JLT     loop3
 	ADDQ    $+4, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
-	MOVQ    104(AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, 104(AX)
 	JLE     loop2
 
 endif1:
@@ -475,23 +457,19 @@ TEXT ·gatherAlong2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  56(AX), R8
 	ADDQ  DX, R8
@@ -596,8 +574,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -611,23 +588,19 @@ TEXT ·gatherAcross2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  72(AX), R8
 	CMPQ  DI, $+16
@@ -753,8 +726,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -768,36 +740,29 @@ TEXT ·gatherAlike2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  56(AX), R8
+	MOVQ  DX, R8
+	ADDQ  56(AX), R8
+	MOVQ  R8, R9
+	ADDQ  56(AX), R9
 	MOVQ  R9, R10
-	ADDQ  R8, R10
-	MOVQ  56(AX), R8
-	MOVQ  R10, R11
-	ADDQ  R8, R11
-	MOVQ  96(AX), R8
-	SHLQ  $0x03, R8
-	ADDQ  SI, R8
+	ADDQ  56(AX), R10
+	MOVQ  96(AX), R11
+	SHLQ  $0x03, R11
+	ADDQ  SI, R11
 
 loop3:
 	MOVQ    (SI), R12
@@ -805,21 +770,20 @@ loop3:
 	ADDQ    DI, R13
 	MOVWLZX (DX)(R12*2), R14
 	MOVW    R14, (CX)
-	MOVWLZX (R9)(R12*2), R14
+	MOVWLZX (R8)(R12*2), R14
 	MOVW    R14, (R13)
-	MOVWLZX (R10)(R12*2), R14
+	MOVWLZX (R9)(R12*2), R14
 	MOVW    R14, (CX)(DI*2)
-	MOVWLZX (R11)(R12*2), R12
+	MOVWLZX (R10)(R12*2), R12
 	MOVW    R12, (R13)(DI*2)
 	ADDQ    $+2, CX
 	ADDQ    $+8, SI
-	CMPQ    SI, R8
+	CMPQ    SI, R11
 	JLT     loop3
 	ADDQ    $+4, BX
 	MOVQ    BX, CX
 	ADDQ    $+4, CX
-	MOVQ    104(AX), DX
-	CMPQ    CX, DX
+	CMPQ    CX, 104(AX)
 	JLE     loop2
 
 endif1:
@@ -833,23 +797,19 @@ TEXT ·gatherAlong4AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  56(AX), R8
 	ADDQ  DX, R8
@@ -954,8 +914,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -969,23 +928,19 @@ TEXT ·gatherAcross4AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  72(AX), R8
 	CMPQ  DI, $+16
@@ -1111,8 +1066,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -1126,36 +1080,29 @@ TEXT ·gatherAlike4AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  56(AX), R8
+	MOVQ  DX, R8
+	ADDQ  56(AX), R8
+	MOVQ  R8, R9
+	ADDQ  56(AX), R9
 	MOVQ  R9, R10
-	ADDQ  R8, R10
-	MOVQ  56(AX), R8
-	MOVQ  R10, R11
-	ADDQ  R8, R11
-	MOVQ  96(AX), R8
-	SHLQ  $0x03, R8
-	ADDQ  SI, R8
+	ADDQ  56(AX), R10
+	MOVQ  96(AX), R11
+	SHLQ  $0x03, R11
+	ADDQ  SI, R11
 
 loop3:
 	MOVQ (SI), R12
@@ -1163,21 +1110,20 @@ loop3:
 	ADDQ DI, R13
 	MOVL (DX)(R12*4), R14
 	MOVL R14, (CX)
-	MOVL (R9)(R12*4), R14
+	MOVL (R8)(R12*4), R14
 	MOVL R14, (R13)
-	MOVL (R10)(R12*4), R14
+	MOVL (R9)(R12*4), R14
 	MOVL R14, (CX)(DI*2)
-	MOVL (R11)(R12*4), R12
+	MOVL (R10)(R12*4), R12
 	MOVL R12, (R13)(DI*2)
 	ADDQ $+4, CX
 	ADDQ $+8, SI
-	CMPQ SI, R8
+	CMPQ SI, R11
 	JLT  loop3
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -1191,23 +1137,19 @@ TEXT ·gatherAlong8AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  56(AX), R8
 	ADDQ  DX, R8
@@ -1312,8 +1254,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -1327,23 +1268,19 @@ TEXT ·gatherAcross8AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  72(AX), R8
 	CMPQ  DI, $+16
@@ -1469,8 +1406,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -1484,36 +1420,29 @@ TEXT ·gatherAlike8AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  48(AX), DI
-	MOVQ  56(AX), R8
-	MOVQ  DX, R9
-	ADDQ  R8, R9
-	MOVQ  56(AX), R8
+	MOVQ  DX, R8
+	ADDQ  56(AX), R8
+	MOVQ  R8, R9
+	ADDQ  56(AX), R9
 	MOVQ  R9, R10
-	ADDQ  R8, R10
-	MOVQ  56(AX), R8
-	MOVQ  R10, R11
-	ADDQ  R8, R11
-	MOVQ  96(AX), R8
-	SHLQ  $0x03, R8
-	ADDQ  SI, R8
+	ADDQ  56(AX), R10
+	MOVQ  96(AX), R11
+	SHLQ  $0x03, R11
+	ADDQ  SI, R11
 
 loop3:
 	MOVQ (SI), R12
@@ -1521,21 +1450,20 @@ loop3:
 	ADDQ DI, R13
 	MOVQ (DX)(R12*8), R14
 	MOVQ R14, (CX)
-	MOVQ (R9)(R12*8), R14
+	MOVQ (R8)(R12*8), R14
 	MOVQ R14, (R13)
-	MOVQ (R10)(R12*8), R14
+	MOVQ (R9)(R12*8), R14
 	MOVQ R14, (CX)(DI*2)
-	MOVQ (R11)(R12*8), R12
+	MOVQ (R10)(R12*8), R12
 	MOVQ R12, (R13)(DI*2)
 	ADDQ $+8, CX
 	ADDQ $+8, SI
-	CMPQ SI, R8
+	CMPQ SI, R11
 	JLT  loop3
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	ADDQ $+4, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -1547,7 +1475,7 @@ endif1:
 TEXT ·takeItemsAVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 88(AX), BX
-	CMPQ BX, $+64
+	CMPQ 88(AX), $+64
 	JGE  endif2
 	CMPQ BX, $+32
 	JGE  endif4
@@ -1562,25 +1490,21 @@ TEXT ·takeItemsAVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif13
 
 loop14:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif15
 
 loop16:
@@ -1611,7 +1535,7 @@ loop16:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -1654,8 +1578,7 @@ loop18:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -1671,8 +1594,7 @@ endif17:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop14
 
 endif13:
@@ -1684,25 +1606,21 @@ endif12:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif21
 
 loop22:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif23
 
 loop24:
@@ -1733,7 +1651,7 @@ loop24:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -1776,8 +1694,7 @@ loop26:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -1793,8 +1710,7 @@ endif25:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop22
 
 endif21:
@@ -1805,25 +1721,21 @@ endif20:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif27
 
 loop28:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif29
 
 loop30:
@@ -1835,8 +1747,7 @@ loop30:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -1854,8 +1765,7 @@ endif29:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop28
 
 endif27:
@@ -1869,25 +1779,21 @@ endif10:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif33
 
 loop34:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif35
 
 loop36:
@@ -1918,7 +1824,7 @@ loop36:
 	ANDQ  R8, R11
 	ADDQ  R12, R11
 	MOVQ  72(AX), R8
-	IMULQ R8, R13
+	IMULQ 72(AX), R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
@@ -1961,8 +1867,7 @@ loop38:
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  72(AX), R8
-	IMULQ R8, R10
+	IMULQ 72(AX), R10
 	MOVQ  32(AX), R8
 	ADDQ  DX, R10
 	ADDQ  R8, DX
@@ -1978,8 +1883,7 @@ endif37:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop34
 
 endif33:
@@ -1990,25 +1894,21 @@ endif32:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif39
 
 loop40:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif41
 
 loop42:
@@ -2020,8 +1920,7 @@ loop42:
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  72(AX), R9
-	IMULQ R9, R11
+	IMULQ 72(AX), R11
 	MOVQ  32(AX), R9
 	ADDQ  SI, R11
 	ADDQ  R9, SI
@@ -2039,8 +1938,7 @@ endif41:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop40
 
 endif39:
@@ -2054,25 +1952,21 @@ endif8:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif45
 
 loop46:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif47
 
 loop48:
@@ -2103,7 +1997,7 @@ loop48:
 	ANDQ  R8, R11
 	ADDQ  R12, R11
 	MOVQ  72(AX), R8
-	IMULQ R8, R13
+	IMULQ 72(AX), R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
@@ -2146,8 +2040,7 @@ loop50:
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  72(AX), R8
-	IMULQ R8, R10
+	IMULQ 72(AX), R10
 	MOVQ  32(AX), R8
 	ADDQ  DX, R10
 	ADDQ  R8, DX
@@ -2163,8 +2056,7 @@ endif49:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop46
 
 endif45:
@@ -2175,25 +2067,21 @@ endif44:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif51
 
 loop52:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif53
 
 loop54:
@@ -2205,8 +2093,7 @@ loop54:
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  72(AX), R9
-	IMULQ R9, R11
+	IMULQ 72(AX), R11
 	MOVQ  32(AX), R9
 	ADDQ  SI, R11
 	ADDQ  R9, SI
@@ -2224,8 +2111,7 @@ endif53:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop52
 
 endif51:
@@ -2239,25 +2125,21 @@ endif6:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif57
 
 loop58:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif59
 
 loop60:
@@ -2288,7 +2170,7 @@ loop60:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -2331,8 +2213,7 @@ loop62:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -2348,8 +2229,7 @@ endif61:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop58
 
 endif57:
@@ -2360,25 +2240,21 @@ endif56:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif63
 
 loop64:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif65
 
 loop66:
@@ -2390,8 +2266,7 @@ loop66:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -2409,8 +2284,7 @@ endif65:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop64
 
 endif63:
@@ -2424,25 +2298,21 @@ endif4:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif69
 
 loop70:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif71
 
 loop72:
@@ -2473,7 +2343,7 @@ loop72:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -2516,8 +2386,7 @@ loop74:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -2533,8 +2402,7 @@ endif73:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop70
 
 endif69:
@@ -2545,25 +2413,21 @@ endif68:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif75
 
 loop76:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif77
 
 loop78:
@@ -2575,8 +2439,7 @@ loop78:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -2594,8 +2457,7 @@ endif77:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop76
 
 endif75:
@@ -2609,25 +2471,21 @@ endif2:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif81
 
 loop82:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif83
 
 loop84:
@@ -2658,7 +2516,7 @@ loop84:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -2709,8 +2567,7 @@ loop86:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -2728,8 +2585,7 @@ endif85:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop82
 
 endif81:
@@ -2740,25 +2596,21 @@ endif80:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif87
 
 loop88:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif89
 
 loop90:
@@ -2770,8 +2622,7 @@ loop90:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -2837,8 +2688,7 @@ endif89:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop88
 
 endif87:
@@ -2930,23 +2780,19 @@ TEXT ·scatterAlong1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  56(AX), R8
 	ADDQ  DX, R8
@@ -3051,8 +2897,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -3066,23 +2911,19 @@ TEXT ·scatterAcross1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  72(AX), R8
 	CMPQ  DI, $+16
@@ -3208,8 +3049,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -3223,23 +3063,19 @@ TEXT ·scatterAlong2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  56(AX), R8
 	ADDQ  DX, R8
@@ -3344,8 +3180,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -3359,23 +3194,19 @@ TEXT ·scatterAcross2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  72(AX), R8
 	CMPQ  DI, $+16
@@ -3501,8 +3332,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -3516,23 +3346,19 @@ TEXT ·scatterAlong4AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  56(AX), R8
 	ADDQ  DX, R8
@@ -3637,8 +3463,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -3652,23 +3477,19 @@ TEXT ·scatterAcross4AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  72(AX), R8
 	CMPQ  DI, $+16
@@ -3794,8 +3615,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -3809,23 +3629,19 @@ TEXT ·scatterAlong8AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  56(AX), R8
 	ADDQ  DX, R8
@@ -3930,8 +3746,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -3945,23 +3760,19 @@ TEXT ·scatterAcross8AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif1
 
 loop2:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
 	MOVQ  72(AX), R8
 	CMPQ  DI, $+16
@@ -4087,8 +3898,7 @@ endif7:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop2
 
 endif1:
@@ -4100,7 +3910,7 @@ endif1:
 TEXT ·putItemsAVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 88(AX), BX
-	CMPQ BX, $+64
+	CMPQ 88(AX), $+64
 	JGE  endif2
 	CMPQ BX, $+32
 	JGE  endif4
@@ -4115,25 +3925,21 @@ TEXT ·putItemsAVX2(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif13
 
 loop14:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif15
 
 loop16:
@@ -4164,7 +3970,7 @@ loop16:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -4207,8 +4013,7 @@ loop18:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -4224,8 +4029,7 @@ endif17:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop14
 
 endif13:
@@ -4237,25 +4041,21 @@ endif12:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif21
 
 loop22:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif23
 
 loop24:
@@ -4286,7 +4086,7 @@ loop24:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -4329,8 +4129,7 @@ loop26:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -4346,8 +4145,7 @@ endif25:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop22
 
 endif21:
@@ -4358,25 +4156,21 @@ endif20:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif27
 
 loop28:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif29
 
 loop30:
@@ -4388,8 +4182,7 @@ loop30:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -4407,8 +4200,7 @@ endif29:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop28
 
 endif27:
@@ -4422,25 +4214,21 @@ endif10:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif33
 
 loop34:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif35
 
 loop36:
@@ -4471,7 +4259,7 @@ loop36:
 	ANDQ  R8, R11
 	ADDQ  R12, R11
 	MOVQ  72(AX), R8
-	IMULQ R8, R13
+	IMULQ 72(AX), R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
@@ -4514,8 +4302,7 @@ loop38:
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  72(AX), R8
-	IMULQ R8, R10
+	IMULQ 72(AX), R10
 	MOVQ  32(AX), R8
 	ADDQ  DX, R10
 	ADDQ  R8, DX
@@ -4531,8 +4318,7 @@ endif37:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop34
 
 endif33:
@@ -4543,25 +4329,21 @@ endif32:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif39
 
 loop40:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif41
 
 loop42:
@@ -4573,8 +4355,7 @@ loop42:
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  72(AX), R9
-	IMULQ R9, R11
+	IMULQ 72(AX), R11
 	MOVQ  32(AX), R9
 	ADDQ  SI, R11
 	ADDQ  R9, SI
@@ -4592,8 +4373,7 @@ endif41:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop40
 
 endif39:
@@ -4607,25 +4387,21 @@ endif8:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif45
 
 loop46:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif47
 
 loop48:
@@ -4656,7 +4432,7 @@ loop48:
 	ANDQ  R8, R11
 	ADDQ  R12, R11
 	MOVQ  72(AX), R8
-	IMULQ R8, R13
+	IMULQ 72(AX), R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
@@ -4699,8 +4475,7 @@ loop50:
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  72(AX), R8
-	IMULQ R8, R10
+	IMULQ 72(AX), R10
 	MOVQ  32(AX), R8
 	ADDQ  DX, R10
 	ADDQ  R8, DX
@@ -4716,8 +4491,7 @@ endif49:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop46
 
 endif45:
@@ -4728,25 +4502,21 @@ endif44:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif51
 
 loop52:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif53
 
 loop54:
@@ -4758,8 +4528,7 @@ loop54:
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  72(AX), R9
-	IMULQ R9, R11
+	IMULQ 72(AX), R11
 	MOVQ  32(AX), R9
 	ADDQ  SI, R11
 	ADDQ  R9, SI
@@ -4777,8 +4546,7 @@ endif53:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop52
 
 endif51:
@@ -4792,25 +4560,21 @@ endif6:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif57
 
 loop58:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif59
 
 loop60:
@@ -4841,7 +4605,7 @@ loop60:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -4884,8 +4648,7 @@ loop62:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -4901,8 +4664,7 @@ endif61:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop58
 
 endif57:
@@ -4913,25 +4675,21 @@ endif56:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif63
 
 loop64:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif65
 
 loop66:
@@ -4943,8 +4701,7 @@ loop66:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -4962,8 +4719,7 @@ endif65:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop64
 
 endif63:
@@ -4977,25 +4733,21 @@ endif4:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif69
 
 loop70:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif71
 
 loop72:
@@ -5026,7 +4778,7 @@ loop72:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -5069,8 +4821,7 @@ loop74:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -5086,8 +4837,7 @@ endif73:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop70
 
 endif69:
@@ -5098,25 +4848,21 @@ endif68:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif75
 
 loop76:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif77
 
 loop78:
@@ -5128,8 +4874,7 @@ loop78:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -5147,8 +4892,7 @@ endif77:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop76
 
 endif75:
@@ -5162,25 +4906,21 @@ endif2:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif81
 
 loop82:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif83
 
 loop84:
@@ -5211,7 +4951,7 @@ loop84:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -5262,8 +5002,7 @@ loop86:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -5281,8 +5020,7 @@ endif85:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop82
 
 endif81:
@@ -5293,25 +5031,21 @@ endif80:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif87
 
 loop88:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif89
 
 loop90:
@@ -5323,8 +5057,7 @@ loop90:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -5390,8 +5123,7 @@ endif89:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop88
 
 endif87:
@@ -5494,17 +5226,14 @@ loop3:
 	MOVQ    16(AX), R8
 	MOVQ    16(DX), R9
 	IMULQ   BX, R9
-	MOVQ    (DX), R10
-	ADDQ    R10, R9
+	ADDQ    (DX), R9
 	MOVQ    CX, R10
 	IMULQ   DI, R10
 	ADDQ    R10, R9
 	MOVQ    24(AX), R10
 	IMULQ   BX, R10
-	MOVQ    (AX), R11
-	ADDQ    R11, R10
-	MOVQ    24(DX), R11
-	ADDQ    R11, R10
+	ADDQ    (AX), R10
+	ADDQ    24(DX), R10
 	MOVQ    CX, R11
 	IMULQ   R8, R11
 	ADDQ    R11, R10
@@ -5514,7 +5243,7 @@ loop3:
 	CMPQ    R11, R12
 	CMOVQGT R12, R11
 	MOVQ    32(DX), R12
-	CMPQ    R12, $+64
+	CMPQ    32(DX), $+64
 	JGE     endif5
 	CMPQ    R12, $+32
 	JGE     endif7
@@ -5982,14 +5711,11 @@ endif4:
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop3
-	MOVQ 56(AX), DX
-	ADDQ DX, CX
-	MOVQ 40(AX), DX
-	CMPQ CX, DX
+	ADDQ 56(AX), CX
+	CMPQ CX, 40(AX)
 	JLT  loop2
 	ADDQ $+1, BX
-	MOVQ 32(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 32(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6080,8 +5806,8 @@ TEXT ·weave1From1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ    48(AX), CX
 	MOVQ    8(AX), DX
 	MOVQ    80(AX), SI
-	MOVQ    88(AX), AX
-	CMPQ    AX, $+0
+	MOVQ    88(AX), DI
+	CMPQ    88(AX), $+0
 	JLE     endif2
 	PCALIGN $0x40
 
@@ -6091,8 +5817,8 @@ loop1:
 	ADDQ    CX, BX
 	VMOVUPS X1, (DX)
 	ADDQ    SI, DX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
+	ADDQ    $-1, DI
+	CMPQ    DI, $+0
 	JGT     loop1
 
 endif2:
@@ -6113,8 +5839,8 @@ TEXT ·weave1From2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ    56(AX), SI
 	MOVQ    8(AX), DI
 	MOVQ    80(AX), R8
-	MOVQ    88(AX), AX
-	CMPQ    AX, $+0
+	MOVQ    88(AX), R9
+	CMPQ    88(AX), $+0
 	JLE     endif2
 	PCALIGN $0x40
 
@@ -6128,8 +5854,8 @@ loop1:
 	ADDQ    SI, DX
 	VMOVUPS X2, (DI)
 	ADDQ    R8, DI
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
 	JGT     loop1
 
 endif2:
@@ -6154,8 +5880,8 @@ TEXT ·weave1From3AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ    64(AX), R8
 	MOVQ    8(AX), R9
 	MOVQ    80(AX), R10
-	MOVQ    88(AX), AX
-	CMPQ    AX, $+0
+	MOVQ    88(AX), R11
+	CMPQ    88(AX), $+0
 	JLE     endif2
 	PCALIGN $0x40
 
@@ -6173,8 +5899,8 @@ loop1:
 	ADDQ    R8, DI
 	VMOVUPS X3, (R9)
 	ADDQ    R10, R9
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
 	JGT     loop1
 
 endif2:
@@ -6203,8 +5929,8 @@ TEXT ·weave1From4AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ    72(AX), R10
 	MOVQ    8(AX), R11
 	MOVQ    80(AX), R12
-	MOVQ    88(AX), AX
-	CMPQ    AX, $+0
+	MOVQ    88(AX), R13
+	CMPQ    88(AX), $+0
 	JLE     endif2
 	PCALIGN $0x40
 
@@ -6226,8 +5952,8 @@ loop1:
 	ADDQ    R10, R9
 	VMOVUPS X4, (R11)
 	ADDQ    R12, R11
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
+	ADDQ    $-1, R13
+	CMPQ    R13, $+0
 	JGT     loop1
 
 endif2:
@@ -6244,8 +5970,8 @@ TEXT ·weave4From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ    48(AX), CX
 	MOVQ    8(AX), DX
 	MOVQ    80(AX), SI
-	MOVQ    88(AX), AX
-	CMPQ    AX, $+0
+	MOVQ    88(AX), DI
+	CMPQ    88(AX), $+0
 	JLE     endif2
 	PCALIGN $0x40
 
@@ -6255,8 +5981,8 @@ loop1:
 	ADDQ    CX, BX
 	VMOVUPS Y1, (DX)
 	ADDQ    SI, DX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
+	ADDQ    $-1, DI
+	CMPQ    DI, $+0
 	JGT     loop1
 
 endif2:
@@ -6279,8 +6005,8 @@ TEXT ·weave4From2AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y0, Y2, Y0
 	MOVQ         8(AX), DI
 	MOVQ         80(AX), R8
-	MOVQ         88(AX), AX
-	CMPQ         AX, $+0
+	MOVQ         88(AX), R9
+	CMPQ         88(AX), $+0
 	JLE          endif2
 	PCALIGN      $0x40
 
@@ -6294,8 +6020,8 @@ loop1:
 	ADDQ      SI, DX
 	VMOVUPS   Y4, (DI)
 	ADDQ      R8, DI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
 	JGT       loop1
 
 endif2:
@@ -6326,8 +6052,8 @@ TEXT ·weave4From3AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y0, Y4, Y0
 	MOVQ         8(AX), R9
 	MOVQ         80(AX), R10
-	MOVQ         88(AX), AX
-	CMPQ         AX, $+0
+	MOVQ         88(AX), R11
+	CMPQ         88(AX), $+0
 	JLE          endif2
 	PCALIGN      $0x40
 
@@ -6345,8 +6071,8 @@ loop1:
 	ADDQ      R8, DI
 	VMOVUPS   Y5, (R9)
 	ADDQ      R10, R9
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
+	ADDQ      $-1, R11
+	CMPQ      R11, $+0
 	JGT       loop1
 
 endif2:
@@ -6379,8 +6105,8 @@ TEXT ·weave4From4AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y0, Y6, Y0
 	MOVQ         8(AX), R11
 	MOVQ         80(AX), R12
-	MOVQ         88(AX), AX
-	CMPQ         AX, $+0
+	MOVQ         88(AX), R13
+	CMPQ         88(AX), $+0
 	JLE          endif2
 	PCALIGN      $0x40
 
@@ -6402,8 +6128,8 @@ loop1:
 	ADDQ      R10, R9
 	VMOVUPS   Y8, (R11)
 	ADDQ      R12, R11
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
+	ADDQ      $-1, R13
+	CMPQ      R13, $+0
 	JGT       loop1
 
 endif2:
@@ -6507,7 +6233,7 @@ endif5:
 TEXT ·takeItemsAVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 88(AX), BX
-	CMPQ BX, $+64
+	CMPQ 88(AX), $+64
 	JGE  endif2
 	CMPQ BX, $+32
 	JGE  endif4
@@ -6522,25 +6248,21 @@ TEXT ·takeItemsAVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif13
 
 loop14:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif15
 
 loop16:
@@ -6571,7 +6293,7 @@ loop16:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -6614,8 +6336,7 @@ loop18:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -6631,8 +6352,7 @@ endif17:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop14
 
 endif13:
@@ -6644,25 +6364,21 @@ endif12:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif21
 
 loop22:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif23
 
 loop24:
@@ -6693,7 +6409,7 @@ loop24:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -6736,8 +6452,7 @@ loop26:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -6753,8 +6468,7 @@ endif25:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop22
 
 endif21:
@@ -6765,25 +6479,21 @@ endif20:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif27
 
 loop28:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif29
 
 loop30:
@@ -6795,8 +6505,7 @@ loop30:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -6814,8 +6523,7 @@ endif29:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop28
 
 endif27:
@@ -6829,25 +6537,21 @@ endif10:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif33
 
 loop34:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif35
 
 loop36:
@@ -6878,7 +6582,7 @@ loop36:
 	ANDQ  R8, R11
 	ADDQ  R12, R11
 	MOVQ  72(AX), R8
-	IMULQ R8, R13
+	IMULQ 72(AX), R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
@@ -6921,8 +6625,7 @@ loop38:
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  72(AX), R8
-	IMULQ R8, R10
+	IMULQ 72(AX), R10
 	MOVQ  32(AX), R8
 	ADDQ  DX, R10
 	ADDQ  R8, DX
@@ -6938,8 +6641,7 @@ endif37:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop34
 
 endif33:
@@ -6950,25 +6652,21 @@ endif32:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif39
 
 loop40:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif41
 
 loop42:
@@ -6980,8 +6678,7 @@ loop42:
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  72(AX), R9
-	IMULQ R9, R11
+	IMULQ 72(AX), R11
 	MOVQ  32(AX), R9
 	ADDQ  SI, R11
 	ADDQ  R9, SI
@@ -6999,8 +6696,7 @@ endif41:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop40
 
 endif39:
@@ -7014,25 +6710,21 @@ endif8:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif45
 
 loop46:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif47
 
 loop48:
@@ -7063,7 +6755,7 @@ loop48:
 	ANDQ  R8, R11
 	ADDQ  R12, R11
 	MOVQ  72(AX), R8
-	IMULQ R8, R13
+	IMULQ 72(AX), R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
@@ -7106,8 +6798,7 @@ loop50:
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  72(AX), R8
-	IMULQ R8, R10
+	IMULQ 72(AX), R10
 	MOVQ  32(AX), R8
 	ADDQ  DX, R10
 	ADDQ  R8, DX
@@ -7123,8 +6814,7 @@ endif49:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop46
 
 endif45:
@@ -7135,25 +6825,21 @@ endif44:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif51
 
 loop52:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif53
 
 loop54:
@@ -7165,8 +6851,7 @@ loop54:
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  72(AX), R9
-	IMULQ R9, R11
+	IMULQ 72(AX), R11
 	MOVQ  32(AX), R9
 	ADDQ  SI, R11
 	ADDQ  R9, SI
@@ -7184,8 +6869,7 @@ endif53:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop52
 
 endif51:
@@ -7199,25 +6883,21 @@ endif6:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif57
 
 loop58:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif59
 
 loop60:
@@ -7248,7 +6928,7 @@ loop60:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -7291,8 +6971,7 @@ loop62:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -7308,8 +6987,7 @@ endif61:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop58
 
 endif57:
@@ -7320,25 +6998,21 @@ endif56:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif63
 
 loop64:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif65
 
 loop66:
@@ -7350,8 +7024,7 @@ loop66:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -7369,8 +7042,7 @@ endif65:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop64
 
 endif63:
@@ -7384,25 +7056,21 @@ endif4:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif69
 
 loop70:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif71
 
 loop72:
@@ -7433,7 +7101,7 @@ loop72:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -7476,8 +7144,7 @@ loop74:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -7493,8 +7160,7 @@ endif73:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop70
 
 endif69:
@@ -7505,25 +7171,21 @@ endif68:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif75
 
 loop76:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif77
 
 loop78:
@@ -7535,8 +7197,7 @@ loop78:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -7554,8 +7215,7 @@ endif77:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop76
 
 endif75:
@@ -7569,25 +7229,21 @@ endif2:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif81
 
 loop82:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif83
 
 loop84:
@@ -7618,7 +7274,7 @@ loop84:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -7661,8 +7317,7 @@ loop86:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -7678,8 +7333,7 @@ endif85:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop82
 
 endif81:
@@ -7690,25 +7344,21 @@ endif80:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif87
 
 loop88:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif89
 
 loop90:
@@ -7720,8 +7370,7 @@ loop90:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -7773,8 +7422,7 @@ endif89:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop88
 
 endif87:
@@ -7850,7 +7498,7 @@ endif97:
 TEXT ·putItemsAVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ 88(AX), BX
-	CMPQ BX, $+64
+	CMPQ 88(AX), $+64
 	JGE  endif2
 	CMPQ BX, $+32
 	JGE  endif4
@@ -7865,25 +7513,21 @@ TEXT ·putItemsAVX512(SB), NOSPLIT, $0-8
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif13
 
 loop14:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif15
 
 loop16:
@@ -7914,7 +7558,7 @@ loop16:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -7957,8 +7601,7 @@ loop18:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -7974,8 +7617,7 @@ endif17:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop14
 
 endif13:
@@ -7987,25 +7629,21 @@ endif12:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif21
 
 loop22:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif23
 
 loop24:
@@ -8036,7 +7674,7 @@ loop24:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -8079,8 +7717,7 @@ loop26:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -8096,8 +7733,7 @@ endif25:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop22
 
 endif21:
@@ -8108,25 +7744,21 @@ endif20:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif27
 
 loop28:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif29
 
 loop30:
@@ -8138,8 +7770,7 @@ loop30:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -8157,8 +7788,7 @@ endif29:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop28
 
 endif27:
@@ -8172,25 +7802,21 @@ endif10:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif33
 
 loop34:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif35
 
 loop36:
@@ -8221,7 +7847,7 @@ loop36:
 	ANDQ  R8, R11
 	ADDQ  R12, R11
 	MOVQ  72(AX), R8
-	IMULQ R8, R13
+	IMULQ 72(AX), R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
@@ -8264,8 +7890,7 @@ loop38:
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  72(AX), R8
-	IMULQ R8, R10
+	IMULQ 72(AX), R10
 	MOVQ  32(AX), R8
 	ADDQ  DX, R10
 	ADDQ  R8, DX
@@ -8281,8 +7906,7 @@ endif37:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop34
 
 endif33:
@@ -8293,25 +7917,21 @@ endif32:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif39
 
 loop40:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif41
 
 loop42:
@@ -8323,8 +7943,7 @@ loop42:
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  72(AX), R9
-	IMULQ R9, R11
+	IMULQ 72(AX), R11
 	MOVQ  32(AX), R9
 	ADDQ  SI, R11
 	ADDQ  R9, SI
@@ -8342,8 +7961,7 @@ endif41:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop40
 
 endif39:
@@ -8357,25 +7975,21 @@ endif8:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif45
 
 loop46:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif47
 
 loop48:
@@ -8406,7 +8020,7 @@ loop48:
 	ANDQ  R8, R11
 	ADDQ  R12, R11
 	MOVQ  72(AX), R8
-	IMULQ R8, R13
+	IMULQ 72(AX), R13
 	IMULQ R8, R9
 	IMULQ R8, R10
 	IMULQ R8, R11
@@ -8449,8 +8063,7 @@ loop50:
 	SARQ  $0x3f, R10
 	ANDQ  R8, R10
 	ADDQ  R9, R10
-	MOVQ  72(AX), R8
-	IMULQ R8, R10
+	IMULQ 72(AX), R10
 	MOVQ  32(AX), R8
 	ADDQ  DX, R10
 	ADDQ  R8, DX
@@ -8466,8 +8079,7 @@ endif49:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop46
 
 endif45:
@@ -8478,25 +8090,21 @@ endif44:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif51
 
 loop52:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif53
 
 loop54:
@@ -8508,8 +8116,7 @@ loop54:
 	SARQ  $0x3f, R11
 	ANDQ  R9, R11
 	ADDQ  R10, R11
-	MOVQ  72(AX), R9
-	IMULQ R9, R11
+	IMULQ 72(AX), R11
 	MOVQ  32(AX), R9
 	ADDQ  SI, R11
 	ADDQ  R9, SI
@@ -8527,8 +8134,7 @@ endif53:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop52
 
 endif51:
@@ -8542,25 +8148,21 @@ endif6:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif57
 
 loop58:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif59
 
 loop60:
@@ -8591,7 +8193,7 @@ loop60:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -8634,8 +8236,7 @@ loop62:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -8651,8 +8252,7 @@ endif61:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop58
 
 endif57:
@@ -8663,25 +8263,21 @@ endif56:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif63
 
 loop64:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif65
 
 loop66:
@@ -8693,8 +8289,7 @@ loop66:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -8712,8 +8307,7 @@ endif65:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop64
 
 endif63:
@@ -8727,25 +8321,21 @@ endif4:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif69
 
 loop70:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif71
 
 loop72:
@@ -8776,7 +8366,7 @@ loop72:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -8819,8 +8409,7 @@ loop74:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -8836,8 +8425,7 @@ endif73:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop70
 
 endif69:
@@ -8848,25 +8436,21 @@ endif68:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif75
 
 loop76:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif77
 
 loop78:
@@ -8878,8 +8462,7 @@ loop78:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -8897,8 +8480,7 @@ endif77:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop76
 
 endif75:
@@ -8912,25 +8494,21 @@ endif2:
 	MOVQ $+0, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JGT  endif81
 
 loop82:
 	MOVQ  48(AX), CX
 	IMULQ BX, CX
-	MOVQ  (AX), DX
-	ADDQ  DX, CX
+	ADDQ  (AX), CX
 	MOVQ  56(AX), DX
 	IMULQ BX, DX
-	MOVQ  8(AX), SI
-	ADDQ  SI, DX
+	ADDQ  8(AX), DX
 	MOVQ  64(AX), SI
 	IMULQ BX, SI
-	MOVQ  16(AX), DI
-	ADDQ  DI, SI
+	ADDQ  16(AX), SI
 	MOVQ  96(AX), DI
-	CMPQ  DI, $+4
+	CMPQ  96(AX), $+4
 	JLT   endif83
 
 loop84:
@@ -8961,7 +8539,7 @@ loop84:
 	ANDQ    R8, R11
 	ADDQ    R12, R11
 	MOVQ    72(AX), R8
-	IMULQ   R8, R13
+	IMULQ   72(AX), R13
 	IMULQ   R8, R9
 	IMULQ   R8, R10
 	IMULQ   R8, R11
@@ -9004,8 +8582,7 @@ loop86:
 	SARQ    $0x3f, R10
 	ANDQ    R8, R10
 	ADDQ    R9, R10
-	MOVQ    72(AX), R8
-	IMULQ   R8, R10
+	IMULQ   72(AX), R10
 	MOVQ    32(AX), R8
 	ADDQ    DX, R10
 	ADDQ    R8, DX
@@ -9021,8 +8598,7 @@ endif85:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
-	MOVQ 104(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 104(AX)
 	JLE  loop82
 
 endif81:
@@ -9033,25 +8609,21 @@ endif80:
 	MOVQ $+0, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JGT  endif87
 
 loop88:
 	MOVQ  48(AX), DX
 	IMULQ CX, DX
-	MOVQ  (AX), SI
-	ADDQ  SI, DX
+	ADDQ  (AX), DX
 	MOVQ  56(AX), SI
 	IMULQ CX, SI
-	MOVQ  8(AX), DI
-	ADDQ  DI, SI
+	ADDQ  8(AX), SI
 	MOVQ  64(AX), DI
 	IMULQ CX, DI
-	MOVQ  16(AX), R8
-	ADDQ  R8, DI
+	ADDQ  16(AX), DI
 	MOVQ  96(AX), R8
-	CMPQ  R8, $+1
+	CMPQ  96(AX), $+1
 	JLT   endif89
 
 loop90:
@@ -9063,8 +8635,7 @@ loop90:
 	SARQ    $0x3f, R11
 	ANDQ    R9, R11
 	ADDQ    R10, R11
-	MOVQ    72(AX), R9
-	IMULQ   R9, R11
+	IMULQ   72(AX), R11
 	MOVQ    32(AX), R9
 	ADDQ    SI, R11
 	ADDQ    R9, SI
@@ -9116,8 +8687,7 @@ endif89:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	ADDQ $+1, DX
-	MOVQ 104(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 104(AX)
 	JLE  loop88
 
 endif87:
@@ -9206,17 +8776,14 @@ loop3:
 	MOVQ    16(AX), R8
 	MOVQ    16(DX), R9
 	IMULQ   BX, R9
-	MOVQ    (DX), R10
-	ADDQ    R10, R9
+	ADDQ    (DX), R9
 	MOVQ    CX, R10
 	IMULQ   DI, R10
 	ADDQ    R10, R9
 	MOVQ    24(AX), R10
 	IMULQ   BX, R10
-	MOVQ    (AX), R11
-	ADDQ    R11, R10
-	MOVQ    24(DX), R11
-	ADDQ    R11, R10
+	ADDQ    (AX), R10
+	ADDQ    24(DX), R10
 	MOVQ    CX, R11
 	IMULQ   R8, R11
 	ADDQ    R11, R10
@@ -9226,7 +8793,7 @@ loop3:
 	CMPQ    R11, R12
 	CMOVQGT R12, R11
 	MOVQ    32(DX), R12
-	CMPQ    R12, $+64
+	CMPQ    32(DX), $+64
 	JGE     endif5
 	CMPQ    R12, $+32
 	JGE     endif7
@@ -9670,14 +9237,11 @@ endif4:
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop3
-	MOVQ 56(AX), DX
-	ADDQ DX, CX
-	MOVQ 40(AX), DX
-	CMPQ CX, DX
+	ADDQ 56(AX), CX
+	CMPQ CX, 40(AX)
 	JLT  loop2
 	ADDQ $+1, BX
-	MOVQ 32(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 32(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9754,8 +9318,8 @@ TEXT ·weave4From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ    48(AX), CX
 	MOVQ    8(AX), DX
 	MOVQ    80(AX), SI
-	MOVQ    88(AX), AX
-	CMPQ    AX, $+0
+	MOVQ    88(AX), DI
+	CMPQ    88(AX), $+0
 	JLE     endif2
 	PCALIGN $0x40
 
@@ -9765,8 +9329,8 @@ loop1:
 	ADDQ    CX, BX
 	VMOVUPS Z1, (DX)
 	ADDQ    SI, DX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
+	ADDQ    $-1, DI
+	CMPQ    DI, $+0
 	JGT     loop1
 
 endif2:
@@ -9789,8 +9353,8 @@ TEXT ·weave4From2AVX512(SB), NOSPLIT, $0-8
 	VPCMPD       $0x01, Z2, Z0, K1
 	MOVQ         8(AX), DI
 	MOVQ         80(AX), R8
-	MOVQ         88(AX), AX
-	CMPQ         AX, $+0
+	MOVQ         88(AX), R9
+	CMPQ         88(AX), $+0
 	JLE          endif2
 	PCALIGN      $0x40
 
@@ -9804,8 +9368,8 @@ loop1:
 	ADDQ      SI, DX
 	VMOVUPS   Z3, (DI)
 	ADDQ      R8, DI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
 	JGT       loop1
 
 endif2:
@@ -9833,8 +9397,8 @@ TEXT ·weave4From3AVX512(SB), NOSPLIT, $0-8
 	VPCMPD       $0x01, Z3, Z0, K2
 	MOVQ         8(AX), R9
 	MOVQ         80(AX), R10
-	MOVQ         88(AX), AX
-	CMPQ         AX, $+0
+	MOVQ         88(AX), R11
+	CMPQ         88(AX), $+0
 	JLE          endif2
 	PCALIGN      $0x40
 
@@ -9852,8 +9416,8 @@ loop1:
 	ADDQ      R8, DI
 	VMOVUPS   Z0, (R9)
 	ADDQ      R10, R9
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
+	ADDQ      $-1, R11
+	CMPQ      R11, $+0
 	JGT       loop1
 
 endif2:
@@ -9886,8 +9450,8 @@ TEXT ·weave4From4AVX512(SB), NOSPLIT, $0-8
 	VPCMPD       $0x01, Z4, Z0, K3
 	MOVQ         8(AX), R11
 	MOVQ         80(AX), R12
-	MOVQ         88(AX), AX
-	CMPQ         AX, $+0
+	MOVQ         88(AX), R13
+	CMPQ         88(AX), $+0
 	JLE          endif2
 	PCALIGN      $0x40
 
@@ -9909,8 +9473,8 @@ loop1:
 	ADDQ      R10, R9
 	VMOVUPS   Z5, (R11)
 	ADDQ      R12, R11
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
+	ADDQ      $-1, R13
+	CMPQ      R13, $+0
 	JGT       loop1
 
 endif2:
@@ -9927,8 +9491,8 @@ TEXT ·weave1From1AVX512VBMI(SB), NOSPLIT, $0-8
 	MOVQ    48(AX), CX
 	MOVQ    8(AX), DX
 	MOVQ    80(AX), SI
-	MOVQ    88(AX), AX
-	CMPQ    AX, $+0
+	MOVQ    88(AX), DI
+	CMPQ    88(AX), $+0
 	JLE     endif2
 	PCALIGN $0x40
 
@@ -9938,8 +9502,8 @@ loop1:
 	ADDQ    CX, BX
 	VMOVUPS Z1, (DX)
 	ADDQ    SI, DX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
+	ADDQ    $-1, DI
+	CMPQ    DI, $+0
 	JGT     loop1
 
 endif2:
@@ -9962,8 +9526,8 @@ TEXT ·weave1From2AVX512VBMI(SB), NOSPLIT, $0-8
 	VPCMPB       $0x01, Z2, Z0, K1
 	MOVQ         8(AX), DI
 	MOVQ         80(AX), R8
-	MOVQ         88(AX), AX
-	CMPQ         AX, $+0
+	MOVQ         88(AX), R9
+	CMPQ         88(AX), $+0
 	JLE          endif2
 	PCALIGN      $0x40
 
@@ -9977,8 +9541,8 @@ loop1:
 	ADDQ      SI, DX
 	VMOVUPS   Z3, (DI)
 	ADDQ      R8, DI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
+	ADDQ      $-1, R9
+	CMPQ      R9, $+0
 	JGT       loop1
 
 endif2:
@@ -10006,8 +9570,8 @@ TEXT ·weave1From3AVX512VBMI(SB), NOSPLIT, $0-8
 	VPCMPB       $0x01, Z3, Z0, K2
 	MOVQ         8(AX), R9
 	MOVQ         80(AX), R10
-	MOVQ         88(AX), AX
-	CMPQ         AX, $+0
+	MOVQ         88(AX), R11
+	CMPQ         88(AX), $+0
 	JLE          endif2
 	PCALIGN      $0x40
 
@@ -10025,8 +9589,8 @@ loop1:
 	ADDQ      R8, DI
 	VMOVUPS   Z0, (R9)
 	ADDQ      R10, R9
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
+	ADDQ      $-1, R11
+	CMPQ      R11, $+0
 	JGT       loop1
 
 endif2:
@@ -10059,8 +9623,8 @@ TEXT ·weave1From4AVX512VBMI(SB), NOSPLIT, $0-8
 	VPCMPB       $0x01, Z4, Z0, K3
 	MOVQ         8(AX), R11
 	MOVQ         80(AX), R12
-	MOVQ         88(AX), AX
-	CMPQ         AX, $+0
+	MOVQ         88(AX), R13
+	CMPQ         88(AX), $+0
 	JLE          endif2
 	PCALIGN      $0x40
 
@@ -10082,8 +9646,8 @@ loop1:
 	ADDQ      R10, R9
 	VMOVUPS   Z5, (R11)
 	ADDQ      R12, R11
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
+	ADDQ      $-1, R13
+	CMPQ      R13, $+0
 	JGT       loop1
 
 endif2:

@@ -19,7 +19,8 @@ TEXT ·expFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -119,8 +120,7 @@ loop4:
 	VFMADD231PS  Y7, Y11, Y6
 
 endif7:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely9
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y4, 32(BX)
@@ -199,8 +199,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -208,11 +207,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -373,7 +370,8 @@ TEXT ·expFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -450,8 +448,7 @@ loop4:
 	VFMADD231PD  Y15, Y13, Y8
 
 endif7:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely9
 	VMOVUPS Y7, (BX)
 	VMOVUPS Y8, 32(BX)
@@ -536,8 +533,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -545,11 +541,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -734,7 +728,8 @@ TEXT ·expFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -829,8 +824,7 @@ endif7:
 	VCVTPS2PH $0x00, Y4, X4
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely9
 	VMOVUPS   X3, (BX)
 	VMOVUPS   X4, 16(BX)
@@ -938,8 +932,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -947,11 +940,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -1069,7 +1060,8 @@ TEXT ·expBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1172,8 +1164,7 @@ endif7:
 	VPADDD       Y6, Y4, Y6
 	VPBLENDW     $0xaa, Y3, Y5, Y3
 	VPBLENDW     $0xaa, Y6, Y7, Y6
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely9
 	VMOVUPS      Y3, (BX)
 	VMOVUPS      Y6, 32(BX)
@@ -1315,8 +1306,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1324,11 +1314,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -1457,7 +1445,8 @@ TEXT ·expFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1528,8 +1517,7 @@ loop4:
 	VSCALEFPS    Z18, Z14, Z18
 	VSCALEFPS    Z19, Z15, Z19
 	VSCALEFPS    Z20, Z16, Z20
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z17, (BX)
 	VMOVUPS      Z18, 64(BX)
@@ -1589,8 +1577,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1598,11 +1585,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z9
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z9, (CX)
 	JMP          endif3
@@ -1684,7 +1669,8 @@ TEXT ·expFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1771,8 +1757,7 @@ loop4:
 	VSCALEFPD    Z22, Z18, Z22
 	VSCALEFPD    Z23, Z19, Z23
 	VSCALEFPD    Z24, Z20, Z24
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z21, (BX)
 	VMOVUPS      Z22, 64(BX)
@@ -1834,8 +1819,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1843,11 +1827,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z13
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z13, (CX)
 	JMP          endif3
@@ -1933,7 +1915,8 @@ TEXT ·expFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1988,8 +1971,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z6, Y6
 	VCVTPS2PH   $0x00, Z7, Y7
 	VCVTPS2PH   $0x00, Z8, Y8
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y5, (BX)
 	VMOVUPS     Y6, 32(BX)
@@ -2042,8 +2024,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2051,11 +2032,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z5
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
@@ -2114,7 +2093,8 @@ TEXT ·expBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2174,8 +2154,7 @@ loop4:
 	VPADDD      Z6, Z8, Z8
 	VPTERNLOGD  $0xb8, Z7, Z0, Z9
 	VPTERNLOGD  $0xb8, Z8, Z0, Z10
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z9, (BX)
 	VMOVUPS     Z10, 64(BX)
@@ -2239,8 +2218,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2248,11 +2226,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3
@@ -2287,7 +2263,8 @@ TEXT ·expm1Float32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2361,8 +2338,7 @@ loop4:
 	VADDPS       Y11, Y11, Y11
 	VBLENDVPS    Y6, Y4, Y13, Y6
 	VBLENDVPS    Y7, Y5, Y11, Y7
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
@@ -2446,8 +2422,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2455,11 +2430,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -2518,7 +2491,8 @@ TEXT ·expm1Float64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2607,8 +2581,7 @@ loop4:
 	VADDPD       Y11, Y11, Y11
 	VBLENDVPS    Y6, Y4, Y13, Y6
 	VBLENDVPS    Y7, Y5, Y11, Y7
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
@@ -2702,8 +2675,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2711,11 +2683,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -2792,7 +2762,8 @@ TEXT ·expm1Float16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -2965,8 +2936,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2974,11 +2944,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -3008,7 +2976,8 @@ TEXT ·expm1BFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3198,8 +3167,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3207,11 +3175,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -3251,7 +3217,8 @@ TEXT ·expm1Float32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3364,8 +3331,7 @@ loop4:
 	VPBLENDMD    Z13, Z25, K3, Z13
 	VPBLENDMD    Z14, Z26, K4, Z14
 	VPBLENDMD    Z15, Z27, K5, Z15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
@@ -3435,8 +3401,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3444,11 +3409,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -3500,7 +3463,8 @@ TEXT ·expm1Float64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3638,8 +3602,7 @@ loop4:
 	VPBLENDMQ    Z13, Z25, K3, Z13
 	VPBLENDMQ    Z14, Z26, K4, Z14
 	VPBLENDMQ    Z15, Z27, K5, Z15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
@@ -3719,8 +3682,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3728,11 +3690,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -3783,7 +3743,8 @@ TEXT ·expm1Float16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3886,8 +3847,7 @@ loop4:
 	VCVTPS2PH    $0x00, Z12, Y12
 	VCVTPS2PH    $0x00, Z13, Y13
 	VCVTPS2PH    $0x00, Z14, Y14
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y11, (BX)
 	VMOVUPS      Y12, 32(BX)
@@ -3954,8 +3914,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3963,11 +3922,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
@@ -4019,7 +3976,8 @@ TEXT ·expm1BFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -4123,8 +4081,7 @@ loop4:
 	VPADDD       Z11, Z13, Z13
 	VPTERNLOGD   $0xb8, Z12, Z0, Z14
 	VPTERNLOGD   $0xb8, Z13, Z0, Z15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z14, (BX)
 	VMOVUPS      Z15, 64(BX)
@@ -4210,8 +4167,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4219,11 +4175,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -4259,7 +4213,8 @@ TEXT ·logFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -4321,8 +4276,7 @@ endif7:
 	VBROADCASTSS bits_3f317218<>+0(SB), Y5
 	VFMADD231PS  Y5, Y7, Y9
 	VFMADD231PS  Y5, Y8, Y10
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely9
 	VMOVUPS      Y9, (BX)
 	VMOVUPS      Y10, 32(BX)
@@ -4398,8 +4352,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4407,11 +4360,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -4546,7 +4497,8 @@ TEXT ·logFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -4626,8 +4578,7 @@ endif7:
 	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y5
 	VFMADD231PD  Y5, Y7, Y10
 	VFMADD231PD  Y5, Y9, Y8
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely9
 	VMOVUPS      Y10, (BX)
 	VMOVUPS      Y8, 32(BX)
@@ -4716,8 +4667,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4725,11 +4675,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -4890,7 +4838,8 @@ TEXT ·logFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5043,8 +4992,7 @@ endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5052,11 +5000,9 @@ endif9:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -5147,7 +5093,8 @@ TEXT ·logBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5317,8 +5264,7 @@ endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5326,11 +5272,9 @@ endif9:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif3
@@ -5438,7 +5382,8 @@ TEXT ·logFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5538,8 +5483,7 @@ loop4:
 	VADDPS       Z25, Z17, Z25
 	VADDPS       Z26, Z18, Z26
 	VADDPS       Z27, Z19, Z27
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z24, (BX)
 	VMOVUPS      Z25, 64(BX)
@@ -5605,8 +5549,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5614,11 +5557,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -5754,7 +5695,8 @@ TEXT ·logFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -5884,8 +5826,7 @@ loop4:
 	VADDPD       Z25, Z17, Z25
 	VADDPD       Z26, Z18, Z26
 	VADDPD       Z27, Z19, Z27
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z24, (BX)
 	VMOVUPS      Z25, 64(BX)
@@ -5963,8 +5904,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5972,11 +5912,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -6128,7 +6066,8 @@ TEXT ·logFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -6203,8 +6142,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z19, Y19
 	VCVTPS2PH   $0x00, Z20, Y20
 	VCVTPS2PH   $0x00, Z21, Y21
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y18, (BX)
 	VMOVUPS     Y19, 32(BX)
@@ -6264,8 +6202,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6273,11 +6210,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z10
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z10, (CX)
 	JMP          endif3
@@ -6355,7 +6290,8 @@ TEXT ·logBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -6435,8 +6371,7 @@ loop4:
 	VPADDD      Z11, Z23, Z23
 	VPTERNLOGD  $0xb8, Z22, Z0, Z20
 	VPTERNLOGD  $0xb8, Z23, Z0, Z21
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z20, (BX)
 	VMOVUPS     Z21, 64(BX)
@@ -6510,8 +6445,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6519,11 +6453,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -6555,7 +6487,8 @@ TEXT ·log1pFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -6643,8 +6576,7 @@ endif7:
 	VANDNPS      Y3, Y2, Y3
 	VORPS        Y1, Y5, Y1
 	VORPS        Y4, Y3, Y4
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely9
 	VMOVUPS      Y1, (BX)
 	VMOVUPS      Y4, 32(BX)
@@ -6737,8 +6669,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6746,11 +6677,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -6853,7 +6782,8 @@ TEXT ·log1pFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -6957,8 +6887,7 @@ endif7:
 	VANDNPS      Y3, Y2, Y3
 	VORPS        Y1, Y5, Y1
 	VORPS        Y4, Y3, Y4
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely9
 	VMOVUPS      Y1, (BX)
 	VMOVUPS      Y4, 32(BX)
@@ -7062,8 +6991,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7071,11 +6999,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -7186,7 +7112,8 @@ TEXT ·log1pFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7365,8 +7292,7 @@ endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7374,11 +7300,9 @@ endif9:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -7472,7 +7396,8 @@ TEXT ·log1pBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7674,8 +7599,7 @@ endif9:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7683,11 +7607,9 @@ endif9:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -7798,7 +7720,8 @@ TEXT ·log1pFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -7937,8 +7860,7 @@ loop4:
 	VPTERNLOGD   $0xb8, Z5, Z9, Z13
 	VPTERNLOGD   $0xb8, Z6, Z9, Z14
 	VPTERNLOGD   $0xb8, Z7, Z9, Z8
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
@@ -8022,8 +7944,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8031,11 +7952,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -8079,7 +7998,8 @@ TEXT ·log1pFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -8248,8 +8168,7 @@ loop4:
 	VPTERNLOGD   $0xb8, Z5, Z9, Z13
 	VPTERNLOGD   $0xb8, Z6, Z9, Z14
 	VPTERNLOGD   $0xb8, Z7, Z9, Z8
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z12, (BX)
 	VMOVUPS      Z13, 64(BX)
@@ -8345,8 +8264,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8354,11 +8272,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -8410,7 +8326,8 @@ TEXT ·log1pFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -8501,8 +8418,7 @@ loop4:
 	VCVTPS2PH    $0x00, Z13, Y13
 	VCVTPS2PH    $0x00, Z14, Y14
 	VCVTPS2PH    $0x00, Z15, Y15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y12, (BX)
 	VMOVUPS      Y13, 32(BX)
@@ -8566,8 +8482,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8575,11 +8490,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -8631,7 +8544,8 @@ TEXT ·log1pBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -8730,8 +8644,7 @@ loop4:
 	VPADDD       Z15, Z13, Z15
 	VPTERNLOGD   $0xb8, Z12, Z0, Z14
 	VPTERNLOGD   $0xb8, Z15, Z0, Z16
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z14, (BX)
 	VMOVUPS      Z16, 64(BX)
@@ -8816,8 +8729,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8825,11 +8737,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -8868,7 +8778,8 @@ TEXT ·rsqrtFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -8921,8 +8832,7 @@ loop4:
 	VFMADD213PS  Y11, Y13, Y9
 
 endif7:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely9
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
@@ -8992,8 +8902,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9001,11 +8910,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif3
@@ -9104,7 +9011,8 @@ TEXT ·rsqrtFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9164,8 +9072,7 @@ loop4:
 	VFMADD213PD  Y11, Y14, Y9
 
 endif7:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely9
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
@@ -9239,8 +9146,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9248,11 +9154,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif3
@@ -9360,7 +9264,8 @@ TEXT ·rsqrtFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9436,8 +9341,7 @@ endif7:
 	VCVTPS2PH $0x00, Y4, X4
 	VCVTPS2PH $0x00, Y5, X5
 	VCVTPS2PH $0x00, Y6, X6
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely9
 	VMOVUPS   X3, (BX)
 	VMOVUPS   X4, 16(BX)
@@ -9547,8 +9451,7 @@ endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9556,11 +9459,9 @@ endif17:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -9665,7 +9566,8 @@ TEXT ·rsqrtBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -9749,8 +9651,7 @@ endif7:
 	VPADDD       Y6, Y4, Y6
 	VPBLENDW     $0xaa, Y3, Y5, Y3
 	VPBLENDW     $0xaa, Y6, Y7, Y6
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely9
 	VMOVUPS      Y3, (BX)
 	VMOVUPS      Y6, 32(BX)
@@ -9882,8 +9783,7 @@ endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9891,11 +9791,9 @@ endif13:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -9991,7 +9889,8 @@ TEXT ·rsqrtFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10038,8 +9937,7 @@ loop4:
 	VFMADD231PS  Z3, Z11, Z7
 	VFMADD231PS  Z4, Z12, Z8
 	VFMADD231PS  Z5, Z13, Z9
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z6, (BX)
 	VMOVUPS      Z7, 64(BX)
@@ -10087,8 +9985,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10096,11 +9993,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -10144,7 +10039,8 @@ TEXT ·rsqrtFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10203,8 +10099,7 @@ loop4:
 	VFMADD231PD  Z5, Z13, Z9
 	VFMADD231PD  Z6, Z14, Z10
 	VFMADD231PD  Z7, Z15, Z11
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z8, (BX)
 	VMOVUPS      Z9, 64(BX)
@@ -10258,8 +10153,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10267,11 +10161,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -10297,25 +10189,26 @@ endif8:
 // func rsqrtFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·rsqrtFloat16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	MOVQ  a+0(FP), AX
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  (AX), SI
+	ANDQ  $+15, SI
+	MOVQ  $-1, DI
+	BZHIQ SI, DI, SI
+	KMOVQ SI, K1
+	MOVQ  $+0, SI
+	MOVQ  (AX), DI
+	SARQ  $0x04, DI
+	MOVQ  80(AX), R8
+	MOVQ  DI, R9
+	SHLQ  $0x05, R9
+	SUBQ  R9, R8
+	MOVQ  88(AX), R9
+	IMULQ DX, DI
+	SUBQ  DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -10342,8 +10235,7 @@ loop4:
 	VCVTPS2PH  $0x00, Z1, Y1
 	VCVTPS2PH  $0x00, Z2, Y2
 	VCVTPS2PH  $0x00, Z3, Y3
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Y0, (BX)
 	VMOVUPS    Y1, 32(BX)
@@ -10384,8 +10276,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10393,11 +10284,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -10439,7 +10328,8 @@ TEXT ·rsqrtBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10475,8 +10365,7 @@ loop4:
 	VPADDD     Z1, Z3, Z3
 	VPTERNLOGD $0xb8, Z2, Z0, Z4
 	VPTERNLOGD $0xb8, Z3, Z0, Z5
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely6
 	VMOVUPS    Z4, (BX)
 	VMOVUPS    Z5, 64(BX)
@@ -10526,8 +10415,7 @@ endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10535,11 +10423,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
@@ -10598,7 +10484,8 @@ TEXT ·powFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -10628,8 +10515,7 @@ loop6:
 	JNE       rarely8
 
 endif9:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely12
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
@@ -10681,8 +10567,7 @@ endif22:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -10702,7 +10587,8 @@ endif2:
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10943,8 +10829,7 @@ endif44:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop27
 
 endif1:
@@ -10954,11 +10839,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif5
@@ -11075,11 +10958,9 @@ endif26:
 rarely28:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif29
@@ -11087,11 +10968,9 @@ rarely28:
 rarely30:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -11667,7 +11546,8 @@ TEXT ·powFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -11697,8 +11577,7 @@ loop6:
 	JNE       rarely8
 
 endif9:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely12
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
@@ -11750,8 +11629,7 @@ endif22:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -11772,7 +11650,8 @@ endif2:
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -12059,8 +11938,7 @@ endif44:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop27
 
 endif1:
@@ -12070,11 +11948,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif5
@@ -12191,11 +12067,9 @@ endif26:
 rarely28:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif29
@@ -12203,11 +12077,9 @@ rarely28:
 rarely30:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -12848,7 +12720,8 @@ TEXT ·powFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -12878,8 +12751,7 @@ loop6:
 	JNE       rarely8
 
 endif9:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely12
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, 64(BX)
@@ -12927,8 +12799,7 @@ endif22:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -12952,7 +12823,8 @@ endif2:
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -13221,8 +13093,7 @@ loop32:
 	VFMADD213PS  Z6, Z20, Z6
 
 endif35:
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely41
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
@@ -13351,8 +13222,7 @@ endif45:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop27
 
 endif1:
@@ -13362,11 +13232,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif5
@@ -13483,11 +13351,9 @@ endif26:
 rarely28:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif29
@@ -13495,11 +13361,9 @@ rarely28:
 rarely30:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z3
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z3, (SI)
@@ -13921,7 +13785,8 @@ TEXT ·powFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -13951,8 +13816,7 @@ loop6:
 	JNE       rarely8
 
 endif9:
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely12
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, 64(BX)
@@ -14000,8 +13864,7 @@ endif22:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -14035,7 +13898,8 @@ endif2:
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -14228,8 +14092,7 @@ loop32:
 	VFMADD213PD  Z14, Z22, Z14
 
 endif35:
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely41
 	VMOVUPS Z13, (BX)
 	VMOVUPS Z14, 64(BX)
@@ -14372,8 +14235,7 @@ endif45:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop27
 
 endif1:
@@ -14383,11 +14245,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif5
@@ -14504,11 +14364,9 @@ endif26:
 rarely28:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z13
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z13, (CX)
 	JMP          endif29
@@ -14516,11 +14374,9 @@ rarely28:
 rarely30:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z13
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z13, (SI)
@@ -14969,7 +14825,8 @@ TEXT ·sinFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15037,8 +14894,7 @@ endif7:
 	VANDPS       Y6, Y0, Y6
 	VXORPS       Y7, Y5, Y7
 	VXORPS       Y8, Y6, Y8
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely10
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
@@ -15118,8 +14974,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15127,11 +14982,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -15365,7 +15218,8 @@ TEXT ·sinFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15451,8 +15305,7 @@ endif7:
 	VANDPS       Y6, Y0, Y6
 	VXORPS       Y7, Y5, Y7
 	VXORPS       Y8, Y6, Y8
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely10
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
@@ -15544,8 +15397,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15553,11 +15405,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -15788,7 +15638,8 @@ TEXT ·sinFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -15938,8 +15789,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15947,11 +15797,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif3
@@ -15982,7 +15830,8 @@ TEXT ·sinBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16166,8 +16015,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16175,11 +16023,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -16374,7 +16220,8 @@ TEXT ·sinFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16480,8 +16327,7 @@ endif7:
 	VXORPS      Z16, Z12, Z16
 	VXORPS      Z17, Z13, Z17
 	VXORPS      Z18, Z14, Z18
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely10
 	VMOVUPS     Z15, (BX)
 	VMOVUPS     Z16, 64(BX)
@@ -16550,8 +16396,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16559,11 +16404,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
@@ -16765,7 +16608,8 @@ TEXT ·sinFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -16896,8 +16740,7 @@ endif7:
 	VXORPS       Z21, Z17, Z21
 	VXORPS       Z22, Z18, Z22
 	VXORPS       Z23, Z19, Z23
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely10
 	VMOVUPS      Z20, (BX)
 	VMOVUPS      Z21, 64(BX)
@@ -16973,8 +16816,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16982,11 +16824,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z16
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z16, (CX)
 	JMP          endif3
@@ -17156,7 +16996,8 @@ TEXT ·sinFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17247,8 +17088,7 @@ loop4:
 	VCVTPS2PH    $0x00, Z13, Y13
 	VCVTPS2PH    $0x00, Z14, Y14
 	VCVTPS2PH    $0x00, Z15, Y15
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y12, (BX)
 	VMOVUPS      Y13, 32(BX)
@@ -17312,8 +17152,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17321,11 +17160,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z8
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z8, (CX)
 	JMP          endif3
@@ -17375,7 +17212,8 @@ TEXT ·sinBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17478,8 +17316,7 @@ endif7:
 	VPADDD      Z9, Z17, Z17
 	VPTERNLOGD  $0xb8, Z16, Z0, Z14
 	VPTERNLOGD  $0xb8, Z17, Z0, Z15
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely10
 	VMOVUPS     Z14, (BX)
 	VMOVUPS     Z15, 64(BX)
@@ -17566,8 +17403,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17575,11 +17411,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z10
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z10, (CX)
 	JMP          endif3
@@ -17755,7 +17589,8 @@ TEXT ·cosFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -17870,8 +17705,7 @@ endif7:
 	VFMADD213PS  Y4, Y8, Y4
 	VFMADD213PS  Y5, Y9, Y5
 	VFMADD213PS  Y6, Y10, Y6
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely10
 	VMOVUPS      Y3, (BX)
 	VMOVUPS      Y4, 32(BX)
@@ -17957,8 +17791,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17966,11 +17799,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -18172,7 +18003,8 @@ TEXT ·cosFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18317,8 +18149,7 @@ endif7:
 	VMAXPD       Y4, Y7, Y4
 	VMAXPD       Y5, Y7, Y5
 	VMAXPD       Y6, Y7, Y6
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely10
 	VMOVUPS      Y3, (BX)
 	VMOVUPS      Y4, 32(BX)
@@ -18416,8 +18247,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18425,11 +18255,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -18609,7 +18437,8 @@ TEXT ·cosFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18705,8 +18534,7 @@ loop4:
 	VCVTPS2PH    $0x00, Y4, X4
 	VCVTPS2PH    $0x00, Y5, X5
 	VCVTPS2PH    $0x00, Y6, X6
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      X3, (BX)
 	VMOVUPS      X4, 16(BX)
@@ -18813,8 +18641,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18822,11 +18649,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -18864,7 +18689,8 @@ TEXT ·cosBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -18976,8 +18802,7 @@ endif7:
 	VPADDD       Y6, Y4, Y6
 	VPBLENDW     $0xaa, Y3, Y5, Y3
 	VPBLENDW     $0xaa, Y6, Y7, Y6
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely10
 	VMOVUPS      Y3, (BX)
 	VMOVUPS      Y6, 32(BX)
@@ -19125,8 +18950,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19134,11 +18958,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -19356,7 +19178,8 @@ TEXT ·cosFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -19462,8 +19285,7 @@ endif7:
 	VFMADD213PS Z13, Z17, Z13
 	VFMADD213PS Z14, Z18, Z14
 	VFMADD213PS Z15, Z19, Z15
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely10
 	VMOVUPS     Z12, (BX)
 	VMOVUPS     Z13, 64(BX)
@@ -19532,8 +19354,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19541,11 +19362,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -19743,7 +19562,8 @@ TEXT ·cosFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -19873,8 +19693,7 @@ endif7:
 	VMAXPD      Z19, Z17, Z19
 	VMAXPD      Z20, Z17, Z20
 	VMAXPD      Z21, Z17, Z21
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely10
 	VMOVUPS     Z18, (BX)
 	VMOVUPS     Z19, 64(BX)
@@ -19949,8 +19768,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19958,11 +19776,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z18
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z18, (CX)
 	JMP          endif3
@@ -20135,7 +19951,8 @@ TEXT ·cosFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -20226,8 +20043,7 @@ loop4:
 	VCVTPS2PH    $0x00, Z10, Y10
 	VCVTPS2PH    $0x00, Z11, Y11
 	VCVTPS2PH    $0x00, Z12, Y12
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y9, (BX)
 	VMOVUPS      Y10, 32(BX)
@@ -20291,8 +20107,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20300,11 +20115,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z9
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z9, (CX)
 	JMP          endif3
@@ -20355,7 +20168,8 @@ TEXT ·cosBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -20458,8 +20272,7 @@ endif7:
 	VPADDD      Z10, Z12, Z12
 	VPTERNLOGD  $0xb8, Z11, Z0, Z13
 	VPTERNLOGD  $0xb8, Z12, Z0, Z14
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely10
 	VMOVUPS     Z13, (BX)
 	VMOVUPS     Z14, 64(BX)
@@ -20546,8 +20359,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20555,11 +20367,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
@@ -20740,7 +20550,8 @@ TEXT ·atan2Float32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -20839,8 +20650,7 @@ loop6:
 	VANDPS       Y2, Y0, Y2
 	VORPS        Y1, Y3, Y1
 	VORPS        Y2, Y4, Y2
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y1, (BX)
 	VMOVUPS      Y2, 32(BX)
@@ -20936,8 +20746,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20945,11 +20754,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -20957,11 +20764,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -21024,7 +20829,8 @@ TEXT ·atan2Float64AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x02, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -21153,8 +20959,7 @@ loop6:
 	VANDPS       Y2, Y0, Y2
 	VORPS        Y1, Y3, Y1
 	VORPS        Y2, Y4, Y2
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y1, (BX)
 	VMOVUPS      Y2, 32(BX)
@@ -21269,8 +21074,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21278,11 +21082,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -21290,11 +21092,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -21389,7 +21189,8 @@ TEXT ·atan2Float32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -21474,8 +21275,7 @@ loop6:
 	VPBLENDMD   Z16, Z18, K3, Z16
 	VPTERNLOGD  $0xb8, Z13, Z0, Z15
 	VPTERNLOGD  $0xb8, Z14, Z0, Z16
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely8
 	VMOVUPS     Z15, (BX)
 	VMOVUPS     Z16, 64(BX)
@@ -21550,8 +21350,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21559,11 +21358,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z13
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z13, (CX)
 	JMP          endif3
@@ -21571,11 +21368,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z13
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z13, (SI)
@@ -21634,7 +21429,8 @@ TEXT ·atan2Float64AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -21741,8 +21537,7 @@ loop6:
 	VPBLENDMQ   Z22, Z26, K3, Z22
 	VPTERNLOGD  $0xb8, Z19, Z0, Z21
 	VPTERNLOGD  $0xb8, Z20, Z0, Z22
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely8
 	VMOVUPS     Z21, (BX)
 	VMOVUPS     Z22, 64(BX)
@@ -21828,8 +21623,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21837,11 +21631,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z19
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z19, (CX)
 	JMP          endif3
@@ -21849,11 +21641,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z19
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z19, (SI)
@@ -21891,7 +21681,8 @@ TEXT ·tanhFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -21960,8 +21751,7 @@ loop4:
 	VANDPS       Y7, Y0, Y7
 	VORPS        Y6, Y9, Y6
 	VORPS        Y7, Y8, Y7
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
@@ -22040,8 +21830,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22049,11 +21838,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -22093,7 +21880,8 @@ TEXT ·tanhFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -22177,8 +21965,7 @@ loop4:
 	VANDPS       Y7, Y0, Y7
 	VORPS        Y6, Y9, Y6
 	VORPS        Y7, Y8, Y7
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
@@ -22267,8 +22054,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22276,11 +22062,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -22320,7 +22104,8 @@ TEXT ·tanhFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -22473,8 +22258,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22482,11 +22266,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -22545,7 +22327,8 @@ TEXT ·tanhBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -22707,8 +22490,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22716,11 +22498,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -22784,7 +22564,8 @@ TEXT ·tanhFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -22885,8 +22666,7 @@ loop4:
 	VPTERNLOGD  $0xb8, Z13, Z0, Z21
 	VPTERNLOGD  $0xb8, Z14, Z0, Z22
 	VPTERNLOGD  $0xb8, Z15, Z0, Z23
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z20, (BX)
 	VMOVUPS     Z21, 64(BX)
@@ -22953,8 +22733,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22962,11 +22741,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -23124,7 +22901,8 @@ TEXT ·tanhFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -23252,8 +23030,7 @@ loop4:
 	VPTERNLOGD   $0xb8, Z13, Z0, Z18
 	VPTERNLOGD   $0xb8, Z14, Z0, Z19
 	VPTERNLOGD   $0xb8, Z15, Z0, Z16
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z17, (BX)
 	VMOVUPS      Z18, 64(BX)
@@ -23329,8 +23106,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23338,11 +23114,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -23394,7 +23168,8 @@ TEXT ·tanhFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -23481,8 +23256,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z21, Y21
 	VCVTPS2PH   $0x00, Z22, Y22
 	VCVTPS2PH   $0x00, Z23, Y23
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y20, (BX)
 	VMOVUPS     Y21, 32(BX)
@@ -23545,8 +23319,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23554,11 +23327,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -23696,7 +23467,8 @@ TEXT ·tanhBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -23776,8 +23548,7 @@ loop4:
 	VPADDD      Z11, Z23, Z23
 	VPTERNLOGD  $0xb8, Z22, Z0, Z20
 	VPTERNLOGD  $0xb8, Z23, Z0, Z21
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z20, (BX)
 	VMOVUPS     Z21, 64(BX)
@@ -23851,8 +23622,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23860,11 +23630,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -23967,7 +23735,8 @@ TEXT ·erfFloat32AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -24035,8 +23804,7 @@ loop4:
 	VANDPS       Y7, Y0, Y7
 	VORPS        Y6, Y10, Y6
 	VORPS        Y7, Y12, Y7
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
@@ -24115,8 +23883,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -24124,11 +23891,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -24213,7 +23978,8 @@ TEXT ·erfFloat64AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x02, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -24386,8 +24152,7 @@ loop4:
 	VANDPS       Y4, Y0, Y4
 	VORPS        Y3, Y5, Y3
 	VORPS        Y4, Y8, Y4
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Y3, (BX)
 	VMOVUPS      Y4, 32(BX)
@@ -24534,8 +24299,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -24543,11 +24307,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -24659,7 +24421,8 @@ TEXT ·erfFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -24804,8 +24567,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -24813,11 +24575,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -24870,7 +24630,8 @@ TEXT ·erfBFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -25032,8 +24793,7 @@ endif6:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25041,11 +24801,9 @@ endif6:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y6
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
@@ -25107,7 +24865,8 @@ TEXT ·erfFloat32AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -25229,8 +24988,7 @@ loop4:
 	VPTERNLOGD   $0xb8, Z11, Z0, Z19
 	VPTERNLOGD   $0xb8, Z12, Z0, Z20
 	VPTERNLOGD   $0xb8, Z13, Z0, Z21
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z18, (BX)
 	VMOVUPS      Z19, 64(BX)
@@ -25306,8 +25064,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25315,11 +25072,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z10
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z10, (CX)
 	JMP          endif3
@@ -25495,7 +25250,8 @@ TEXT ·erfFloat64AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -25715,8 +25471,7 @@ loop4:
 	VPTERNLOGD   $0xb8, Z11, Z0, Z19
 	VPTERNLOGD   $0xb8, Z12, Z0, Z20
 	VPTERNLOGD   $0xb8, Z13, Z0, Z21
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely6
 	VMOVUPS      Z18, (BX)
 	VMOVUPS      Z19, 64(BX)
@@ -25827,8 +25582,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25836,11 +25590,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z10
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z10, (CX)
 	JMP          endif3
@@ -26159,7 +25911,8 @@ TEXT ·erfFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -26234,8 +25987,7 @@ loop4:
 	VCVTPS2PH   $0x00, Z19, Y19
 	VCVTPS2PH   $0x00, Z20, Y20
 	VCVTPS2PH   $0x00, Z21, Y21
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Y18, (BX)
 	VMOVUPS     Y19, 32(BX)
@@ -26295,8 +26047,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26304,11 +26055,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z10
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z10, (CX)
 	JMP          endif3
@@ -26424,7 +26173,8 @@ TEXT ·erfBFloat16AVX512(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x05, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -26492,8 +26242,7 @@ loop4:
 	VPADDD      Z9, Z21, Z21
 	VPTERNLOGD  $0xb8, Z20, Z0, Z18
 	VPTERNLOGD  $0xb8, Z21, Z0, Z19
-	MOVQ        112(AX), R10
-	CMPQ        R10, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely6
 	VMOVUPS     Z18, (BX)
 	VMOVUPS     Z19, 64(BX)
@@ -26561,8 +26310,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26570,11 +26318,9 @@ endif10:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z10
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z10, (CX)
 	JMP          endif3

@@ -88,6 +88,16 @@ var MulAddThenSilu = Op{
 	},
 }
 
+// MulAddThenHardswish holds that op's loops.
+var MulAddThenHardswish = Op{
+	AVX2: {
+		Float32: mulAddThenHardswishFloat32AVX2,
+	},
+	AVX512: {
+		Float32: mulAddThenHardswishFloat32AVX512,
+	},
+}
+
 // SiluThenMul holds that op's loops.
 var SiluThenMul = Op{
 	AVX2: {
@@ -233,6 +243,12 @@ func mulAddThenSiluFloat32AVX2(a *Args)
 
 //go:noescape
 func mulAddThenSiluFloat32AVX512(a *Args)
+
+//go:noescape
+func mulAddThenHardswishFloat32AVX2(a *Args)
+
+//go:noescape
+func mulAddThenHardswishFloat32AVX512(a *Args)
 
 //go:noescape
 func siluThenMulFloat32AVX2(a *Args)

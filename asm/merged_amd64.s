@@ -65,8 +65,7 @@ loop8:
 	VADDPS  Y9, Y5, Y9
 	VADDPS  Y10, Y6, Y10
 	VADDPS  Y11, Y7, Y11
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
@@ -116,22 +115,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -139,11 +133,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -151,11 +143,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -164,11 +154,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -259,8 +247,7 @@ loop8:
 	VADDPD  Y9, Y5, Y9
 	VADDPD  Y10, Y6, Y10
 	VADDPD  Y11, Y7, Y11
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
@@ -310,22 +297,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -333,11 +315,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -345,11 +325,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -358,11 +336,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -458,8 +434,7 @@ loop8:
 	VADDPS  Z9, Z5, Z9
 	VADDPS  Z10, Z6, Z10
 	VADDPS  Z11, Z7, Z11
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
@@ -505,22 +480,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -528,11 +498,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -540,11 +508,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -553,11 +519,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -647,8 +611,7 @@ loop8:
 	VADDPD  Z9, Z5, Z9
 	VADDPD  Z10, Z6, Z10
 	VADDPD  Z11, Z7, Z11
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
@@ -694,22 +657,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -717,11 +675,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -729,11 +685,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -742,11 +696,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -776,8 +728,7 @@ TEXT ·addThenReluFloat32AVX2(SB), NOSPLIT, $96-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
+	CMPQ   BX, 64(AX)
 	JLE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
@@ -786,10 +737,11 @@ TEXT ·addThenReluFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ   (AX), DI
 	SARQ   $0x03, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x05, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
-	IMUL3Q $+32, DI, DI
+	SHLQ   $0x05, DI
 	SUBQ   DI, R9
 	MOVQ   96(AX), DI
 
@@ -814,8 +766,7 @@ loop4:
 	VMAXPS  Y3, Y0, Y3
 	VMAXPS  Y4, Y0, Y4
 	VMAXPS  Y5, Y0, Y5
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
@@ -860,32 +811,32 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x03, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x03, DI
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x03, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x05, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -922,8 +873,7 @@ loop18:
 	VMAXPS  Y6, Y0, Y6
 	VMAXPS  Y7, Y0, Y7
 	VMAXPS  Y8, Y0, Y8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
@@ -971,8 +921,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -1000,11 +949,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif15
@@ -1012,11 +959,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -1056,7 +1001,8 @@ TEXT ·addThenReluFloat64AVX2(SB), NOSPLIT, $96-8
 	MOVQ   (AX), R9
 	SARQ   $0x02, R9
 	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   R9, R11
+	SHLQ   $0x05, R11
 	SUBQ   R11, R10
 	MOVQ   88(AX), R11
 	MOVQ   R9, R12
@@ -1101,8 +1047,7 @@ loop6:
 	VMAXPD  Y6, Y0, Y6
 	VMAXPD  Y7, Y0, Y7
 	VMAXPD  Y8, Y0, Y8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
@@ -1150,8 +1095,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1159,11 +1103,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -1171,11 +1113,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -1215,7 +1155,8 @@ TEXT ·addThenReluFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ   (AX), R9
 	SARQ   $0x03, R9
 	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
+	MOVQ   R9, R11
+	SHLQ   $0x04, R11
 	SUBQ   R11, R10
 	MOVQ   88(AX), R11
 	MOVQ   R9, R12
@@ -1264,8 +1205,7 @@ loop6:
 	VCVTPS2PH $0x00, Y6, X6
 	VCVTPS2PH $0x00, Y7, X7
 	VCVTPS2PH $0x00, Y8, X8
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   X5, (BX)
 	VMOVUPS   X6, 16(BX)
@@ -1373,8 +1313,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1382,11 +1321,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -1394,11 +1331,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -1440,7 +1375,8 @@ TEXT ·addThenReluBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -1503,8 +1439,7 @@ loop6:
 	VPSRLW   $0x0f, Y8, Y8
 	VPADDW   Y7, Y3, Y7
 	VPADDW   Y8, Y4, Y8
-	MOVQ     112(AX), R13
-	CMPQ     R13, $+0
+	CMPQ     112(AX), $+0
 	JNE      rarely8
 	VMOVUPS  Y7, (BX)
 	VMOVUPS  Y8, 32(BX)
@@ -1648,8 +1583,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1657,11 +1591,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y3
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
@@ -1669,11 +1601,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y3
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y3, (SI)
@@ -1705,8 +1635,7 @@ TEXT ·addThenReluFloat32AVX512(SB), NOSPLIT, $192-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   56(AX), BX
-	MOVQ   64(AX), CX
-	CMPQ   BX, CX
+	CMPQ   BX, 64(AX)
 	JLE    endif2
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
@@ -1720,10 +1649,11 @@ TEXT ·addThenReluFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ   (AX), DI
 	SARQ   $0x04, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	MOVQ   DI, R9
+	SHLQ   $0x06, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
-	IMUL3Q $+64, DI, DI
+	SHLQ   $0x06, DI
 	SUBQ   DI, R9
 	MOVQ   96(AX), DI
 
@@ -1748,8 +1678,7 @@ loop4:
 	VMAXPS  Z3, Z0, Z3
 	VMAXPS  Z4, Z0, Z4
 	VMAXPS  Z5, Z0, Z5
-	MOVQ    112(AX), R11
-	CMPQ    R11, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
@@ -1790,37 +1719,37 @@ endif12:
 	ADDQ R8, BX
 	ADDQ R9, CX
 	ADDQ DI, DX
-	MOVQ 8(AX), R10
-	CMPQ SI, R10
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  56(AX), DX
+	SHLQ  $0x04, DX
+	MOVQ  32(AX), SI
+	MOVQ  64(AX), DI
+	SHLQ  $0x04, DI
+	MOVQ  (AX), R8
+	ANDQ  $+15, R8
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R8
+	KMOVQ R8, K1
+	MOVQ  $+0, R8
+	MOVQ  (AX), R9
+	SARQ  $0x04, R9
+	MOVQ  80(AX), R10
+	MOVQ  R9, R11
+	SHLQ  $0x06, R11
+	SUBQ  R11, R10
+	MOVQ  88(AX), R11
+	MOVQ  R9, R12
+	IMULQ DX, R12
+	SUBQ  R12, R11
+	MOVQ  96(AX), R12
+	IMULQ DI, R9
+	SUBQ  R9, R12
 
 loop13:
 	MOVQ (AX), R9
@@ -1857,8 +1786,7 @@ loop18:
 	VMAXPS  Z6, Z0, Z6
 	VMAXPS  Z7, Z0, Z7
 	VMAXPS  Z8, Z0, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
@@ -1902,8 +1830,7 @@ endif26:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -1931,11 +1858,9 @@ endif8:
 rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif15
@@ -1943,11 +1868,9 @@ rarely14:
 rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -1992,7 +1915,8 @@ TEXT ·addThenReluFloat64AVX512(SB), NOSPLIT, $192-8
 	MOVQ   (AX), R9
 	SARQ   $0x03, R9
 	MOVQ   80(AX), R10
-	IMUL3Q $+64, R9, R11
+	MOVQ   R9, R11
+	SHLQ   $0x06, R11
 	SUBQ   R11, R10
 	MOVQ   88(AX), R11
 	MOVQ   R9, R12
@@ -2037,8 +1961,7 @@ loop6:
 	VMAXPD  Z6, Z0, Z6
 	VMAXPD  Z7, Z0, Z7
 	VMAXPD  Z8, Z0, Z8
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely8
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
@@ -2082,8 +2005,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2091,11 +2013,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -2103,11 +2023,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -2152,7 +2070,8 @@ TEXT ·addThenReluFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ   (AX), R9
 	SARQ   $0x04, R9
 	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
+	MOVQ   R9, R11
+	SHLQ   $0x05, R11
 	SUBQ   R11, R10
 	MOVQ   88(AX), R11
 	MOVQ   R9, R12
@@ -2201,8 +2120,7 @@ loop6:
 	VCVTPS2PH $0x00, Z6, Y6
 	VCVTPS2PH $0x00, Z7, Y7
 	VCVTPS2PH $0x00, Z8, Y8
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y5, (BX)
 	VMOVUPS   Y6, 32(BX)
@@ -2250,8 +2168,7 @@ endif14:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2259,11 +2176,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -2271,11 +2186,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -2322,7 +2235,8 @@ TEXT ·addThenReluBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -2385,8 +2299,7 @@ loop6:
 	VPSRLW     $0x0f, Z6, Z6
 	VPADDW     Z5, Z3, Z5
 	VPADDW     Z6, Z4, Z6
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
+	CMPQ       112(AX), $+0
 	JNE        rarely8
 	VMOVUPS    Z5, (BX)
 	VMOVUPS    Z6, 64(BX)
@@ -2450,8 +2363,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2459,11 +2371,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -2471,11 +2381,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z3
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z3, (SI)
@@ -2561,8 +2469,7 @@ loop8:
 	VMAXPS  Y10, Y0, Y10
 	VMAXPS  Y11, Y0, Y11
 	VMAXPS  Y12, Y0, Y12
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Y9, (BX)
 	VMOVUPS Y10, 32(BX)
@@ -2614,22 +2521,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -2637,11 +2539,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -2649,11 +2549,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -2662,11 +2560,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y1, (R8)
@@ -2756,8 +2652,7 @@ loop8:
 	VMAXPD  Y10, Y0, Y10
 	VMAXPD  Y11, Y0, Y11
 	VMAXPD  Y12, Y0, Y12
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Y9, (BX)
 	VMOVUPS Y10, 32(BX)
@@ -2809,22 +2704,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -2832,11 +2722,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
@@ -2844,11 +2732,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y1
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
@@ -2857,11 +2743,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Y1
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y1, (R8)
@@ -2956,8 +2840,7 @@ loop8:
 	VMAXPS  Z10, Z0, Z10
 	VMAXPS  Z11, Z0, Z11
 	VMAXPS  Z12, Z0, Z12
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z9, (BX)
 	VMOVUPS Z10, 64(BX)
@@ -3005,22 +2888,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -3028,11 +2906,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -3040,11 +2916,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -3053,11 +2927,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
@@ -3152,8 +3024,7 @@ loop8:
 	VMAXPD  Z10, Z0, Z10
 	VMAXPD  Z11, Z0, Z11
 	VMAXPD  Z12, Z0, Z12
-	MOVQ    112(AX), R12
-	CMPQ    R12, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely10
 	VMOVUPS Z9, (BX)
 	VMOVUPS Z10, 64(BX)
@@ -3201,22 +3072,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -3224,11 +3090,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTQ (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
@@ -3236,11 +3100,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
@@ -3249,11 +3111,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Z1
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
@@ -3296,7 +3156,8 @@ TEXT ·addThenGeluFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3380,8 +3241,7 @@ loop6:
 	VMAXPS       Y7, Y9, Y7
 	VFNMADD231PS Y8, Y4, Y6
 	VFNMADD231PS Y12, Y5, Y7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
@@ -3468,8 +3328,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3477,11 +3336,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -3489,11 +3346,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -3589,7 +3444,8 @@ TEXT ·addThenGeluFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -3812,8 +3668,7 @@ endif8:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3821,11 +3676,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -3833,11 +3686,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -3862,7 +3713,8 @@ TEXT ·addThenGeluBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4124,8 +3976,7 @@ endif8:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4133,11 +3984,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -4145,11 +3994,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -4187,7 +4034,8 @@ TEXT ·addThenGeluFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4288,8 +4136,7 @@ loop6:
 	VFNMADD231PS Z21, Z13, Z17
 	VFNMADD231PS Z22, Z14, Z18
 	VFNMADD231PS Z23, Z15, Z19
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z16, (BX)
 	VMOVUPS      Z17, 64(BX)
@@ -4355,8 +4202,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4364,11 +4210,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -4376,11 +4220,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z12
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z12, (SI)
@@ -4522,7 +4364,8 @@ TEXT ·addThenGeluFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4627,8 +4470,7 @@ loop6:
 	VCVTPS2PH    $0x00, Z17, Y17
 	VCVTPS2PH    $0x00, Z18, Y18
 	VCVTPS2PH    $0x00, Z19, Y19
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y16, (BX)
 	VMOVUPS      Y17, 32(BX)
@@ -4697,8 +4539,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4706,11 +4547,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -4718,11 +4557,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z12
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z12, (SI)
@@ -4778,7 +4615,8 @@ TEXT ·addThenGeluBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -4899,8 +4737,7 @@ loop6:
 	VPSRLW       $0x0f, Z14, Z14
 	VPADDW       Z15, Z12, Z15
 	VPADDW       Z14, Z13, Z14
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z15, (BX)
 	VMOVUPS      Z14, 64(BX)
@@ -4994,8 +4831,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5003,11 +4839,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -5015,11 +4849,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z12
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z12, (SI)
@@ -5058,7 +4890,8 @@ TEXT ·addThenGeluTanhFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -5142,8 +4975,7 @@ loop6:
 	VMAXPS       Y7, Y9, Y7
 	VFNMADD231PS Y8, Y4, Y6
 	VFNMADD231PS Y12, Y5, Y7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
@@ -5230,8 +5062,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5239,11 +5070,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -5251,11 +5080,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -5358,7 +5185,8 @@ TEXT ·addThenGeluTanhFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -5459,8 +5287,7 @@ loop6:
 	VFNMADD231PS Z21, Z13, Z17
 	VFNMADD231PS Z22, Z14, Z18
 	VFNMADD231PS Z23, Z15, Z19
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z16, (BX)
 	VMOVUPS      Z17, 64(BX)
@@ -5526,8 +5353,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5535,11 +5361,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -5547,11 +5371,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z12
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z12, (SI)
@@ -5683,7 +5505,8 @@ TEXT ·addThenSiluFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -5752,8 +5575,7 @@ loop6:
 	VFMADD231PS  Y7, Y13, Y11
 	VDIVPS       Y14, Y9, Y14
 	VDIVPS       Y11, Y10, Y11
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y14, (BX)
 	VMOVUPS      Y11, 32(BX)
@@ -5830,8 +5652,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5839,11 +5660,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -5851,11 +5670,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y7
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y7, (SI)
@@ -5943,7 +5760,8 @@ TEXT ·addThenSiluFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6044,8 +5862,7 @@ loop6:
 	VDIVPS       Z29, Z17, Z29
 	VDIVPS       Z30, Z18, Z30
 	VDIVPS       Z31, Z19, Z31
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z28, (BX)
 	VMOVUPS      Z29, 64(BX)
@@ -6111,8 +5928,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6120,11 +5936,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -6132,11 +5946,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z12
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z12, (SI)
@@ -6280,8 +6092,7 @@ loop8:
 	VFMADD231PS  Y7, Y13, Y9
 	VDIVPS       Y14, Y11, Y14
 	VDIVPS       Y9, Y12, Y9
-	MOVQ         112(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely10
 	VMOVUPS      Y14, (BX)
 	VMOVUPS      Y9, 32(BX)
@@ -6361,22 +6172,17 @@ endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -6384,11 +6190,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -6396,11 +6200,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y7
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y7, (SI)
@@ -6409,11 +6211,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y7
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y7, (R8)
@@ -6571,8 +6371,7 @@ loop8:
 	VDIVPS       Z29, Z21, Z29
 	VDIVPS       Z30, Z22, Z30
 	VDIVPS       Z31, Z23, Z31
-	MOVQ         112(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely10
 	VMOVUPS      Z28, (BX)
 	VMOVUPS      Z29, 64(BX)
@@ -6641,22 +6440,17 @@ endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -6664,11 +6458,9 @@ endif14:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z12
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
@@ -6676,11 +6468,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z12
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z12, (SI)
@@ -6689,11 +6479,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z12
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z12, (R8)
@@ -6713,6 +6501,440 @@ endif13:
 	VMOVNTPS Z29, 64(BX)
 	VMOVNTPS Z30, 128(BX)
 	VMOVNTPS Z31, 192(BX)
+
+endif12:
+	JMP endif11
+
+// func mulAddThenHardswishFloat32AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mulAddThenHardswishFloat32AVX2(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_c0400000<>+0(SB), Y0
+	VBROADCASTSS bits_3e2aaaab<>+0(SB), Y1
+	VBROADCASTSS bits_3f000000<>+0(SB), Y2
+	VXORPS       X3, X3, X3
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         40(AX), R8
+	MOVQ         72(AX), R9
+	SHLQ         $0x03, R9
+	MOVQ         $+0, R10
+
+loop1:
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
+	CMPQ    R11, $+32
+	JLT     endif9
+	PCALIGN $0x40
+
+loop8:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (SI), Y8
+	VMOVUPS      (SI)(DI*1), Y9
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Y10
+	VMOVUPS      (SI)(DI*1), Y11
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (R8), Y12
+	VMOVUPS      (R8)(R9*1), Y13
+	LEAQ         (R8)(R9*2), R8
+	VMOVUPS      (R8), Y14
+	VMOVUPS      (R8)(R9*1), Y15
+	LEAQ         (R8)(R9*2), R8
+	VMULPS       Y8, Y4, Y8
+	VMULPS       Y9, Y5, Y9
+	VMULPS       Y10, Y6, Y10
+	VMULPS       Y11, Y7, Y11
+	VADDPS       Y12, Y8, Y12
+	VADDPS       Y13, Y9, Y13
+	VADDPS       Y14, Y10, Y14
+	VADDPS       Y15, Y11, Y15
+	VMAXPS       Y12, Y0, Y4
+	VMAXPS       Y13, Y0, Y5
+	VMAXPS       Y14, Y0, Y6
+	VMAXPS       Y15, Y0, Y7
+	VFMADD213PS  Y2, Y1, Y12
+	VFMADD213PS  Y2, Y1, Y13
+	VFMADD213PS  Y2, Y1, Y14
+	VFMADD213PS  Y2, Y1, Y15
+	VMAXPS       Y12, Y3, Y12
+	VMAXPS       Y13, Y3, Y13
+	VMAXPS       Y14, Y3, Y14
+	VMAXPS       Y15, Y3, Y15
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VMINPS       Y12, Y8, Y12
+	VMINPS       Y13, Y8, Y13
+	VMINPS       Y14, Y8, Y14
+	VMINPS       Y15, Y8, Y15
+	VMULPS       Y12, Y4, Y12
+	VMULPS       Y13, Y5, Y13
+	VMULPS       Y14, Y6, Y14
+	VMULPS       Y15, Y7, Y15
+	CMPQ         112(AX), $+0
+	JNE          rarely10
+	VMOVUPS      Y12, (BX)
+	VMOVUPS      Y13, 32(BX)
+	VMOVUPS      Y14, 64(BX)
+	VMOVUPS      Y15, 96(BX)
+
+endif11:
+	ADDQ $+128, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
+	JGE  loop8
+
+endif9:
+	CMPQ R11, $+8
+	JLT  endif14
+
+loop15:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y5
+	ADDQ         DI, SI
+	VMOVUPS      (R8), Y6
+	ADDQ         R9, R8
+	VMULPS       Y5, Y4, Y5
+	VADDPS       Y6, Y5, Y6
+	VMAXPS       Y6, Y0, Y4
+	VFMADD213PS  Y2, Y1, Y6
+	VMAXPS       Y6, Y3, Y6
+	VBROADCASTSS bits_3f800000<>+0(SB), Y5
+	VMINPS       Y6, Y5, Y6
+	VMULPS       Y6, Y4, Y6
+	VMOVUPS      Y6, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-8, R11
+	CMPQ         R11, $+8
+	JGE          loop15
+
+endif14:
+	CMPQ         R11, $+0
+	JLE          endif16
+	VMOVQ        R11, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y6
+	VMASKMOVPS   (R8), Y5, Y7
+	VMULPS       Y6, Y4, Y6
+	VADDPS       Y7, Y6, Y7
+	VMAXPS       Y7, Y0, Y4
+	VFMADD213PS  Y2, Y1, Y7
+	VMAXPS       Y7, Y3, Y7
+	VBROADCASTSS bits_3f800000<>+0(SB), Y6
+	VMINPS       Y7, Y6, Y7
+	VMULPS       Y7, Y4, Y7
+	VMASKMOVPS   Y7, Y5, (BX)
+
+endif16:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	ADDQ  16(AX), BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	ADDQ  24(AX), CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	ADDQ  32(AX), SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	ADDQ         24(AX), CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	ADDQ         32(AX), SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         31(SP), SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y4, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	ADDQ         40(AX), R8
+	VBROADCASTSS (R8), Y4
+	LEAQ         31(SP), R8
+	ANDQ         $-32, R8
+	ADDQ         $+64, R8
+	VMOVUPS      Y4, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Y12, (BX)
+	VMOVUPS Y13, 32(BX)
+	VMOVUPS Y14, 64(BX)
+	VMOVUPS Y15, 96(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Y12, (BX)
+	VMOVNTPS Y13, 32(BX)
+	VMOVNTPS Y14, 64(BX)
+	VMOVNTPS Y15, 96(BX)
+
+endif12:
+	JMP endif11
+
+DATA bits_c0400000<>+0(SB)/4, $0xc0400000
+GLOBL bits_c0400000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3e2aaaab<>+0(SB)/4, $0x3e2aaaab
+GLOBL bits_3e2aaaab<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3f000000<>+0(SB)/4, $0x3f000000
+GLOBL bits_3f000000<>(SB), RODATA|NOPTR, $4
+
+// func mulAddThenHardswishFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·mulAddThenHardswishFloat32AVX512(SB), NOSPLIT, $256-8
+	VBROADCASTSS bits_c0400000<>+0(SB), Z0
+	VBROADCASTSS bits_3e2aaaab<>+0(SB), Z1
+	VBROADCASTSS bits_3f000000<>+0(SB), Z2
+	VXORPS       X3, X3, X3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         40(AX), R8
+	MOVQ         72(AX), R9
+	SHLQ         $0x04, R9
+	MOVQ         (AX), R10
+	ANDQ         $+15, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R10
+	KMOVQ        R10, K1
+	MOVQ         $+0, R10
+
+loop1:
+	MOVQ (AX), R11
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ R9, $+0
+	JEQ  rarely6
+
+endif7:
+	CMPQ    R11, $+64
+	JLT     endif9
+	PCALIGN $0x40
+
+loop8:
+	VMOVUPS     (CX), Z5
+	VMOVUPS     (CX)(DX*1), Z6
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z7
+	VMOVUPS     (CX)(DX*1), Z8
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (SI), Z9
+	VMOVUPS     (SI)(DI*1), Z10
+	LEAQ        (SI)(DI*2), SI
+	VMOVUPS     (SI), Z11
+	VMOVUPS     (SI)(DI*1), Z12
+	LEAQ        (SI)(DI*2), SI
+	VMOVUPS     (R8), Z13
+	VMOVUPS     (R8)(R9*1), Z14
+	LEAQ        (R8)(R9*2), R8
+	VMOVUPS     (R8), Z15
+	VMOVUPS     (R8)(R9*1), Z16
+	LEAQ        (R8)(R9*2), R8
+	VMULPS      Z9, Z5, Z9
+	VMULPS      Z10, Z6, Z10
+	VMULPS      Z11, Z7, Z11
+	VMULPS      Z12, Z8, Z12
+	VADDPS      Z13, Z9, Z13
+	VADDPS      Z14, Z10, Z14
+	VADDPS      Z15, Z11, Z15
+	VADDPS      Z16, Z12, Z16
+	VMAXPS      Z13, Z0, Z5
+	VMAXPS      Z14, Z0, Z6
+	VMAXPS      Z15, Z0, Z7
+	VMAXPS      Z16, Z0, Z8
+	VFMADD213PS Z2, Z1, Z13
+	VFMADD213PS Z2, Z1, Z14
+	VFMADD213PS Z2, Z1, Z15
+	VFMADD213PS Z2, Z1, Z16
+	VMAXPS      Z13, Z3, Z13
+	VMAXPS      Z14, Z3, Z14
+	VMAXPS      Z15, Z3, Z15
+	VMAXPS      Z16, Z3, Z16
+	VMINPS      Z13, Z4, Z13
+	VMINPS      Z14, Z4, Z14
+	VMINPS      Z15, Z4, Z15
+	VMINPS      Z16, Z4, Z16
+	VMULPS      Z13, Z5, Z13
+	VMULPS      Z14, Z6, Z14
+	VMULPS      Z15, Z7, Z15
+	VMULPS      Z16, Z8, Z16
+	CMPQ        112(AX), $+0
+	JNE         rarely10
+	VMOVUPS     Z13, (BX)
+	VMOVUPS     Z14, 64(BX)
+	VMOVUPS     Z15, 128(BX)
+	VMOVUPS     Z16, 192(BX)
+
+endif11:
+	ADDQ $+256, BX
+	ADDQ $-64, R11
+	CMPQ R11, $+64
+	JGE  loop8
+
+endif9:
+	CMPQ R11, $+16
+	JLT  endif14
+
+loop15:
+	VMOVUPS     (CX), Z5
+	ADDQ        DX, CX
+	VMOVUPS     (SI), Z6
+	ADDQ        DI, SI
+	VMOVUPS     (R8), Z7
+	ADDQ        R9, R8
+	VMULPS      Z6, Z5, Z6
+	VADDPS      Z7, Z6, Z7
+	VMAXPS      Z7, Z0, Z5
+	VFMADD213PS Z2, Z1, Z7
+	VMAXPS      Z7, Z3, Z7
+	VMINPS      Z7, Z4, Z7
+	VMULPS      Z7, Z5, Z7
+	VMOVUPS     Z7, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-16, R11
+	CMPQ        R11, $+16
+	JGE         loop15
+
+endif14:
+	CMPQ        R11, $+0
+	JLE         endif16
+	VMOVDQU32.Z (CX), K1, Z5
+	VMOVDQU32.Z (SI), K1, Z6
+	VMOVDQU32.Z (R8), K1, Z7
+	VMULPS      Z6, Z5, Z6
+	VADDPS      Z7, Z6, Z7
+	VMAXPS      Z7, Z0, Z5
+	VFMADD213PS Z2, Z1, Z7
+	VMAXPS      Z7, Z3, Z7
+	VMINPS      Z7, Z4, Z7
+	VMULPS      Z7, Z5, Z7
+	VMOVDQU32   Z7, K1, (BX)
+
+endif16:
+	ADDQ  $+1, R10
+	MOVQ  80(AX), BX
+	IMULQ R10, BX
+	ADDQ  16(AX), BX
+	MOVQ  88(AX), CX
+	IMULQ R10, CX
+	ADDQ  24(AX), CX
+	MOVQ  96(AX), SI
+	IMULQ R10, SI
+	ADDQ  32(AX), SI
+	MOVQ  104(AX), R8
+	IMULQ R10, R8
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
+	JLT   loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R10, CX
+	ADDQ         24(AX), CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         63(SP), CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R10, SI
+	ADDQ         32(AX), SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
+	JMP          endif5
+
+rarely6:
+	MOVQ         104(AX), R8
+	IMULQ        R10, R8
+	ADDQ         40(AX), R8
+	VBROADCASTSS (R8), Z5
+	LEAQ         63(SP), R8
+	ANDQ         $-64, R8
+	ADDQ         $+128, R8
+	VMOVUPS      Z5, (R8)
+	JMP          endif7
+
+rarely10:
+	TESTQ   $+63, BX
+	JEQ     endif13
+	VMOVUPS Z13, (BX)
+	VMOVUPS Z14, 64(BX)
+	VMOVUPS Z15, 128(BX)
+	VMOVUPS Z16, 192(BX)
+	JMP     endif12
+
+endif13:
+	VMOVNTPS Z13, (BX)
+	VMOVNTPS Z14, 64(BX)
+	VMOVNTPS Z15, 128(BX)
+	VMOVNTPS Z16, 192(BX)
 
 endif12:
 	JMP endif11
@@ -6737,7 +6959,8 @@ TEXT ·siluThenMulFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -6808,8 +7031,7 @@ loop6:
 	VDIVPS       Y11, Y6, Y11
 	VMULPS       Y7, Y15, Y7
 	VMULPS       Y8, Y11, Y8
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
@@ -6888,8 +7110,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6897,11 +7118,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -6909,11 +7128,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -6953,7 +7170,8 @@ TEXT ·siluThenMulFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7155,8 +7373,7 @@ endif8:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7164,11 +7381,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -7176,11 +7391,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -7206,7 +7419,8 @@ TEXT ·siluThenMulBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7442,8 +7656,7 @@ endif8:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7451,11 +7664,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y5
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
@@ -7463,11 +7674,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y5
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
@@ -7500,7 +7709,8 @@ TEXT ·siluThenMulFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7606,8 +7816,7 @@ loop6:
 	VMULPS       Z12, Z29, Z12
 	VMULPS       Z13, Z30, Z13
 	VMULPS       Z14, Z15, Z14
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z11, (BX)
 	VMOVUPS      Z12, 64(BX)
@@ -7678,8 +7887,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7687,11 +7895,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3
@@ -7699,11 +7905,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z7
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z7, (SI)
@@ -7754,7 +7958,8 @@ TEXT ·siluThenMulFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -7864,8 +8069,7 @@ loop6:
 	VCVTPS2PH    $0x00, Z12, Y12
 	VCVTPS2PH    $0x00, Z13, Y13
 	VCVTPS2PH    $0x00, Z14, Y14
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y11, (BX)
 	VMOVUPS      Y12, 32(BX)
@@ -7939,8 +8143,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7948,11 +8151,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3
@@ -7960,11 +8161,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z7
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z7, (SI)
@@ -8015,7 +8214,8 @@ TEXT ·siluThenMulBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8141,8 +8341,7 @@ loop6:
 	VPSRLW       $0x0f, Z9, Z9
 	VPADDW       Z10, Z7, Z10
 	VPADDW       Z9, Z8, Z9
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z10, (BX)
 	VMOVUPS      Z9, 64(BX)
@@ -8241,8 +8440,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8250,11 +8448,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3
@@ -8262,11 +8458,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z7
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z7, (SI)
@@ -8303,7 +8497,8 @@ TEXT ·geluThenMulFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8389,8 +8584,7 @@ loop6:
 	VFNMADD231PS Y12, Y7, Y3
 	VMULPS       Y4, Y2, Y4
 	VMULPS       Y5, Y3, Y5
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -8479,8 +8673,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8488,11 +8681,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -8500,11 +8691,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -8541,7 +8730,8 @@ TEXT ·geluThenMulFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -8768,8 +8958,7 @@ endif8:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8777,11 +8966,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -8789,11 +8976,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -8816,7 +9001,8 @@ TEXT ·geluThenMulBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9082,8 +9268,7 @@ endif8:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9091,11 +9276,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -9103,11 +9286,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -9139,7 +9320,8 @@ TEXT ·geluThenMulFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9246,8 +9428,7 @@ loop6:
 	VMULPS       Z11, Z7, Z11
 	VMULPS       Z12, Z8, Z12
 	VMULPS       Z13, Z9, Z13
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z10, (BX)
 	VMOVUPS      Z11, 64(BX)
@@ -9319,8 +9500,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9328,11 +9508,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -9340,11 +9518,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z6
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z6, (SI)
@@ -9394,7 +9570,8 @@ TEXT ·geluThenMulFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9505,8 +9682,7 @@ loop6:
 	VCVTPS2PH    $0x00, Z11, Y11
 	VCVTPS2PH    $0x00, Z12, Y12
 	VCVTPS2PH    $0x00, Z13, Y13
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y10, (BX)
 	VMOVUPS      Y11, 32(BX)
@@ -9581,8 +9757,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9590,11 +9765,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -9602,11 +9775,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z6
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z6, (SI)
@@ -9656,7 +9827,8 @@ TEXT ·geluThenMulBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -9783,8 +9955,7 @@ loop6:
 	VPSRLW       $0x0f, Z8, Z8
 	VPADDW       Z9, Z6, Z9
 	VPADDW       Z8, Z7, Z8
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z8, 64(BX)
@@ -9884,8 +10055,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9893,11 +10063,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -9905,11 +10073,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z6
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z6, (SI)
@@ -9946,7 +10112,8 @@ TEXT ·geluTanhThenMulFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10032,8 +10199,7 @@ loop6:
 	VFNMADD231PS Y12, Y7, Y3
 	VMULPS       Y4, Y2, Y4
 	VMULPS       Y5, Y3, Y5
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y5, 32(BX)
@@ -10122,8 +10288,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10131,11 +10296,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -10143,11 +10306,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -10184,7 +10345,8 @@ TEXT ·geluTanhThenMulFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x04, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10411,8 +10573,7 @@ endif8:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10420,11 +10581,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -10432,11 +10591,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -10459,7 +10616,8 @@ TEXT ·geluTanhThenMulBFloat16AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10725,8 +10883,7 @@ endif8:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10734,11 +10891,9 @@ endif8:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
@@ -10746,11 +10901,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Y2
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
@@ -10782,7 +10935,8 @@ TEXT ·geluTanhThenMulFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -10889,8 +11043,7 @@ loop6:
 	VMULPS       Z11, Z7, Z11
 	VMULPS       Z12, Z8, Z12
 	VMULPS       Z13, Z9, Z13
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z10, (BX)
 	VMOVUPS      Z11, 64(BX)
@@ -10962,8 +11115,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10971,11 +11123,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -10983,11 +11133,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z6
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z6, (SI)
@@ -11037,7 +11185,8 @@ TEXT ·geluTanhThenMulFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11148,8 +11297,7 @@ loop6:
 	VCVTPS2PH    $0x00, Z11, Y11
 	VCVTPS2PH    $0x00, Z12, Y12
 	VCVTPS2PH    $0x00, Z13, Y13
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y10, (BX)
 	VMOVUPS      Y11, 32(BX)
@@ -11224,8 +11372,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11233,11 +11380,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -11245,11 +11390,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z6
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z6, (SI)
@@ -11299,7 +11442,8 @@ TEXT ·geluTanhThenMulBFloat16AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x05, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11426,8 +11570,7 @@ loop6:
 	VPSRLW       $0x0f, Z8, Z8
 	VPADDW       Z9, Z6, Z9
 	VPADDW       Z8, Z7, Z8
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z9, (BX)
 	VMOVUPS      Z8, 64(BX)
@@ -11527,8 +11670,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11536,11 +11678,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -11548,11 +11688,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTW (SI), Z6
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z6, (SI)
@@ -11594,7 +11732,8 @@ TEXT ·sigmoidThenMulFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11664,8 +11803,7 @@ loop6:
 	VDIVPS       Y11, Y7, Y11
 	VMULPS       Y9, Y14, Y9
 	VMULPS       Y10, Y11, Y10
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y9, (BX)
 	VMOVUPS      Y10, 32(BX)
@@ -11743,8 +11881,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11752,11 +11889,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y7
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
@@ -11764,11 +11899,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y7
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y7, (SI)
@@ -11819,7 +11952,8 @@ TEXT ·sigmoidThenMulFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -11916,8 +12050,7 @@ loop6:
 	VMULPS       Z16, Z28, Z16
 	VMULPS       Z17, Z29, Z17
 	VMULPS       Z18, Z30, Z18
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Z15, (BX)
 	VMOVUPS      Z16, 64(BX)
@@ -11982,8 +12115,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11991,11 +12123,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z11
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
@@ -12003,11 +12133,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z11
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z11, (SI)
@@ -12056,7 +12184,8 @@ TEXT ·tanhThenMulFloat32AVX2(SB), NOSPLIT, $96-8
 	MOVQ         (AX), R9
 	SARQ         $0x03, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -12141,8 +12270,7 @@ loop6:
 	VORPS        Y5, Y8, Y5
 	VMULPS       Y6, Y4, Y6
 	VMULPS       Y7, Y5, Y7
-	MOVQ         112(AX), R13
-	CMPQ         R13, $+0
+	CMPQ         112(AX), $+0
 	JNE          rarely8
 	VMOVUPS      Y6, (BX)
 	VMOVUPS      Y7, 32(BX)
@@ -12229,8 +12357,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12238,11 +12365,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -12250,11 +12375,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -12327,7 +12450,8 @@ TEXT ·tanhThenMulFloat32AVX512(SB), NOSPLIT, $192-8
 	MOVQ         (AX), R9
 	SARQ         $0x04, R9
 	MOVQ         80(AX), R10
-	IMUL3Q       $+64, R9, R11
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
 	SUBQ         R11, R10
 	MOVQ         88(AX), R11
 	MOVQ         R9, R12
@@ -12452,8 +12576,7 @@ loop6:
 	VMULPS      Z11, Z19, Z11
 	VMULPS      Z12, Z20, Z12
 	VMULPS      Z13, Z21, Z13
-	MOVQ        112(AX), R13
-	CMPQ        R13, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely8
 	VMOVUPS     Z10, (BX)
 	VMOVUPS     Z11, 64(BX)
@@ -12531,8 +12654,7 @@ endif12:
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12540,11 +12662,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z6
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z6, (CX)
 	JMP          endif3
@@ -12552,11 +12672,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z6
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z6, (SI)

@@ -60,6 +60,13 @@ var MulAddThenSilu = Op{
 	},
 }
 
+// MulAddThenHardswish holds that op's loops.
+var MulAddThenHardswish = Op{
+	NEON: {
+		Float32: mulAddThenHardswishFloat32NEON,
+	},
+}
+
 // SiluThenMul holds that op's loops.
 var SiluThenMul = Op{
 	NEON: {
@@ -142,6 +149,9 @@ func addThenSiluFloat32NEON(a *Args)
 
 //go:noescape
 func mulAddThenSiluFloat32NEON(a *Args)
+
+//go:noescape
+func mulAddThenHardswishFloat32NEON(a *Args)
 
 //go:noescape
 func siluThenMulFloat32NEON(a *Args)

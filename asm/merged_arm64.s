@@ -30,7 +30,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $16, R9
+	CMP $8, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -39,41 +39,23 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R9, R9
-	CMP $16, R9
+	ADD $32, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
 	BGE loop8
 
 endif9:
@@ -179,8 +161,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -191,8 +172,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -204,8 +184,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -237,7 +216,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $8, R9
+	CMP $4, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -246,41 +225,23 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F3
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F4
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F4
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F5
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F6
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F7
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F8
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F10
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F11
-	ADD R7<<1, R6, R6
-	WORD $0x6e64dc00 // fmul v0.2d, v0.2d, v4.2d
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	FMOVQ F2, 32(R1)
-	FMOVQ F3, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R9, R9
-	CMP $8, R9
+	ADD $32, R1, R1
+	ADD $-4, R9, R9
+	CMP $4, R9
 	BGE loop8
 
 endif9:
@@ -362,8 +323,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -374,8 +334,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -387,8 +346,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -409,51 +367,39 @@ TEXT ·addThenReluFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
-	MOVD $16, R8
-	MUL R8, R5, R8
-	SUB R8, R6, R8
-	MOVD 96(R0), R5
+	LSL $4, R5, R5
+	SUB R5, R6, R5
+	MOVD 96(R0), R6
 
 loop3:
-	MOVD 0(R0), R6
+	MOVD 0(R0), R8
 	VLD1R (R3), [V1.S4]
-	CMP $16, R6
+	CMP $8, R8
 	BLT endif5
 	PCALIGN $16
 
 loop4:
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
-	FMOVQ 32(R2), F4
-	FMOVQ 48(R2), F5
-	ADD $64, R2, R2
+	ADD $32, R2, R2
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
-	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
-	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
-	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
-	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x6ea5e409 // fcmgt v9.4s, v0.4s, v5.4s
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
-	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
+	WORD $0x6ea3e405 // fcmgt v5.4s, v0.4s, v3.4s
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	FMOVQ F4, 32(R1)
-	FMOVQ F5, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop4
 
 endif5:
-	CMP $4, R6
+	CMP $4, R8
 	BLT endif6
 
 loop7:
@@ -464,21 +410,21 @@ loop7:
 	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop7
 
 endif6:
-	CMP $0, R6
+	CMP $0, R8
 	BLE endif8
 	VMOVI $0, V2.B16
-	ADD R6<<2, R2, R9
-	TBZ $0, R6, piece9
+	ADD R8<<2, R2, R9
+	TBZ $0, R8, piece9
 	SUB $4, R9, R9
 	VLD1 (R9), V2.S[0]
 
 piece9:
-	TBZ $1, R6, piece10
+	TBZ $1, R8, piece10
 	SUB $8, R9, R9
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	VLD1 (R9), V2.D[0]
@@ -488,13 +434,13 @@ piece10:
 	WORD $0x6ea2e401 // fcmgt v1.4s, v0.4s, v2.4s
 	WORD $0x4e611c42 // bic v2.16b, v2.16b, v1.16b
 	MOVD R1, R9
-	TBZ $1, R6, piece11
+	TBZ $1, R8, piece11
 	FMOVD F2, 0(R9)
 	VEXT $8, V2.B16, V2.B16, V2.B16
 	ADD $8, R9, R9
 
 piece11:
-	TBZ $0, R6, piece12
+	TBZ $0, R8, piece12
 	FMOVS F2, 0(R9)
 
 piece12:
@@ -502,10 +448,10 @@ piece12:
 endif8:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
-	ADD R8, R2, R2
-	ADD R5, R3, R3
-	MOVD 8(R0), R6
-	CMP R6, R4
+	ADD R5, R2, R2
+	ADD R6, R3, R3
+	MOVD 8(R0), R8
+	CMP R8, R4
 	BLT loop3
 	B endif1
 
@@ -521,8 +467,7 @@ endif2:
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -539,7 +484,7 @@ endif15:
 	CBZ R5, rarely16
 
 endif17:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif19
 	PCALIGN $16
 
@@ -548,37 +493,21 @@ loop18:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F8
-	ADD R5<<1, R4, R4
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
-	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
-	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
-	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop18
 
 endif19:
@@ -661,8 +590,7 @@ rarely14:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif15
@@ -673,8 +601,7 @@ rarely16:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -695,8 +622,7 @@ TEXT ·addThenReluFloat64NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -713,7 +639,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $4, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -722,37 +648,21 @@ loop6:
 	ADD R3, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R11
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R11
 	FMOVQ 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F8
-	ADD R5<<1, R4, R4
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x6ee1e405 // fcmgt v5.2d, v0.2d, v1.2d
-	WORD $0x6ee2e406 // fcmgt v6.2d, v0.2d, v2.2d
-	WORD $0x6ee3e407 // fcmgt v7.2d, v0.2d, v3.2d
-	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD $0x6ee1e403 // fcmgt v3.2d, v0.2d, v1.2d
+	WORD $0x6ee2e404 // fcmgt v4.2d, v0.2d, v2.2d
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
 	BGE loop6
 
 endif7:
@@ -814,8 +724,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -826,8 +735,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -848,8 +756,7 @@ TEXT ·addThenReluFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -866,7 +773,7 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -875,49 +782,27 @@ loop6:
 	ADD R3, R2, R11
 	FMOVD 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3, R2, R11
+	FMOVD 0(R4), F3
+	ADD R5, R4, R11
 	FMOVD 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F5
-	ADD R5, R4, R11
-	FMOVD 0(R11), F6
-	ADD R5<<1, R4, R4
-	FMOVD 0(R4), F7
-	ADD R5, R4, R11
-	FMOVD 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
-	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
-	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
-	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F1, 0(R1)
 	FMOVD F2, 8(R1)
-	FMOVD F3, 16(R1)
-	FMOVD F4, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -1004,8 +889,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -1016,8 +900,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V1.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -1041,8 +924,7 @@ TEXT ·addThenReluBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1059,116 +941,15 @@ endif3:
 	CBZ R5, rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
 	FMOVQ 0(R2), F3
-	ADD R3, R2, R11
-	FMOVQ 0(R11), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R11
-	FMOVQ 0(R11), F6
-	ADD R5<<1, R4, R4
-	VSHL $16, V3.S4, V7.S4
-	VSHL $16, V4.S4, V8.S4
-	VAND V0.B16, V3.B16, V3.B16
-	VAND V0.B16, V4.B16, V4.B16
-	VSHL $16, V5.S4, V9.S4
-	VSHL $16, V6.S4, V10.S4
-	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	WORD $0x6ea7e425 // fcmgt v5.4s, v1.4s, v7.4s
-	WORD $0x6ea8e426 // fcmgt v6.4s, v1.4s, v8.4s
-	WORD $0x6ea3e429 // fcmgt v9.4s, v1.4s, v3.4s
-	WORD $0x6ea4e42a // fcmgt v10.4s, v1.4s, v4.4s
-	WORD $0x4e651ce7 // bic v7.16b, v7.16b, v5.16b
-	WORD $0x4e661d08 // bic v8.16b, v8.16b, v6.16b
-	WORD $0x4e691c63 // bic v3.16b, v3.16b, v9.16b
-	WORD $0x4e6a1c84 // bic v4.16b, v4.16b, v10.16b
-	VUSHR $16, V7.S4, V5.S4
-	VUSHR $16, V8.S4, V6.S4
-	VBIT V0.B16, V3.B16, V5.B16
-	VBIT V0.B16, V4.B16, V6.B16
-	VSHL $16, V3.S4, V3.S4
-	VSHL $16, V4.S4, V4.S4
-	VBIT V0.B16, V3.B16, V7.B16
-	VBIT V0.B16, V4.B16, V8.B16
-	WORD $0x4e651c43 // bic v3.16b, v2.16b, v5.16b
-	WORD $0x4e661c44 // bic v4.16b, v2.16b, v6.16b
-	WORD $0x6e632ce7 // uqsub v7.8h, v7.8h, v3.8h
-	WORD $0x6e642d08 // uqsub v8.8h, v8.8h, v4.8h
-	VUSHR $15, V7.H8, V7.H8
-	VUSHR $15, V8.H8, V8.H8
-	VADD V7.H8, V5.H8, V5.H8
-	VADD V8.H8, V6.H8, V6.H8
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
-	BGE loop6
-
-endif7:
-	CMP $0, R8
-	BLE endif8
-
-loop9:
-	CMP $8, R8
-	BLT endif11
-	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	B endif10
-
-endif11:
-	VMOVI $0, V3.B16
-	ADD R8<<1, R2, R11
-	TBZ $0, R8, piece12
-	SUB $2, R11, R11
-	VLD1 (R11), V3.H[0]
-
-piece12:
-	TBZ $1, R8, piece13
-	SUB $4, R11, R11
-	VEXT $12, V3.B16, V3.B16, V3.B16
-	VLD1 (R11), V3.S[0]
-
-piece13:
-	TBZ $2, R8, piece14
-	SUB $8, R11, R11
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R11), V3.D[0]
-
-piece14:
-	VMOVI $0, V4.B16
-	ADD R8<<1, R4, R11
-	TBZ $0, R8, piece15
-	SUB $2, R11, R11
-	VLD1 (R11), V4.H[0]
-
-piece15:
-	TBZ $1, R8, piece16
-	SUB $4, R11, R11
-	VEXT $12, V4.B16, V4.B16, V4.B16
-	VLD1 (R11), V4.S[0]
-
-piece16:
-	TBZ $2, R8, piece17
-	SUB $8, R11, R11
-	VEXT $8, V4.B16, V4.B16, V4.B16
-	VLD1 (R11), V4.D[0]
-
-piece17:
-
-endif10:
 	VSHL $16, V3.S4, V5.S4
 	VAND V0.B16, V3.B16, V3.B16
 	VSHL $16, V4.S4, V6.S4
@@ -1187,35 +968,88 @@ endif10:
 	WORD $0x6e632ca5 // uqsub v5.8h, v5.8h, v3.8h
 	VUSHR $15, V5.H8, V5.H8
 	VADD V5.H8, V4.H8, V4.H8
-	CMP $8, R8
-	BLT endif19
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
-	B endif18
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
 
-endif19:
+endif7:
+	CMP $0, R8
+	BLE endif8
+	VMOVI $0, V3.B16
+	ADD R8<<1, R2, R11
+	TBZ $0, R8, piece9
+	SUB $2, R11, R11
+	VLD1 (R11), V3.H[0]
+
+piece9:
+	TBZ $1, R8, piece10
+	SUB $4, R11, R11
+	VEXT $12, V3.B16, V3.B16, V3.B16
+	VLD1 (R11), V3.S[0]
+
+piece10:
+	TBZ $2, R8, piece11
+	SUB $8, R11, R11
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VLD1 (R11), V3.D[0]
+
+piece11:
+	VMOVI $0, V4.B16
+	ADD R8<<1, R4, R11
+	TBZ $0, R8, piece12
+	SUB $2, R11, R11
+	VLD1 (R11), V4.H[0]
+
+piece12:
+	TBZ $1, R8, piece13
+	SUB $4, R11, R11
+	VEXT $12, V4.B16, V4.B16, V4.B16
+	VLD1 (R11), V4.S[0]
+
+piece13:
+	TBZ $2, R8, piece14
+	SUB $8, R11, R11
+	VEXT $8, V4.B16, V4.B16, V4.B16
+	VLD1 (R11), V4.D[0]
+
+piece14:
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
+	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
+	WORD $0x6ea5e424 // fcmgt v4.4s, v1.4s, v5.4s
+	WORD $0x6ea3e426 // fcmgt v6.4s, v1.4s, v3.4s
+	WORD $0x4e641ca5 // bic v5.16b, v5.16b, v4.16b
+	WORD $0x4e661c63 // bic v3.16b, v3.16b, v6.16b
+	VUSHR $16, V5.S4, V4.S4
+	VBIT V0.B16, V3.B16, V4.B16
+	VSHL $16, V3.S4, V3.S4
+	VBIT V0.B16, V3.B16, V5.B16
+	WORD $0x4e641c43 // bic v3.16b, v2.16b, v4.16b
+	WORD $0x6e632ca5 // uqsub v5.8h, v5.8h, v3.8h
+	VUSHR $15, V5.H8, V5.H8
+	VADD V5.H8, V4.H8, V4.H8
 	MOVD R1, R11
-	TBZ $2, R8, piece20
+	TBZ $2, R8, piece15
 	FMOVD F4, 0(R11)
 	VEXT $8, V4.B16, V4.B16, V4.B16
 	ADD $8, R11, R11
 
-piece20:
-	TBZ $1, R8, piece21
+piece15:
+	TBZ $1, R8, piece16
 	FMOVS F4, 0(R11)
 	VEXT $4, V4.B16, V4.B16, V4.B16
 	ADD $4, R11, R11
 
-piece21:
-	TBZ $0, R8, piece22
+piece16:
+	TBZ $0, R8, piece17
 	VST1 V4.H[0], (R11)
 
-piece22:
-
-endif18:
-	ADD $-8, R8, R8
-	CMP $0, R8
-	BGT loop9
+piece17:
 
 endif8:
 	ADD $1, R6, R6
@@ -1233,8 +1067,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V3.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
@@ -1245,8 +1078,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V3.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F3, 0(R4)
@@ -1279,7 +1111,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $16, R9
+	CMP $8, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -1288,49 +1120,27 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F5
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F6
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F8
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F10
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F12
-	ADD R7<<1, R6, R6
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
-	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
-	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
-	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R9, R9
-	CMP $16, R9
+	ADD $32, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
 	BGE loop8
 
 endif9:
@@ -1440,8 +1250,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V1.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -1452,8 +1261,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V1.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -1465,8 +1273,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V1.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F1, 0(R6)
@@ -1499,7 +1306,7 @@ endif5:
 	CBZ R7, rarely6
 
 endif7:
-	CMP $8, R9
+	CMP $4, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -1508,49 +1315,27 @@ loop8:
 	ADD R3, R2, R10
 	FMOVQ 0(R10), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R10
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R10
 	FMOVQ 0(R10), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
-	ADD R5, R4, R10
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F5
+	ADD R7, R6, R10
 	FMOVQ 0(R10), F6
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F7
-	ADD R5, R4, R10
-	FMOVQ 0(R10), F8
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F9
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F10
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F11
-	ADD R7, R6, R10
-	FMOVQ 0(R10), F12
-	ADD R7<<1, R6, R6
-	WORD $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x6ee1e405 // fcmgt v5.2d, v0.2d, v1.2d
-	WORD $0x6ee2e406 // fcmgt v6.2d, v0.2d, v2.2d
-	WORD $0x6ee3e407 // fcmgt v7.2d, v0.2d, v3.2d
-	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD $0x6ee1e403 // fcmgt v3.2d, v0.2d, v1.2d
+	WORD $0x6ee2e404 // fcmgt v4.2d, v0.2d, v2.2d
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	FMOVQ F3, 32(R1)
-	FMOVQ F4, 48(R1)
-	ADD $64, R1, R1
-	ADD $-8, R9, R9
-	CMP $8, R9
+	ADD $32, R1, R1
+	ADD $-4, R9, R9
+	CMP $4, R9
 	BGE loop8
 
 endif9:
@@ -1636,8 +1421,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V1.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
@@ -1648,8 +1432,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V1.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
@@ -1661,8 +1444,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V1.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F1, 0(R6)
@@ -1691,8 +1473,7 @@ TEXT ·addThenGeluFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -1989,8 +1770,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -2001,8 +1781,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F8, 0(R4)
@@ -2040,8 +1819,7 @@ TEXT ·addThenGeluFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2259,8 +2037,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V17.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F17, 0(R2)
 	B endif3
@@ -2271,8 +2048,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V17.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F17, 0(R4)
@@ -2312,8 +2088,7 @@ TEXT ·addThenGeluBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2564,8 +2339,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V19.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F19, 0(R2)
 	B endif3
@@ -2576,8 +2350,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V19.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F19, 0(R4)
@@ -2606,8 +2379,7 @@ TEXT ·addThenGeluTanhFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -2904,8 +2676,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -2916,8 +2687,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F8, 0(R4)
@@ -2946,8 +2716,7 @@ TEXT ·addThenSiluFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3201,8 +2970,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -3213,8 +2981,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F8, 0(R4)
@@ -3533,8 +3300,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -3545,8 +3311,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V8.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F8, 0(R4)
@@ -3558,11 +3323,228 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V8.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F8, 0(R6)
+	B endif7
+
+// func mulAddThenHardswishFloat32NEON(a *Args)
+TEXT ·mulAddThenHardswishFloat32NEON(SB), NOSPLIT, $64-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 656(R26), F0
+	FMOVQ 672(R26), F1
+	VMOVI $0, V2.B16
+	FMOVQ 560(R26), F3
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $2, R5, R5
+	MOVD 40(R0), R6
+	MOVD 72(R0), R7
+	LSL $2, R7, R7
+	MOVD $0, R8
+
+loop1:
+	MOVD 0(R0), R9
+	CBZ R3, rarely2
+
+endif3:
+	CBZ R5, rarely4
+
+endif5:
+	CBZ R7, rarely6
+
+endif7:
+	CMP $8, R9
+	BLT endif9
+	PCALIGN $16
+
+loop8:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R10
+	FMOVQ 0(R10), F5
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7, R6, R10
+	FMOVQ 0(R10), F9
+	ADD R7<<1, R6, R6
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x4e24f406 // fmax v6.4s, v0.4s, v4.4s
+	WORD $0x4e25f407 // fmax v7.4s, v0.4s, v5.4s
+	FMOVQ 688(R26), F8
+	VFMLA V1.S4, V4.S4, V8.S4
+	FMOVQ 688(R26), F4
+	VFMLA V1.S4, V5.S4, V4.S4
+	WORD $0x4e28f448 // fmax v8.4s, v2.4s, v8.4s
+	WORD $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
+	WORD $0x4ea8f468 // fmin v8.4s, v3.4s, v8.4s
+	WORD $0x4ea4f464 // fmin v4.4s, v3.4s, v4.4s
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	WORD $0x6e24dce7 // fmul v7.4s, v7.4s, v4.4s
+	FMOVQ F6, 0(R1)
+	FMOVQ F7, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
+	BGE loop8
+
+endif9:
+	CMP $0, R9
+	BLE endif10
+
+loop11:
+	CMP $4, R9
+	BLT endif13
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5, R4, R4
+	FMOVQ 0(R6), F6
+	ADD R7, R6, R6
+	B endif12
+
+endif13:
+	VMOVI $0, V4.B16
+	ADD R9<<2, R2, R10
+	TBZ $0, R9, piece14
+	SUB $4, R10, R10
+	VLD1 (R10), V4.S[0]
+
+piece14:
+	TBZ $1, R9, piece15
+	SUB $8, R10, R10
+	VEXT $8, V4.B16, V4.B16, V4.B16
+	VLD1 (R10), V4.D[0]
+
+piece15:
+	VMOVI $0, V5.B16
+	ADD R9<<2, R4, R10
+	TBZ $0, R9, piece16
+	SUB $4, R10, R10
+	VLD1 (R10), V5.S[0]
+
+piece16:
+	TBZ $1, R9, piece17
+	SUB $8, R10, R10
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	VLD1 (R10), V5.D[0]
+
+piece17:
+	VMOVI $0, V6.B16
+	ADD R9<<2, R6, R10
+	TBZ $0, R9, piece18
+	SUB $4, R10, R10
+	VLD1 (R10), V6.S[0]
+
+piece18:
+	TBZ $1, R9, piece19
+	SUB $8, R10, R10
+	VEXT $8, V6.B16, V6.B16, V6.B16
+	VLD1 (R10), V6.D[0]
+
+piece19:
+
+endif12:
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	WORD $0x4e24f405 // fmax v5.4s, v0.4s, v4.4s
+	FMOVQ 688(R26), F6
+	VFMLA V1.S4, V4.S4, V6.S4
+	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
+	WORD $0x4ea6f466 // fmin v6.4s, v3.4s, v6.4s
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	CMP $4, R9
+	BLT endif21
+	FMOVQ F5, 0(R1)
+	ADD $16, R1, R1
+	B endif20
+
+endif21:
+	MOVD R1, R10
+	TBZ $1, R9, piece22
+	FMOVD F5, 0(R10)
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	ADD $8, R10, R10
+
+piece22:
+	TBZ $0, R9, piece23
+	FMOVS F5, 0(R10)
+
+piece23:
+
+endif20:
+	ADD $-4, R9, R9
+	CMP $0, R9
+	BGT loop11
+
+endif10:
+	ADD $1, R8, R8
+	MOVD 80(R0), R1
+	MUL R8, R1, R1
+	MOVD 16(R0), R2
+	ADD R2, R1, R1
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R4
+	ADD R4, R2, R2
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R6
+	ADD R6, R4, R4
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R9
+	ADD R9, R6, R6
+	MOVD 8(R0), R9
+	CMP R9, R8
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R8, R2, R2
+	MOVD 24(R0), R10
+	ADD R10, R2, R10
+	VLD1R (R10), [V4.S4]
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R8, R4, R4
+	MOVD 32(R0), R10
+	ADD R10, R4, R10
+	VLD1R (R10), [V4.S4]
+	ADD $23, RSP, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F4, 0(R4)
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R6
+	MUL R8, R6, R6
+	MOVD 40(R0), R10
+	ADD R10, R6, R10
+	VLD1R (R10), [V4.S4]
+	ADD $23, RSP, R6
+	AND $-16, R6, R6
+	ADD $32, R6, R6
+	FMOVQ F4, 0(R6)
 	B endif7
 
 // func siluThenMulFloat32NEON(a *Args)
@@ -3588,8 +3570,7 @@ TEXT ·siluThenMulFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -3843,8 +3824,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -3855,8 +3835,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F8, 0(R4)
@@ -3885,8 +3864,7 @@ TEXT ·siluThenMulFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4089,8 +4067,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V8.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -4101,8 +4078,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V8.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F8, 0(R4)
@@ -4133,8 +4109,7 @@ TEXT ·siluThenMulBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4365,8 +4340,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V10.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F10, 0(R2)
 	B endif3
@@ -4377,8 +4351,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V10.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F10, 0(R4)
@@ -4403,8 +4376,7 @@ TEXT ·geluThenMulFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4709,8 +4681,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
@@ -4721,8 +4692,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F4, 0(R4)
@@ -4760,8 +4730,7 @@ TEXT ·geluThenMulFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -4979,8 +4948,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V17.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F17, 0(R2)
 	B endif3
@@ -4991,8 +4959,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V17.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F17, 0(R4)
@@ -5031,8 +4998,7 @@ TEXT ·geluThenMulBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5285,8 +5251,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V18.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F18, 0(R2)
 	B endif3
@@ -5297,8 +5262,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V18.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F18, 0(R4)
@@ -5323,8 +5287,7 @@ TEXT ·geluTanhThenMulFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5629,8 +5592,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
@@ -5641,8 +5603,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V4.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F4, 0(R4)
@@ -5680,8 +5641,7 @@ TEXT ·geluTanhThenMulFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
+	LSL $3, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -5899,8 +5859,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V17.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F17, 0(R2)
 	B endif3
@@ -5911,8 +5870,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V17.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F17, 0(R4)
@@ -5951,8 +5909,7 @@ TEXT ·geluTanhThenMulBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6205,8 +6162,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V18.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F18, 0(R2)
 	B endif3
@@ -6217,8 +6173,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V18.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F18, 0(R4)
@@ -6247,8 +6202,7 @@ TEXT ·sigmoidThenMulFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6502,8 +6456,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -6514,8 +6467,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F8, 0(R4)
@@ -6524,14 +6476,14 @@ rarely4:
 // func tanhThenMulFloat32NEON(a *Args)
 TEXT ·tanhThenMulFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 656(R26), F0
-	FMOVQ 672(R26), F1
+	FMOVQ 704(R26), F0
+	FMOVQ 720(R26), F1
 	FMOVQ 64(R26), F2
-	FMOVQ 688(R26), F3
+	FMOVQ 736(R26), F3
 	FMOVQ 560(R26), F4
-	FMOVQ 704(R26), F5
-	FMOVQ 720(R26), F6
-	FMOVQ 736(R26), F7
+	FMOVQ 752(R26), F5
+	FMOVQ 768(R26), F6
+	FMOVQ 784(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6544,8 +6496,7 @@ TEXT ·tanhThenMulFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 0(R0), R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
-	MOVD $16, R9
-	MUL R9, R7, R9
+	LSL $4, R7, R9
 	SUB R9, R8, R9
 	MOVD 88(R0), R8
 	MUL R3, R7, R10
@@ -6619,37 +6570,37 @@ loop6:
 	VADD V4.S4, V21.S4, V21.S4
 	VADD V4.S4, V22.S4, V22.S4
 	VADD V4.S4, V23.S4, V23.S4
-	FMOVQ 752(R26), F24
-	VFMLA V16.S4, V5.S4, V24.S4
-	FMOVQ 752(R26), F25
-	VFMLA V17.S4, V5.S4, V25.S4
-	FMOVQ 752(R26), F26
-	VFMLA V18.S4, V5.S4, V26.S4
-	FMOVQ 752(R26), F27
-	VFMLA V19.S4, V5.S4, V27.S4
-	FMOVQ 768(R26), F28
-	VFMLA V16.S4, V24.S4, V28.S4
-	FMOVQ 768(R26), F24
-	VFMLA V17.S4, V25.S4, V24.S4
-	FMOVQ 768(R26), F25
-	VFMLA V18.S4, V26.S4, V25.S4
-	FMOVQ 768(R26), F26
-	VFMLA V19.S4, V27.S4, V26.S4
-	FMOVQ 784(R26), F27
-	VFMLA V16.S4, V28.S4, V27.S4
-	FMOVQ 784(R26), F28
-	VFMLA V17.S4, V24.S4, V28.S4
-	FMOVQ 784(R26), F24
-	VFMLA V18.S4, V25.S4, V24.S4
-	FMOVQ 784(R26), F25
-	VFMLA V19.S4, V26.S4, V25.S4
-	FMOVQ 800(R26), F26
-	VFMLA V16.S4, V27.S4, V26.S4
-	FMOVQ 800(R26), F27
-	VFMLA V17.S4, V28.S4, V27.S4
-	FMOVQ 800(R26), F28
-	VFMLA V18.S4, V24.S4, V28.S4
 	FMOVQ 800(R26), F24
+	VFMLA V16.S4, V5.S4, V24.S4
+	FMOVQ 800(R26), F25
+	VFMLA V17.S4, V5.S4, V25.S4
+	FMOVQ 800(R26), F26
+	VFMLA V18.S4, V5.S4, V26.S4
+	FMOVQ 800(R26), F27
+	VFMLA V19.S4, V5.S4, V27.S4
+	FMOVQ 816(R26), F28
+	VFMLA V16.S4, V24.S4, V28.S4
+	FMOVQ 816(R26), F24
+	VFMLA V17.S4, V25.S4, V24.S4
+	FMOVQ 816(R26), F25
+	VFMLA V18.S4, V26.S4, V25.S4
+	FMOVQ 816(R26), F26
+	VFMLA V19.S4, V27.S4, V26.S4
+	FMOVQ 832(R26), F27
+	VFMLA V16.S4, V28.S4, V27.S4
+	FMOVQ 832(R26), F28
+	VFMLA V17.S4, V24.S4, V28.S4
+	FMOVQ 832(R26), F24
+	VFMLA V18.S4, V25.S4, V24.S4
+	FMOVQ 832(R26), F25
+	VFMLA V19.S4, V26.S4, V25.S4
+	FMOVQ 848(R26), F26
+	VFMLA V16.S4, V27.S4, V26.S4
+	FMOVQ 848(R26), F27
+	VFMLA V17.S4, V28.S4, V27.S4
+	FMOVQ 848(R26), F28
+	VFMLA V18.S4, V24.S4, V28.S4
+	FMOVQ 848(R26), F24
 	VFMLA V19.S4, V25.S4, V24.S4
 	WORD $0x6e30de19 // fmul v25.4s, v16.4s, v16.4s
 	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
@@ -6743,13 +6694,13 @@ endif10:
 	VFMLS V3.S4, V12.S4, V10.S4
 	VSHL $23, V11.S4, V11.S4
 	VADD V4.S4, V11.S4, V11.S4
-	FMOVQ 752(R26), F12
+	FMOVQ 800(R26), F12
 	VFMLA V10.S4, V5.S4, V12.S4
-	FMOVQ 768(R26), F13
+	FMOVQ 816(R26), F13
 	VFMLA V10.S4, V12.S4, V13.S4
-	FMOVQ 784(R26), F12
+	FMOVQ 832(R26), F12
 	VFMLA V10.S4, V13.S4, V12.S4
-	FMOVQ 800(R26), F13
+	FMOVQ 848(R26), F13
 	VFMLA V10.S4, V12.S4, V13.S4
 	WORD $0x6e2add4c // fmul v12.4s, v10.4s, v10.4s
 	VFMLA V12.S4, V13.S4, V10.S4
@@ -6799,8 +6750,7 @@ rarely2:
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
@@ -6811,8 +6761,7 @@ rarely4:
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
 	VLD1R (R11), [V8.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F8, 0(R4)
@@ -6900,24 +6849,30 @@ DATA constants<>+624(SB)/8, $0x3efffffe3efffffe
 DATA constants<>+632(SB)/8, $0x3efffffe3efffffe
 DATA constants<>+640(SB)/8, $0xbf800000bf800000
 DATA constants<>+648(SB)/8, $0xbf800000bf800000
-DATA constants<>+656(SB)/8, $0x419b43d5419b43d5
-DATA constants<>+664(SB)/8, $0x419b43d5419b43d5
-DATA constants<>+672(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+680(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+688(SB)/8, $0x3f3172183f317218
-DATA constants<>+696(SB)/8, $0x3f3172183f317218
-DATA constants<>+704(SB)/8, $0x3ab5b55a3ab5b55a
-DATA constants<>+712(SB)/8, $0x3ab5b55a3ab5b55a
-DATA constants<>+720(SB)/8, $0x4000000040000000
-DATA constants<>+728(SB)/8, $0x4000000040000000
-DATA constants<>+736(SB)/8, $0x8000000080000000
-DATA constants<>+744(SB)/8, $0x8000000080000000
-DATA constants<>+752(SB)/8, $0x3c0913e83c0913e8
-DATA constants<>+760(SB)/8, $0x3c0913e83c0913e8
-DATA constants<>+768(SB)/8, $0x3d2aab8f3d2aab8f
-DATA constants<>+776(SB)/8, $0x3d2aab8f3d2aab8f
-DATA constants<>+784(SB)/8, $0x3e2aaa583e2aaa58
-DATA constants<>+792(SB)/8, $0x3e2aaa583e2aaa58
-DATA constants<>+800(SB)/8, $0x3effffff3effffff
-DATA constants<>+808(SB)/8, $0x3effffff3effffff
-GLOBL constants<>(SB), RODATA|NOPTR, $816
+DATA constants<>+656(SB)/8, $0xc0400000c0400000
+DATA constants<>+664(SB)/8, $0xc0400000c0400000
+DATA constants<>+672(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+680(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+688(SB)/8, $0x3f0000003f000000
+DATA constants<>+696(SB)/8, $0x3f0000003f000000
+DATA constants<>+704(SB)/8, $0x419b43d5419b43d5
+DATA constants<>+712(SB)/8, $0x419b43d5419b43d5
+DATA constants<>+720(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+728(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+736(SB)/8, $0x3f3172183f317218
+DATA constants<>+744(SB)/8, $0x3f3172183f317218
+DATA constants<>+752(SB)/8, $0x3ab5b55a3ab5b55a
+DATA constants<>+760(SB)/8, $0x3ab5b55a3ab5b55a
+DATA constants<>+768(SB)/8, $0x4000000040000000
+DATA constants<>+776(SB)/8, $0x4000000040000000
+DATA constants<>+784(SB)/8, $0x8000000080000000
+DATA constants<>+792(SB)/8, $0x8000000080000000
+DATA constants<>+800(SB)/8, $0x3c0913e83c0913e8
+DATA constants<>+808(SB)/8, $0x3c0913e83c0913e8
+DATA constants<>+816(SB)/8, $0x3d2aab8f3d2aab8f
+DATA constants<>+824(SB)/8, $0x3d2aab8f3d2aab8f
+DATA constants<>+832(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+840(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+848(SB)/8, $0x3effffff3effffff
+DATA constants<>+856(SB)/8, $0x3effffff3effffff
+GLOBL constants<>(SB), RODATA|NOPTR, $864

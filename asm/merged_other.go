@@ -25,6 +25,9 @@ var AddThenSilu = Op{}
 // MulAddThenSilu holds that op's loops.
 var MulAddThenSilu = Op{}
 
+// MulAddThenHardswish holds that op's loops.
+var MulAddThenHardswish = Op{}
+
 // SiluThenMul holds that op's loops.
 var SiluThenMul = Op{}
 

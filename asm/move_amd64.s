@@ -7,19 +7,18 @@
 // func copy1AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·copy1AVX2(SB), NOSPLIT, $0-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x05, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+32, SI, SI
-	SUBQ   SI, DI
-	MOVQ   88(AX), SI
+	MOVQ a+0(FP), AX
+	CMPQ 56(AX), $+0
+	JNE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ $+0, DX
+	MOVQ (AX), SI
+	SARQ $0x05, SI
+	MOVQ 80(AX), DI
+	SHLQ $0x05, SI
+	SUBQ SI, DI
+	MOVQ 88(AX), SI
 
 loop3:
 	MOVQ         (AX), R8
@@ -29,8 +28,7 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
@@ -95,23 +93,23 @@ endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
-	MOVQ 8(AX), R8
-	CMPQ DX, R8
+	CMPQ DX, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x05, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+32, SI, R8
-	SUBQ   R8, DI
-	MOVQ   88(AX), R8
-	IMUL3Q $+32, SI, SI
-	SUBQ   SI, R8
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ $+0, DX
+	MOVQ (AX), SI
+	SARQ $0x05, SI
+	MOVQ 80(AX), DI
+	MOVQ SI, R8
+	SHLQ $0x05, R8
+	SUBQ R8, DI
+	MOVQ 88(AX), R8
+	SHLQ $0x05, SI
+	SUBQ SI, R8
 
 loop18:
 	MOVQ    (AX), SI
@@ -125,8 +123,7 @@ loop19:
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	ADDQ    $+128, CX
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely21
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -229,8 +226,7 @@ endif27:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop18
 
 endif1:
@@ -282,21 +278,17 @@ TEXT ·gather1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ  48(AX), DX
 	MOVQ  56(AX), SI
 	MOVQ  16(AX), DI
-	MOVQ  48(AX), R8
-	IMULQ R8, DI
+	IMULQ 48(AX), DI
 	SUBQ  DI, SI
 	MOVQ  64(AX), DI
 	MOVQ  24(AX), R8
-	MOVQ  56(AX), R9
-	IMULQ R9, R8
+	IMULQ 56(AX), R8
 	SUBQ  R8, DI
 	MOVQ  72(AX), R8
 	MOVQ  32(AX), R9
-	MOVQ  64(AX), R10
-	IMULQ R10, R9
+	IMULQ 64(AX), R9
 	SUBQ  R9, R8
-	MOVQ  16(AX), R9
-	CMPQ  R9, $+1
+	CMPQ  16(AX), $+1
 	JNE   endif2
 	MOVQ  40(AX), R9
 
@@ -326,8 +318,7 @@ loop5:
 	JMP     endif1
 
 endif2:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+2
+	CMPQ 16(AX), $+2
 	JNE  endif7
 	MOVQ 40(AX), R9
 
@@ -359,8 +350,7 @@ loop10:
 	JMP     endif6
 
 endif7:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+3
+	CMPQ 16(AX), $+3
 	JNE  endif12
 	MOVQ 40(AX), R9
 
@@ -396,8 +386,7 @@ loop15:
 	JMP     endif11
 
 endif12:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+4
+	CMPQ 16(AX), $+4
 	JNE  endif17
 	MOVQ 40(AX), R9
 
@@ -495,21 +484,17 @@ TEXT ·scatter1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ  48(AX), DX
 	MOVQ  56(AX), SI
 	MOVQ  16(AX), DI
-	MOVQ  48(AX), R8
-	IMULQ R8, DI
+	IMULQ 48(AX), DI
 	SUBQ  DI, SI
 	MOVQ  64(AX), DI
 	MOVQ  24(AX), R8
-	MOVQ  56(AX), R9
-	IMULQ R9, R8
+	IMULQ 56(AX), R8
 	SUBQ  R8, DI
 	MOVQ  72(AX), R8
 	MOVQ  32(AX), R9
-	MOVQ  64(AX), R10
-	IMULQ R10, R9
+	IMULQ 64(AX), R9
 	SUBQ  R9, R8
-	MOVQ  16(AX), R9
-	CMPQ  R9, $+1
+	CMPQ  16(AX), $+1
 	JNE   endif2
 	MOVQ  40(AX), R9
 
@@ -539,8 +524,7 @@ loop5:
 	JMP     endif1
 
 endif2:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+2
+	CMPQ 16(AX), $+2
 	JNE  endif7
 	MOVQ 40(AX), R9
 
@@ -572,8 +556,7 @@ loop10:
 	JMP     endif6
 
 endif7:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+3
+	CMPQ 16(AX), $+3
 	JNE  endif12
 	MOVQ 40(AX), R9
 
@@ -609,8 +592,7 @@ loop15:
 	JMP     endif11
 
 endif12:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+4
+	CMPQ 16(AX), $+4
 	JNE  endif17
 	MOVQ 40(AX), R9
 
@@ -727,10 +709,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -738,10 +718,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -753,24 +731,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func stamp4x1Of1AVX2Half(a *Walk)
@@ -813,10 +785,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -824,10 +794,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -839,24 +807,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp32x16Of1AVX2(a *Walk)
@@ -1103,7 +1065,8 @@ loop3:
 	VPUNPCKLBW  Y8, Y7, Y0
 	VPUNPCKHBW  Y8, Y7, Y8
 	MOVQ        DX, R10
-	IMUL3Q      $+8, CX, R11
+	MOVQ        CX, R11
+	SHLQ        $0x03, R11
 	ADDQ        R11, R10
 	VMOVUPS     Y6, (R10)
 	ADDQ        CX, R10
@@ -1120,10 +1083,8 @@ loop3:
 	VMOVUPS     Y0, (R10)
 	ADDQ        CX, R10
 	VMOVUPS     Y8, (R10)
-	MOVQ        40(AX), R10
-	ADDQ        R10, DX
-	MOVQ        48(AX), R10
-	ADDQ        R10, SI
+	ADDQ        40(AX), DX
+	ADDQ        48(AX), SI
 	CMPQ        R9, $+2
 	JEQ         rarely4
 
@@ -1131,10 +1092,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -1142,10 +1101,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -1157,24 +1114,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp16x16Of1AVX2Half(a *Walk)
@@ -1357,7 +1308,8 @@ loop3:
 	VPUNPCKLBW X8, X7, X0
 	VPUNPCKHBW X8, X7, X8
 	MOVQ       DX, R10
-	IMUL3Q     $+8, CX, R11
+	MOVQ       CX, R11
+	SHLQ       $0x03, R11
 	ADDQ       R11, R10
 	VMOVUPS    X6, (R10)
 	ADDQ       CX, R10
@@ -1374,10 +1326,8 @@ loop3:
 	VMOVUPS    X0, (R10)
 	ADDQ       CX, R10
 	VMOVUPS    X8, (R10)
-	MOVQ       40(AX), R10
-	ADDQ       R10, DX
-	MOVQ       48(AX), R10
-	ADDQ       R10, SI
+	ADDQ       40(AX), DX
+	ADDQ       48(AX), SI
 	CMPQ       R9, $+2
 	JEQ        rarely4
 
@@ -1385,10 +1335,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -1396,10 +1344,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -1411,24 +1357,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp8x8Of1AVX2Half(a *Walk)
@@ -1496,10 +1436,8 @@ loop3:
 	VMOVQ      X7, (R10)
 	ADDQ       CX, R10
 	VMOVQ      X0, (R10)
-	MOVQ       40(AX), R10
-	ADDQ       R10, DX
-	MOVQ       48(AX), R10
-	ADDQ       R10, SI
+	ADDQ       40(AX), DX
+	ADDQ       48(AX), SI
 	CMPQ       R9, $+2
 	JEQ        rarely4
 
@@ -1507,10 +1445,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -1518,10 +1454,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -1533,42 +1467,35 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func copy2AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·copy2AVX2(SB), NOSPLIT, $0-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x04, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+32, SI, SI
-	SUBQ   SI, DI
-	MOVQ   88(AX), SI
+	MOVQ a+0(FP), AX
+	CMPQ 56(AX), $+0
+	JNE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ $+0, DX
+	MOVQ (AX), SI
+	SARQ $0x04, SI
+	MOVQ 80(AX), DI
+	SHLQ $0x05, SI
+	SUBQ SI, DI
+	MOVQ 88(AX), SI
 
 loop3:
 	MOVQ         (AX), R8
@@ -1578,8 +1505,7 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
@@ -1637,23 +1563,23 @@ endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
-	MOVQ 8(AX), R8
-	CMPQ DX, R8
+	CMPQ DX, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x04, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+32, SI, R8
-	SUBQ   R8, DI
-	MOVQ   88(AX), R8
-	IMUL3Q $+32, SI, SI
-	SUBQ   SI, R8
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ $+0, DX
+	MOVQ (AX), SI
+	SARQ $0x04, SI
+	MOVQ 80(AX), DI
+	MOVQ SI, R8
+	SHLQ $0x05, R8
+	SUBQ R8, DI
+	MOVQ 88(AX), R8
+	SHLQ $0x05, SI
+	SUBQ SI, R8
 
 loop17:
 	MOVQ    (AX), SI
@@ -1667,8 +1593,7 @@ loop18:
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	ADDQ    $+128, CX
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely20
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -1757,8 +1682,7 @@ endif26:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop17
 
 endif1:
@@ -1810,21 +1734,17 @@ TEXT ·gather2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ  48(AX), DX
 	MOVQ  56(AX), SI
 	MOVQ  16(AX), DI
-	MOVQ  48(AX), R8
-	IMULQ R8, DI
+	IMULQ 48(AX), DI
 	SUBQ  DI, SI
 	MOVQ  64(AX), DI
 	MOVQ  24(AX), R8
-	MOVQ  56(AX), R9
-	IMULQ R9, R8
+	IMULQ 56(AX), R8
 	SUBQ  R8, DI
 	MOVQ  72(AX), R8
 	MOVQ  32(AX), R9
-	MOVQ  64(AX), R10
-	IMULQ R10, R9
+	IMULQ 64(AX), R9
 	SUBQ  R9, R8
-	MOVQ  16(AX), R9
-	CMPQ  R9, $+1
+	CMPQ  16(AX), $+1
 	JNE   endif2
 	MOVQ  40(AX), R9
 
@@ -1854,8 +1774,7 @@ loop5:
 	JMP     endif1
 
 endif2:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+2
+	CMPQ 16(AX), $+2
 	JNE  endif7
 	MOVQ 40(AX), R9
 
@@ -1887,8 +1806,7 @@ loop10:
 	JMP     endif6
 
 endif7:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+3
+	CMPQ 16(AX), $+3
 	JNE  endif12
 	MOVQ 40(AX), R9
 
@@ -1924,8 +1842,7 @@ loop15:
 	JMP     endif11
 
 endif12:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+4
+	CMPQ 16(AX), $+4
 	JNE  endif17
 	MOVQ 40(AX), R9
 
@@ -2023,21 +1940,17 @@ TEXT ·scatter2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ  48(AX), DX
 	MOVQ  56(AX), SI
 	MOVQ  16(AX), DI
-	MOVQ  48(AX), R8
-	IMULQ R8, DI
+	IMULQ 48(AX), DI
 	SUBQ  DI, SI
 	MOVQ  64(AX), DI
 	MOVQ  24(AX), R8
-	MOVQ  56(AX), R9
-	IMULQ R9, R8
+	IMULQ 56(AX), R8
 	SUBQ  R8, DI
 	MOVQ  72(AX), R8
 	MOVQ  32(AX), R9
-	MOVQ  64(AX), R10
-	IMULQ R10, R9
+	IMULQ 64(AX), R9
 	SUBQ  R9, R8
-	MOVQ  16(AX), R9
-	CMPQ  R9, $+1
+	CMPQ  16(AX), $+1
 	JNE   endif2
 	MOVQ  40(AX), R9
 
@@ -2067,8 +1980,7 @@ loop5:
 	JMP     endif1
 
 endif2:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+2
+	CMPQ 16(AX), $+2
 	JNE  endif7
 	MOVQ 40(AX), R9
 
@@ -2100,8 +2012,7 @@ loop10:
 	JMP     endif6
 
 endif7:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+3
+	CMPQ 16(AX), $+3
 	JNE  endif12
 	MOVQ 40(AX), R9
 
@@ -2137,8 +2048,7 @@ loop15:
 	JMP     endif11
 
 endif12:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+4
+	CMPQ 16(AX), $+4
 	JNE  endif17
 	MOVQ 40(AX), R9
 
@@ -2255,10 +2165,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -2266,10 +2174,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -2281,24 +2187,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func stamp4x1Of2AVX2Half(a *Walk)
@@ -2341,10 +2241,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -2352,10 +2250,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -2367,24 +2263,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp16x8Of2AVX2(a *Walk)
@@ -2481,10 +2371,8 @@ loop3:
 	VMOVUPS     Y2, (R10)
 	ADDQ        CX, R10
 	VMOVUPS     Y7, (R10)
-	MOVQ        40(AX), R10
-	ADDQ        R10, DX
-	MOVQ        48(AX), R10
-	ADDQ        R10, SI
+	ADDQ        40(AX), DX
+	ADDQ        48(AX), SI
 	CMPQ        R9, $+2
 	JEQ         rarely4
 
@@ -2492,10 +2380,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -2503,10 +2389,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -2518,24 +2402,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp8x8Of2AVX2Half(a *Walk)
@@ -2616,10 +2494,8 @@ loop3:
 	VMOVUPS    X2, (R10)
 	ADDQ       CX, R10
 	VMOVUPS    X7, (R10)
-	MOVQ       40(AX), R10
-	ADDQ       R10, DX
-	MOVQ       48(AX), R10
-	ADDQ       R10, SI
+	ADDQ       40(AX), DX
+	ADDQ       48(AX), SI
 	CMPQ       R9, $+2
 	JEQ        rarely4
 
@@ -2627,10 +2503,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -2638,10 +2512,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -2653,24 +2525,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp4x4Of2AVX2Half(a *Walk)
@@ -2712,10 +2578,8 @@ loop3:
 	VMOVQ      X3, (R10)
 	ADDQ       CX, R10
 	VMOVQ      X0, (R10)
-	MOVQ       40(AX), R10
-	ADDQ       R10, DX
-	MOVQ       48(AX), R10
-	ADDQ       R10, SI
+	ADDQ       40(AX), DX
+	ADDQ       48(AX), SI
 	CMPQ       R9, $+2
 	JEQ        rarely4
 
@@ -2723,10 +2587,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -2734,10 +2596,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -2749,42 +2609,35 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func copy4AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·copy4AVX2(SB), NOSPLIT, $0-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x03, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+32, SI, SI
-	SUBQ   SI, DI
-	MOVQ   88(AX), SI
+	MOVQ a+0(FP), AX
+	CMPQ 56(AX), $+0
+	JNE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ $+0, DX
+	MOVQ (AX), SI
+	SARQ $0x03, SI
+	MOVQ 80(AX), DI
+	SHLQ $0x05, SI
+	SUBQ SI, DI
+	MOVQ 88(AX), SI
 
 loop3:
 	MOVQ         (AX), R8
@@ -2794,8 +2647,7 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
@@ -2832,23 +2684,23 @@ endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
-	MOVQ 8(AX), R8
-	CMPQ DX, R8
+	CMPQ DX, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x03, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+32, SI, R8
-	SUBQ   R8, DI
-	MOVQ   88(AX), R8
-	IMUL3Q $+32, SI, SI
-	SUBQ   SI, R8
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ $+0, DX
+	MOVQ (AX), SI
+	SARQ $0x03, SI
+	MOVQ 80(AX), DI
+	MOVQ SI, R8
+	SHLQ $0x05, R8
+	SUBQ R8, DI
+	MOVQ 88(AX), R8
+	SHLQ $0x05, SI
+	SUBQ SI, R8
 
 loop13:
 	MOVQ    (AX), SI
@@ -2862,8 +2714,7 @@ loop14:
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	ADDQ    $+128, CX
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely16
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -2903,8 +2754,7 @@ endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -2962,21 +2812,17 @@ TEXT ·gather4AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ  48(AX), DX
 	MOVQ  56(AX), SI
 	MOVQ  16(AX), DI
-	MOVQ  48(AX), R8
-	IMULQ R8, DI
+	IMULQ 48(AX), DI
 	SUBQ  DI, SI
 	MOVQ  64(AX), DI
 	MOVQ  24(AX), R8
-	MOVQ  56(AX), R9
-	IMULQ R9, R8
+	IMULQ 56(AX), R8
 	SUBQ  R8, DI
 	MOVQ  72(AX), R8
 	MOVQ  32(AX), R9
-	MOVQ  64(AX), R10
-	IMULQ R10, R9
+	IMULQ 64(AX), R9
 	SUBQ  R9, R8
-	MOVQ  16(AX), R9
-	CMPQ  R9, $+1
+	CMPQ  16(AX), $+1
 	JNE   endif2
 	MOVQ  40(AX), R9
 
@@ -3006,8 +2852,7 @@ loop5:
 	JMP  endif1
 
 endif2:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+2
+	CMPQ 16(AX), $+2
 	JNE  endif7
 	MOVQ 40(AX), R9
 
@@ -3039,8 +2884,7 @@ loop10:
 	JMP  endif6
 
 endif7:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+3
+	CMPQ 16(AX), $+3
 	JNE  endif12
 	MOVQ 40(AX), R9
 
@@ -3076,8 +2920,7 @@ loop15:
 	JMP  endif11
 
 endif12:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+4
+	CMPQ 16(AX), $+4
 	JNE  endif17
 	MOVQ 40(AX), R9
 
@@ -3175,21 +3018,17 @@ TEXT ·scatter4AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ  48(AX), DX
 	MOVQ  56(AX), SI
 	MOVQ  16(AX), DI
-	MOVQ  48(AX), R8
-	IMULQ R8, DI
+	IMULQ 48(AX), DI
 	SUBQ  DI, SI
 	MOVQ  64(AX), DI
 	MOVQ  24(AX), R8
-	MOVQ  56(AX), R9
-	IMULQ R9, R8
+	IMULQ 56(AX), R8
 	SUBQ  R8, DI
 	MOVQ  72(AX), R8
 	MOVQ  32(AX), R9
-	MOVQ  64(AX), R10
-	IMULQ R10, R9
+	IMULQ 64(AX), R9
 	SUBQ  R9, R8
-	MOVQ  16(AX), R9
-	CMPQ  R9, $+1
+	CMPQ  16(AX), $+1
 	JNE   endif2
 	MOVQ  40(AX), R9
 
@@ -3219,8 +3058,7 @@ loop5:
 	JMP  endif1
 
 endif2:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+2
+	CMPQ 16(AX), $+2
 	JNE  endif7
 	MOVQ 40(AX), R9
 
@@ -3252,8 +3090,7 @@ loop10:
 	JMP  endif6
 
 endif7:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+3
+	CMPQ 16(AX), $+3
 	JNE  endif12
 	MOVQ 40(AX), R9
 
@@ -3289,8 +3126,7 @@ loop15:
 	JMP  endif11
 
 endif12:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+4
+	CMPQ 16(AX), $+4
 	JNE  endif17
 	MOVQ 40(AX), R9
 
@@ -3407,10 +3243,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -3418,10 +3252,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -3433,24 +3265,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func stamp4x1Of4AVX2Half(a *Walk)
@@ -3493,10 +3319,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -3504,10 +3328,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -3519,24 +3341,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp8x8Of4AVX2(a *Walk)
@@ -3616,10 +3432,8 @@ loop3:
 	VMOVUPS    Y6, (R10)
 	ADDQ       CX, R10
 	VMOVUPS    Y7, (R10)
-	MOVQ       40(AX), R10
-	ADDQ       R10, DX
-	MOVQ       48(AX), R10
-	ADDQ       R10, SI
+	ADDQ       40(AX), DX
+	ADDQ       48(AX), SI
 	CMPQ       R9, $+2
 	JEQ        rarely4
 
@@ -3627,10 +3441,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -3638,10 +3450,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -3653,24 +3463,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp8x4Of4AVX2(a *Walk)
@@ -3725,10 +3529,8 @@ loop3:
 	VMOVUPS     Y2, (R10)
 	ADDQ        CX, R10
 	VMOVUPS     Y3, (R10)
-	MOVQ        40(AX), R10
-	ADDQ        R10, DX
-	MOVQ        48(AX), R10
-	ADDQ        R10, SI
+	ADDQ        40(AX), DX
+	ADDQ        48(AX), SI
 	CMPQ        R9, $+2
 	JEQ         rarely4
 
@@ -3736,10 +3538,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -3747,10 +3547,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -3762,24 +3560,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp4x4Of4AVX2Half(a *Walk)
@@ -3826,10 +3618,8 @@ loop3:
 	VMOVUPS    X2, (R10)
 	ADDQ       CX, R10
 	VMOVUPS    X3, (R10)
-	MOVQ       40(AX), R10
-	ADDQ       R10, DX
-	MOVQ       48(AX), R10
-	ADDQ       R10, SI
+	ADDQ       40(AX), DX
+	ADDQ       48(AX), SI
 	CMPQ       R9, $+2
 	JEQ        rarely4
 
@@ -3837,10 +3627,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -3848,10 +3636,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -3863,42 +3649,35 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func copy8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·copy8AVX2(SB), NOSPLIT, $0-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x02, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+32, SI, SI
-	SUBQ   SI, DI
-	MOVQ   88(AX), SI
+	MOVQ a+0(FP), AX
+	CMPQ 56(AX), $+0
+	JNE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ $+0, DX
+	MOVQ (AX), SI
+	SARQ $0x02, SI
+	MOVQ 80(AX), DI
+	SHLQ $0x05, SI
+	SUBQ SI, DI
+	MOVQ 88(AX), SI
 
 loop3:
 	MOVQ         (AX), R8
@@ -3908,8 +3687,7 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
@@ -3946,23 +3724,23 @@ endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
-	MOVQ 8(AX), R8
-	CMPQ DX, R8
+	CMPQ DX, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x02, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+32, SI, R8
-	SUBQ   R8, DI
-	MOVQ   88(AX), R8
-	IMUL3Q $+32, SI, SI
-	SUBQ   SI, R8
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ $+0, DX
+	MOVQ (AX), SI
+	SARQ $0x02, SI
+	MOVQ 80(AX), DI
+	MOVQ SI, R8
+	SHLQ $0x05, R8
+	SUBQ R8, DI
+	MOVQ 88(AX), R8
+	SHLQ $0x05, SI
+	SUBQ SI, R8
 
 loop13:
 	MOVQ    (AX), SI
@@ -3976,8 +3754,7 @@ loop14:
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	ADDQ    $+128, CX
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely16
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -4017,8 +3794,7 @@ endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -4076,21 +3852,17 @@ TEXT ·gather8AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ  48(AX), DX
 	MOVQ  56(AX), SI
 	MOVQ  16(AX), DI
-	MOVQ  48(AX), R8
-	IMULQ R8, DI
+	IMULQ 48(AX), DI
 	SUBQ  DI, SI
 	MOVQ  64(AX), DI
 	MOVQ  24(AX), R8
-	MOVQ  56(AX), R9
-	IMULQ R9, R8
+	IMULQ 56(AX), R8
 	SUBQ  R8, DI
 	MOVQ  72(AX), R8
 	MOVQ  32(AX), R9
-	MOVQ  64(AX), R10
-	IMULQ R10, R9
+	IMULQ 64(AX), R9
 	SUBQ  R9, R8
-	MOVQ  16(AX), R9
-	CMPQ  R9, $+1
+	CMPQ  16(AX), $+1
 	JNE   endif2
 	MOVQ  40(AX), R9
 
@@ -4120,8 +3892,7 @@ loop5:
 	JMP  endif1
 
 endif2:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+2
+	CMPQ 16(AX), $+2
 	JNE  endif7
 	MOVQ 40(AX), R9
 
@@ -4153,8 +3924,7 @@ loop10:
 	JMP  endif6
 
 endif7:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+3
+	CMPQ 16(AX), $+3
 	JNE  endif12
 	MOVQ 40(AX), R9
 
@@ -4190,8 +3960,7 @@ loop15:
 	JMP  endif11
 
 endif12:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+4
+	CMPQ 16(AX), $+4
 	JNE  endif17
 	MOVQ 40(AX), R9
 
@@ -4289,21 +4058,17 @@ TEXT ·scatter8AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ  48(AX), DX
 	MOVQ  56(AX), SI
 	MOVQ  16(AX), DI
-	MOVQ  48(AX), R8
-	IMULQ R8, DI
+	IMULQ 48(AX), DI
 	SUBQ  DI, SI
 	MOVQ  64(AX), DI
 	MOVQ  24(AX), R8
-	MOVQ  56(AX), R9
-	IMULQ R9, R8
+	IMULQ 56(AX), R8
 	SUBQ  R8, DI
 	MOVQ  72(AX), R8
 	MOVQ  32(AX), R9
-	MOVQ  64(AX), R10
-	IMULQ R10, R9
+	IMULQ 64(AX), R9
 	SUBQ  R9, R8
-	MOVQ  16(AX), R9
-	CMPQ  R9, $+1
+	CMPQ  16(AX), $+1
 	JNE   endif2
 	MOVQ  40(AX), R9
 
@@ -4333,8 +4098,7 @@ loop5:
 	JMP  endif1
 
 endif2:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+2
+	CMPQ 16(AX), $+2
 	JNE  endif7
 	MOVQ 40(AX), R9
 
@@ -4366,8 +4130,7 @@ loop10:
 	JMP  endif6
 
 endif7:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+3
+	CMPQ 16(AX), $+3
 	JNE  endif12
 	MOVQ 40(AX), R9
 
@@ -4403,8 +4166,7 @@ loop15:
 	JMP  endif11
 
 endif12:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+4
+	CMPQ 16(AX), $+4
 	JNE  endif17
 	MOVQ 40(AX), R9
 
@@ -4521,10 +4283,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -4532,10 +4292,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -4547,24 +4305,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func stamp4x1Of8AVX2Half(a *Walk)
@@ -4607,10 +4359,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -4618,10 +4368,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -4633,24 +4381,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp4x4Of8AVX2(a *Walk)
@@ -4694,10 +4436,8 @@ loop3:
 	VMOVUPS     Y4, (R10)
 	ADDQ        CX, R10
 	VMOVUPS     Y3, (R10)
-	MOVQ        40(AX), R10
-	ADDQ        R10, DX
-	MOVQ        48(AX), R10
-	ADDQ        R10, SI
+	ADDQ        40(AX), DX
+	ADDQ        48(AX), SI
 	CMPQ        R9, $+2
 	JEQ         rarely4
 
@@ -4705,10 +4445,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -4716,10 +4454,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -4731,24 +4467,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp4x2Of8AVX2(a *Walk)
@@ -4782,10 +4512,8 @@ loop3:
 	VMOVUPS     Y2, (R10)
 	ADDQ        CX, R10
 	VMOVUPS     Y1, (R10)
-	MOVQ        40(AX), R10
-	ADDQ        R10, DX
-	MOVQ        48(AX), R10
-	ADDQ        R10, SI
+	ADDQ        40(AX), DX
+	ADDQ        48(AX), SI
 	CMPQ        R9, $+2
 	JEQ         rarely4
 
@@ -4793,10 +4521,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -4804,10 +4530,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -4819,24 +4543,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func stamp2x2Of8AVX2Half(a *Walk)
@@ -4866,10 +4584,8 @@ loop3:
 	VMOVUPS     X2, (R10)
 	ADDQ        CX, R10
 	VMOVUPS     X1, (R10)
-	MOVQ        40(AX), R10
-	ADDQ        R10, DX
-	MOVQ        48(AX), R10
-	ADDQ        R10, SI
+	ADDQ        40(AX), DX
+	ADDQ        48(AX), SI
 	CMPQ        R9, $+2
 	JEQ         rarely4
 
@@ -4877,10 +4593,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -4888,10 +4602,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -4903,43 +4615,36 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func copy16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·copy16AVX2(SB), NOSPLIT, $0-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SHLQ   $0x01, SI
-	SARQ   $0x02, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+32, SI, SI
-	SUBQ   SI, DI
-	MOVQ   88(AX), SI
+	MOVQ a+0(FP), AX
+	CMPQ 56(AX), $+0
+	JNE  endif2
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ $+0, DX
+	MOVQ (AX), SI
+	SHLQ $0x01, SI
+	SARQ $0x02, SI
+	MOVQ 80(AX), DI
+	SHLQ $0x05, SI
+	SUBQ SI, DI
+	MOVQ 88(AX), SI
 
 loop3:
 	MOVQ           (AX), R8
@@ -4950,8 +4655,7 @@ loop3:
 	PCALIGN        $0x40
 
 loop4:
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
@@ -4988,24 +4692,24 @@ endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
-	MOVQ 8(AX), R8
-	CMPQ DX, R8
+	CMPQ DX, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SHLQ   $0x01, SI
-	SARQ   $0x02, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+32, SI, R8
-	SUBQ   R8, DI
-	MOVQ   88(AX), R8
-	IMUL3Q $+32, SI, SI
-	SUBQ   SI, R8
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), CX
+	MOVQ $+0, DX
+	MOVQ (AX), SI
+	SHLQ $0x01, SI
+	SARQ $0x02, SI
+	MOVQ 80(AX), DI
+	MOVQ SI, R8
+	SHLQ $0x05, R8
+	SUBQ R8, DI
+	MOVQ 88(AX), R8
+	SHLQ $0x05, SI
+	SUBQ SI, R8
 
 loop13:
 	MOVQ    (AX), SI
@@ -5020,8 +4724,7 @@ loop14:
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	ADDQ    $+128, CX
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely16
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
@@ -5061,8 +4764,7 @@ endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -5114,21 +4816,17 @@ TEXT ·gather16AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ  48(AX), DX
 	MOVQ  56(AX), SI
 	MOVQ  16(AX), DI
-	MOVQ  48(AX), R8
-	IMULQ R8, DI
+	IMULQ 48(AX), DI
 	SUBQ  DI, SI
 	MOVQ  64(AX), DI
 	MOVQ  24(AX), R8
-	MOVQ  56(AX), R9
-	IMULQ R9, R8
+	IMULQ 56(AX), R8
 	SUBQ  R8, DI
 	MOVQ  72(AX), R8
 	MOVQ  32(AX), R9
-	MOVQ  64(AX), R10
-	IMULQ R10, R9
+	IMULQ 64(AX), R9
 	SUBQ  R9, R8
-	MOVQ  16(AX), R9
-	CMPQ  R9, $+1
+	CMPQ  16(AX), $+1
 	JNE   endif2
 	MOVQ  40(AX), R9
 
@@ -5158,8 +4856,7 @@ loop5:
 	JMP     endif1
 
 endif2:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+2
+	CMPQ 16(AX), $+2
 	JNE  endif7
 	MOVQ 40(AX), R9
 
@@ -5191,8 +4888,7 @@ loop10:
 	JMP     endif6
 
 endif7:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+3
+	CMPQ 16(AX), $+3
 	JNE  endif12
 	MOVQ 40(AX), R9
 
@@ -5228,8 +4924,7 @@ loop15:
 	JMP     endif11
 
 endif12:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+4
+	CMPQ 16(AX), $+4
 	JNE  endif17
 	MOVQ 40(AX), R9
 
@@ -5327,21 +5022,17 @@ TEXT ·scatter16AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ  48(AX), DX
 	MOVQ  56(AX), SI
 	MOVQ  16(AX), DI
-	MOVQ  48(AX), R8
-	IMULQ R8, DI
+	IMULQ 48(AX), DI
 	SUBQ  DI, SI
 	MOVQ  64(AX), DI
 	MOVQ  24(AX), R8
-	MOVQ  56(AX), R9
-	IMULQ R9, R8
+	IMULQ 56(AX), R8
 	SUBQ  R8, DI
 	MOVQ  72(AX), R8
 	MOVQ  32(AX), R9
-	MOVQ  64(AX), R10
-	IMULQ R10, R9
+	IMULQ 64(AX), R9
 	SUBQ  R9, R8
-	MOVQ  16(AX), R9
-	CMPQ  R9, $+1
+	CMPQ  16(AX), $+1
 	JNE   endif2
 	MOVQ  40(AX), R9
 
@@ -5371,8 +5062,7 @@ loop5:
 	JMP     endif1
 
 endif2:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+2
+	CMPQ 16(AX), $+2
 	JNE  endif7
 	MOVQ 40(AX), R9
 
@@ -5404,8 +5094,7 @@ loop10:
 	JMP     endif6
 
 endif7:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+3
+	CMPQ 16(AX), $+3
 	JNE  endif12
 	MOVQ 40(AX), R9
 
@@ -5441,8 +5130,7 @@ loop15:
 	JMP     endif11
 
 endif12:
-	MOVQ 16(AX), R9
-	CMPQ R9, $+4
+	CMPQ 16(AX), $+4
 	JNE  endif17
 	MOVQ 40(AX), R9
 
@@ -5559,10 +5247,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -5570,10 +5256,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -5585,24 +5269,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func stamp4x1Of16AVX2Half(a *Walk)
@@ -5645,10 +5323,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -5656,10 +5332,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -5671,24 +5345,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func copyLongAVX2(a *Args)
@@ -5701,15 +5369,12 @@ TEXT ·copyLongAVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    80(AX), DX
 	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	ADDQ    16(AX), DX
 	MOVQ    88(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	MOVQ    (AX), DI
-	MOVQ    48(AX), R8
-	IMULQ   R8, DI
+	IMULQ   48(AX), DI
 	MOVQ    DX, R8
 	SUBQ    SI, R8
 	TESTQ   $+63, R8
@@ -5899,10 +5564,8 @@ endif5:
 	ADDQ $-1, R12
 	CMPQ R12, $+0
 	JGT  loop3
-	MOVQ 56(AX), R12
-	ADDQ R12, SI
-	MOVQ 64(AX), R12
-	ADDQ R12, DI
+	ADDQ 56(AX), SI
+	ADDQ 64(AX), DI
 	CMPQ R11, $+2
 	JEQ  rarely6
 
@@ -5910,10 +5573,8 @@ endif7:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop2
-	MOVQ 72(AX), R11
-	ADDQ R11, SI
-	MOVQ 80(AX), R11
-	ADDQ R11, DI
+	ADDQ 72(AX), SI
+	ADDQ 80(AX), DI
 	CMPQ R10, $+2
 	JEQ  rarely8
 
@@ -5925,24 +5586,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R13
-	ADDQ R13, SI
-	MOVQ 96(AX), R13
-	ADDQ R13, DI
+	ADDQ 88(AX), SI
+	ADDQ 96(AX), DI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R12
-	ADDQ R12, SI
-	MOVQ 112(AX), R12
-	ADDQ R12, DI
+	ADDQ 104(AX), SI
+	ADDQ 112(AX), DI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R11
-	ADDQ R11, SI
-	MOVQ 128(AX), R11
-	ADDQ R11, DI
+	ADDQ 120(AX), SI
+	ADDQ 128(AX), DI
 	JMP  endif9
 
 DATA bits_0f0f0f0f<>+0(SB)/4, $0x0f0f0f0f
@@ -5991,10 +5646,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -6002,10 +5655,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -6017,24 +5668,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func shuffle3x3Of1AVX2Half(a *ShuffleArgs)
@@ -6107,10 +5752,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -6118,10 +5761,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -6133,24 +5774,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 DATA bits_01010101<>+0(SB)/4, $0x01010101
@@ -6194,10 +5829,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -6205,10 +5838,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -6220,24 +5851,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle2x2Of1AVX2Half(a *ShuffleArgs)
@@ -6289,10 +5914,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -6300,10 +5923,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -6315,24 +5936,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle2x4Of1AVX2Half(a *ShuffleArgs)
@@ -6402,10 +6017,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -6413,10 +6026,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -6428,24 +6039,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 DATA bits_02020202<>+0(SB)/4, $0x02020202
@@ -6484,10 +6089,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -6495,10 +6098,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -6510,24 +6111,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x2Of1AVX2Half(a *ShuffleArgs)
@@ -6570,10 +6165,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -6581,10 +6174,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -6596,24 +6187,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x3Of1AVX2Half(a *ShuffleArgs)
@@ -6662,10 +6247,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -6673,10 +6256,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -6688,24 +6269,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x4Of1AVX2Half(a *ShuffleArgs)
@@ -6760,10 +6335,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -6771,10 +6344,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -6786,24 +6357,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x6Of1AVX2Half(a *ShuffleArgs)
@@ -6870,10 +6435,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -6881,10 +6444,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -6896,24 +6457,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 DATA bits_03030303<>+0(SB)/4, $0x03030303
@@ -6998,10 +6553,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -7009,10 +6562,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -7024,24 +6575,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 DATA bits_05050505<>+0(SB)/4, $0x05050505
@@ -7098,10 +6643,8 @@ endif5:
 	ADDQ $-1, R12
 	CMPQ R12, $+0
 	JGT  loop3
-	MOVQ 56(AX), R12
-	ADDQ R12, SI
-	MOVQ 64(AX), R12
-	ADDQ R12, DI
+	ADDQ 56(AX), SI
+	ADDQ 64(AX), DI
 	CMPQ R11, $+2
 	JEQ  rarely6
 
@@ -7109,10 +6652,8 @@ endif7:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop2
-	MOVQ 72(AX), R11
-	ADDQ R11, SI
-	MOVQ 80(AX), R11
-	ADDQ R11, DI
+	ADDQ 72(AX), SI
+	ADDQ 80(AX), DI
 	CMPQ R10, $+2
 	JEQ  rarely8
 
@@ -7124,24 +6665,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R13
-	ADDQ R13, SI
-	MOVQ 96(AX), R13
-	ADDQ R13, DI
+	ADDQ 88(AX), SI
+	ADDQ 96(AX), DI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R12
-	ADDQ R12, SI
-	MOVQ 112(AX), R12
-	ADDQ R12, DI
+	ADDQ 104(AX), SI
+	ADDQ 112(AX), DI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R11
-	ADDQ R11, SI
-	MOVQ 128(AX), R11
-	ADDQ R11, DI
+	ADDQ 120(AX), SI
+	ADDQ 128(AX), DI
 	JMP  endif9
 
 DATA bits_00000007<>+0(SB)/4, $0x00000007
@@ -7190,10 +6725,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -7201,10 +6734,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -7216,24 +6747,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func shuffle3x3Of4AVX2(a *ShuffleArgs)
@@ -7306,10 +6831,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -7317,10 +6840,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -7332,24 +6853,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 DATA bits_00000001<>+0(SB)/4, $0x00000001
@@ -7393,10 +6908,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -7404,10 +6917,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -7419,24 +6930,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle2x2Of4AVX2(a *ShuffleArgs)
@@ -7488,10 +6993,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -7499,10 +7002,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -7514,24 +7015,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle2x4Of4AVX2(a *ShuffleArgs)
@@ -7601,10 +7096,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -7612,10 +7105,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -7627,24 +7118,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 DATA bits_00000002<>+0(SB)/4, $0x00000002
@@ -7683,10 +7168,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -7694,10 +7177,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -7709,24 +7190,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x2Of4AVX2(a *ShuffleArgs)
@@ -7769,10 +7244,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -7780,10 +7253,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -7795,24 +7266,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x3Of4AVX2(a *ShuffleArgs)
@@ -7861,10 +7326,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -7872,10 +7335,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -7887,24 +7348,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x4Of4AVX2(a *ShuffleArgs)
@@ -7959,10 +7414,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -7970,10 +7423,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -7985,24 +7436,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x6Of4AVX2(a *ShuffleArgs)
@@ -8069,10 +7514,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -8080,10 +7523,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -8095,24 +7536,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 DATA bits_00000003<>+0(SB)/4, $0x00000003
@@ -8197,10 +7632,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -8208,10 +7641,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -8223,24 +7654,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 DATA bits_00000005<>+0(SB)/4, $0x00000005
@@ -8252,24 +7677,23 @@ GLOBL bits_00000006<>(SB), RODATA|NOPTR, $4
 // func copy1AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·copy1AVX512(SB), NOSPLIT, $0-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   (AX), DX
-	ANDQ   $+63, DX
-	MOVQ   $-1, SI
-	BZHIQ  DX, SI, DX
-	KMOVQ  DX, K1
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x06, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+64, SI, SI
-	SUBQ   SI, DI
-	MOVQ   88(AX), SI
+	MOVQ  a+0(FP), AX
+	CMPQ  56(AX), $+0
+	JNE   endif2
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  (AX), DX
+	ANDQ  $+63, DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  $+0, DX
+	MOVQ  (AX), SI
+	SARQ  $0x06, SI
+	MOVQ  80(AX), DI
+	SHLQ  $0x06, SI
+	SUBQ  SI, DI
+	MOVQ  88(AX), SI
 
 loop3:
 	MOVQ         (AX), R8
@@ -8279,8 +7703,7 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
@@ -8313,28 +7736,28 @@ endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
-	MOVQ 8(AX), R8
-	CMPQ DX, R8
+	CMPQ DX, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   (AX), DX
-	ANDQ   $+63, DX
-	MOVQ   $-1, SI
-	BZHIQ  DX, SI, DX
-	KMOVQ  DX, K1
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x06, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+64, SI, R8
-	SUBQ   R8, DI
-	MOVQ   88(AX), R8
-	IMUL3Q $+64, SI, SI
-	SUBQ   SI, R8
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  (AX), DX
+	ANDQ  $+63, DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  $+0, DX
+	MOVQ  (AX), SI
+	SARQ  $0x06, SI
+	MOVQ  80(AX), DI
+	MOVQ  SI, R8
+	SHLQ  $0x06, R8
+	SUBQ  R8, DI
+	MOVQ  88(AX), R8
+	SHLQ  $0x06, SI
+	SUBQ  SI, R8
 
 loop13:
 	MOVQ    (AX), SI
@@ -8348,8 +7771,7 @@ loop14:
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	ADDQ    $+256, CX
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely16
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -8385,8 +7807,7 @@ endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -8650,8 +8071,7 @@ loop3:
 	MOVQ         DX, R10
 	MOVQ         R10, R11
 	ORQ          CX, R11
-	MOVQ         168(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         168(AX), $+0
 	JNE          rarely4
 	VMOVUPS      Z11, (R10)
 	ADDQ         CX, R10
@@ -8686,10 +8106,8 @@ loop3:
 	VMOVUPS      Z15, (R10)
 
 endif5:
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	MOVQ 48(AX), R10
-	ADDQ R10, SI
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -8697,10 +8115,8 @@ endif9:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely10
 
@@ -8708,10 +8124,8 @@ endif11:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely12
 
@@ -8795,47 +8209,40 @@ endif6:
 	JMP endif5
 
 rarely8:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif9
 
 rarely10:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif11
 
 rarely12:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif13
 
 // func copy2AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·copy2AVX512(SB), NOSPLIT, $0-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   (AX), DX
-	ANDQ   $+31, DX
-	MOVQ   $-1, SI
-	BZHIQ  DX, SI, DX
-	KMOVQ  DX, K1
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x05, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+64, SI, SI
-	SUBQ   SI, DI
-	MOVQ   88(AX), SI
+	MOVQ  a+0(FP), AX
+	CMPQ  56(AX), $+0
+	JNE   endif2
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  (AX), DX
+	ANDQ  $+31, DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  $+0, DX
+	MOVQ  (AX), SI
+	SARQ  $0x05, SI
+	MOVQ  80(AX), DI
+	SHLQ  $0x06, SI
+	SUBQ  SI, DI
+	MOVQ  88(AX), SI
 
 loop3:
 	MOVQ         (AX), R8
@@ -8845,8 +8252,7 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
@@ -8879,28 +8285,28 @@ endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
-	MOVQ 8(AX), R8
-	CMPQ DX, R8
+	CMPQ DX, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   (AX), DX
-	ANDQ   $+31, DX
-	MOVQ   $-1, SI
-	BZHIQ  DX, SI, DX
-	KMOVQ  DX, K1
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x05, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+64, SI, R8
-	SUBQ   R8, DI
-	MOVQ   88(AX), R8
-	IMUL3Q $+64, SI, SI
-	SUBQ   SI, R8
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  (AX), DX
+	ANDQ  $+31, DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  $+0, DX
+	MOVQ  (AX), SI
+	SARQ  $0x05, SI
+	MOVQ  80(AX), DI
+	MOVQ  SI, R8
+	SHLQ  $0x06, R8
+	SUBQ  R8, DI
+	MOVQ  88(AX), R8
+	SHLQ  $0x06, SI
+	SUBQ  SI, R8
 
 loop13:
 	MOVQ    (AX), SI
@@ -8914,8 +8320,7 @@ loop14:
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	ADDQ    $+256, CX
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely16
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -8951,8 +8356,7 @@ endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -9151,8 +8555,7 @@ loop3:
 	MOVQ         DX, R10
 	MOVQ         R10, R11
 	ORQ          CX, R11
-	MOVQ         168(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         168(AX), $+0
 	JNE          rarely4
 	VMOVUPS      Z13, (R10)
 	ADDQ         CX, R10
@@ -9187,10 +8590,8 @@ loop3:
 	VMOVUPS      Z15, (R10)
 
 endif5:
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	MOVQ 48(AX), R10
-	ADDQ R10, SI
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -9198,10 +8599,8 @@ endif9:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely10
 
@@ -9209,10 +8608,8 @@ endif11:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely12
 
@@ -9296,24 +8693,18 @@ endif6:
 	JMP endif5
 
 rarely8:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif9
 
 rarely10:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif11
 
 rarely12:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif13
 
 // func stamp32x8Of2AVX512(a *Walk)
@@ -9429,8 +8820,7 @@ loop3:
 	MOVQ         DX, R10
 	MOVQ         R10, R11
 	ORQ          CX, R11
-	MOVQ         168(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         168(AX), $+0
 	JNE          rarely4
 	VMOVUPS      Z3, (R10)
 	ADDQ         CX, R10
@@ -9449,10 +8839,8 @@ loop3:
 	VMOVUPS      Z7, (R10)
 
 endif5:
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	MOVQ 48(AX), R10
-	ADDQ R10, SI
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -9460,10 +8848,8 @@ endif9:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely10
 
@@ -9471,10 +8857,8 @@ endif11:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely12
 
@@ -9526,47 +8910,40 @@ endif6:
 	JMP endif5
 
 rarely8:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif9
 
 rarely10:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif11
 
 rarely12:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif13
 
 // func copy4AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·copy4AVX512(SB), NOSPLIT, $0-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   (AX), DX
-	ANDQ   $+15, DX
-	MOVQ   $-1, SI
-	BZHIQ  DX, SI, DX
-	KMOVQ  DX, K1
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x04, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+64, SI, SI
-	SUBQ   SI, DI
-	MOVQ   88(AX), SI
+	MOVQ  a+0(FP), AX
+	CMPQ  56(AX), $+0
+	JNE   endif2
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  (AX), DX
+	ANDQ  $+15, DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  $+0, DX
+	MOVQ  (AX), SI
+	SARQ  $0x04, SI
+	MOVQ  80(AX), DI
+	SHLQ  $0x06, SI
+	SUBQ  SI, DI
+	MOVQ  88(AX), SI
 
 loop3:
 	MOVQ         (AX), R8
@@ -9576,8 +8953,7 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
@@ -9610,28 +8986,28 @@ endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
-	MOVQ 8(AX), R8
-	CMPQ DX, R8
+	CMPQ DX, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   (AX), DX
-	ANDQ   $+15, DX
-	MOVQ   $-1, SI
-	BZHIQ  DX, SI, DX
-	KMOVQ  DX, K1
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x04, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+64, SI, R8
-	SUBQ   R8, DI
-	MOVQ   88(AX), R8
-	IMUL3Q $+64, SI, SI
-	SUBQ   SI, R8
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  (AX), DX
+	ANDQ  $+15, DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  $+0, DX
+	MOVQ  (AX), SI
+	SARQ  $0x04, SI
+	MOVQ  80(AX), DI
+	MOVQ  SI, R8
+	SHLQ  $0x06, R8
+	SUBQ  R8, DI
+	MOVQ  88(AX), R8
+	SHLQ  $0x06, SI
+	SUBQ  SI, R8
 
 loop13:
 	MOVQ    (AX), SI
@@ -9645,8 +9021,7 @@ loop14:
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	ADDQ    $+256, CX
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely16
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -9682,8 +9057,7 @@ endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -9880,8 +9254,7 @@ loop3:
 	MOVQ       DX, R10
 	MOVQ       R10, R11
 	ORQ        CX, R11
-	MOVQ       168(AX), R12
-	CMPQ       R12, $+0
+	CMPQ       168(AX), $+0
 	JNE        rarely4
 	VMOVUPS    Z5, (R10)
 	ADDQ       CX, R10
@@ -9916,10 +9289,8 @@ loop3:
 	VMOVUPS    Z15, (R10)
 
 endif5:
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	MOVQ 48(AX), R10
-	ADDQ R10, SI
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -9927,10 +9298,8 @@ endif9:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely10
 
@@ -9938,10 +9307,8 @@ endif11:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely12
 
@@ -10025,24 +9392,18 @@ endif6:
 	JMP endif5
 
 rarely8:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif9
 
 rarely10:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif11
 
 rarely12:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif13
 
 // func stamp16x8Of4AVX512(a *Walk)
@@ -10125,8 +9486,7 @@ loop3:
 	MOVQ         DX, R10
 	MOVQ         R10, R11
 	ORQ          CX, R11
-	MOVQ         168(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         168(AX), $+0
 	JNE          rarely4
 	VMOVUPS      Z5, (R10)
 	ADDQ         CX, R10
@@ -10145,10 +9505,8 @@ loop3:
 	VMOVUPS      Z7, (R10)
 
 endif5:
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	MOVQ 48(AX), R10
-	ADDQ R10, SI
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -10156,10 +9514,8 @@ endif9:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely10
 
@@ -10167,10 +9523,8 @@ endif11:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely12
 
@@ -10222,24 +9576,18 @@ endif6:
 	JMP endif5
 
 rarely8:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif9
 
 rarely10:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif11
 
 rarely12:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif13
 
 // func stamp16x4Of4AVX512(a *Walk)
@@ -10305,8 +9653,7 @@ loop3:
 	MOVQ         DX, R10
 	MOVQ         R10, R11
 	ORQ          CX, R11
-	MOVQ         168(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         168(AX), $+0
 	JNE          rarely4
 	VMOVUPS      Z0, (R10)
 	ADDQ         CX, R10
@@ -10317,10 +9664,8 @@ loop3:
 	VMOVUPS      Z3, (R10)
 
 endif5:
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	MOVQ 48(AX), R10
-	ADDQ R10, SI
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -10328,10 +9673,8 @@ endif9:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely10
 
@@ -10339,10 +9682,8 @@ endif11:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely12
 
@@ -10378,47 +9719,40 @@ endif6:
 	JMP endif5
 
 rarely8:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif9
 
 rarely10:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif11
 
 rarely12:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif13
 
 // func copy8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·copy8AVX512(SB), NOSPLIT, $0-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   (AX), DX
-	ANDQ   $+7, DX
-	MOVQ   $-1, SI
-	BZHIQ  DX, SI, DX
-	KMOVQ  DX, K1
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x03, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+64, SI, SI
-	SUBQ   SI, DI
-	MOVQ   88(AX), SI
+	MOVQ  a+0(FP), AX
+	CMPQ  56(AX), $+0
+	JNE   endif2
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  (AX), DX
+	ANDQ  $+7, DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  $+0, DX
+	MOVQ  (AX), SI
+	SARQ  $0x03, SI
+	MOVQ  80(AX), DI
+	SHLQ  $0x06, SI
+	SUBQ  SI, DI
+	MOVQ  88(AX), SI
 
 loop3:
 	MOVQ         (AX), R8
@@ -10428,8 +9762,7 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
@@ -10462,28 +9795,28 @@ endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
-	MOVQ 8(AX), R8
-	CMPQ DX, R8
+	CMPQ DX, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   (AX), DX
-	ANDQ   $+7, DX
-	MOVQ   $-1, SI
-	BZHIQ  DX, SI, DX
-	KMOVQ  DX, K1
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SARQ   $0x03, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+64, SI, R8
-	SUBQ   R8, DI
-	MOVQ   88(AX), R8
-	IMUL3Q $+64, SI, SI
-	SUBQ   SI, R8
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  (AX), DX
+	ANDQ  $+7, DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  $+0, DX
+	MOVQ  (AX), SI
+	SARQ  $0x03, SI
+	MOVQ  80(AX), DI
+	MOVQ  SI, R8
+	SHLQ  $0x06, R8
+	SUBQ  R8, DI
+	MOVQ  88(AX), R8
+	SHLQ  $0x06, SI
+	SUBQ  SI, R8
 
 loop13:
 	MOVQ    (AX), SI
@@ -10497,8 +9830,7 @@ loop14:
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	ADDQ    $+256, CX
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely16
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -10534,8 +9866,7 @@ endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -10654,8 +9985,7 @@ loop3:
 	MOVQ        DX, R10
 	MOVQ        R10, R11
 	ORQ         CX, R11
-	MOVQ        168(AX), R12
-	CMPQ        R12, $+0
+	CMPQ        168(AX), $+0
 	JNE         rarely4
 	VMOVUPS     Z6, (R10)
 	ADDQ        CX, R10
@@ -10674,10 +10004,8 @@ loop3:
 	VMOVUPS     Z7, (R10)
 
 endif5:
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	MOVQ 48(AX), R10
-	ADDQ R10, SI
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -10685,10 +10013,8 @@ endif9:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely10
 
@@ -10696,10 +10022,8 @@ endif11:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely12
 
@@ -10751,24 +10075,18 @@ endif6:
 	JMP endif5
 
 rarely8:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif9
 
 rarely10:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif11
 
 rarely12:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif13
 
 // func stamp8x4Of8AVX512(a *Walk)
@@ -10815,8 +10133,7 @@ loop3:
 	MOVQ         DX, R10
 	MOVQ         R10, R11
 	ORQ          CX, R11
-	MOVQ         168(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         168(AX), $+0
 	JNE          rarely4
 	VMOVUPS      Z0, (R10)
 	ADDQ         CX, R10
@@ -10827,10 +10144,8 @@ loop3:
 	VMOVUPS      Z3, (R10)
 
 endif5:
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	MOVQ 48(AX), R10
-	ADDQ R10, SI
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -10838,10 +10153,8 @@ endif9:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely10
 
@@ -10849,10 +10162,8 @@ endif11:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely12
 
@@ -10888,24 +10199,18 @@ endif6:
 	JMP endif5
 
 rarely8:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif9
 
 rarely10:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif11
 
 rarely12:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif13
 
 // func stamp8x2Of8AVX512(a *Walk)
@@ -10946,18 +10251,15 @@ loop3:
 	MOVQ         DX, R10
 	MOVQ         R10, R11
 	ORQ          CX, R11
-	MOVQ         168(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         168(AX), $+0
 	JNE          rarely4
 	VMOVUPS      Z2, (R10)
 	ADDQ         CX, R10
 	VMOVUPS      Z1, (R10)
 
 endif5:
-	MOVQ 40(AX), R10
-	ADDQ R10, DX
-	MOVQ 48(AX), R10
-	ADDQ R10, SI
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -10965,10 +10267,8 @@ endif9:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, DX
-	MOVQ 64(AX), R9
-	ADDQ R9, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R8, $+2
 	JEQ  rarely10
 
@@ -10976,10 +10276,8 @@ endif11:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, DX
-	MOVQ 80(AX), R8
-	ADDQ R8, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ DI, $+2
 	JEQ  rarely12
 
@@ -11007,49 +10305,42 @@ endif6:
 	JMP endif5
 
 rarely8:
-	MOVQ 88(AX), R10
-	ADDQ R10, DX
-	MOVQ 96(AX), R10
-	ADDQ R10, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif9
 
 rarely10:
-	MOVQ 104(AX), R9
-	ADDQ R9, DX
-	MOVQ 112(AX), R9
-	ADDQ R9, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif11
 
 rarely12:
-	MOVQ 120(AX), R8
-	ADDQ R8, DX
-	MOVQ 128(AX), R8
-	ADDQ R8, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif13
 
 // func copy16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·copy16AVX512(SB), NOSPLIT, $0-8
-	MOVQ   a+0(FP), AX
-	MOVQ   56(AX), BX
-	CMPQ   BX, $+0
-	JNE    endif2
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   (AX), DX
-	SHLQ   $0x01, DX
-	ANDQ   $+7, DX
-	MOVQ   $-1, SI
-	BZHIQ  DX, SI, DX
-	KMOVQ  DX, K1
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SHLQ   $0x01, SI
-	SARQ   $0x03, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+64, SI, SI
-	SUBQ   SI, DI
-	MOVQ   88(AX), SI
+	MOVQ  a+0(FP), AX
+	CMPQ  56(AX), $+0
+	JNE   endif2
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  (AX), DX
+	SHLQ  $0x01, DX
+	ANDQ  $+7, DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  $+0, DX
+	MOVQ  (AX), SI
+	SHLQ  $0x01, SI
+	SARQ  $0x03, SI
+	MOVQ  80(AX), DI
+	SHLQ  $0x06, SI
+	SUBQ  SI, DI
+	MOVQ  88(AX), SI
 
 loop3:
 	MOVQ            (AX), R8
@@ -11060,8 +10351,7 @@ loop3:
 	PCALIGN         $0x40
 
 loop4:
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
@@ -11094,30 +10384,30 @@ endif12:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
-	MOVQ 8(AX), R8
-	CMPQ DX, R8
+	CMPQ DX, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
 endif2:
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   (AX), DX
-	SHLQ   $0x01, DX
-	ANDQ   $+7, DX
-	MOVQ   $-1, SI
-	BZHIQ  DX, SI, DX
-	KMOVQ  DX, K1
-	MOVQ   $+0, DX
-	MOVQ   (AX), SI
-	SHLQ   $0x01, SI
-	SARQ   $0x03, SI
-	MOVQ   80(AX), DI
-	IMUL3Q $+64, SI, R8
-	SUBQ   R8, DI
-	MOVQ   88(AX), R8
-	IMUL3Q $+64, SI, SI
-	SUBQ   SI, R8
+	MOVQ  16(AX), BX
+	MOVQ  24(AX), CX
+	MOVQ  (AX), DX
+	SHLQ  $0x01, DX
+	ANDQ  $+7, DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  $+0, DX
+	MOVQ  (AX), SI
+	SHLQ  $0x01, SI
+	SARQ  $0x03, SI
+	MOVQ  80(AX), DI
+	MOVQ  SI, R8
+	SHLQ  $0x06, R8
+	SUBQ  R8, DI
+	MOVQ  88(AX), R8
+	SHLQ  $0x06, SI
+	SUBQ  SI, R8
 
 loop13:
 	MOVQ    (AX), SI
@@ -11132,8 +10422,7 @@ loop14:
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	ADDQ    $+256, CX
-	MOVQ    112(AX), R9
-	CMPQ    R9, $+0
+	CMPQ    112(AX), $+0
 	JNE     rarely16
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
@@ -11169,8 +10458,7 @@ endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop13
 
 endif1:
@@ -11223,15 +10511,12 @@ TEXT ·copyLongAVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    80(AX), DX
 	IMULQ   BX, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	ADDQ    16(AX), DX
 	MOVQ    88(AX), SI
 	IMULQ   BX, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	MOVQ    (AX), DI
-	MOVQ    48(AX), R8
-	IMULQ   R8, DI
+	IMULQ   48(AX), DI
 	MOVQ    DX, R8
 	SUBQ    SI, R8
 	TESTQ   $+63, R8
@@ -11358,10 +10643,8 @@ endif5:
 	ADDQ $-1, R12
 	CMPQ R12, $+0
 	JGT  loop3
-	MOVQ 56(AX), R12
-	ADDQ R12, SI
-	MOVQ 64(AX), R12
-	ADDQ R12, DI
+	ADDQ 56(AX), SI
+	ADDQ 64(AX), DI
 	CMPQ R11, $+2
 	JEQ  rarely6
 
@@ -11369,10 +10652,8 @@ endif7:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop2
-	MOVQ 72(AX), R11
-	ADDQ R11, SI
-	MOVQ 80(AX), R11
-	ADDQ R11, DI
+	ADDQ 72(AX), SI
+	ADDQ 80(AX), DI
 	CMPQ R10, $+2
 	JEQ  rarely8
 
@@ -11384,24 +10665,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R13
-	ADDQ R13, SI
-	MOVQ 96(AX), R13
-	ADDQ R13, DI
+	ADDQ 88(AX), SI
+	ADDQ 96(AX), DI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R12
-	ADDQ R12, SI
-	MOVQ 112(AX), R12
-	ADDQ R12, DI
+	ADDQ 104(AX), SI
+	ADDQ 112(AX), DI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R11
-	ADDQ R11, SI
-	MOVQ 128(AX), R11
-	ADDQ R11, DI
+	ADDQ 120(AX), SI
+	ADDQ 128(AX), DI
 	JMP  endif9
 
 DATA bits_0000001f<>+0(SB)/4, $0x0000001f
@@ -11486,10 +10761,8 @@ endif5:
 	ADDQ $-1, R12
 	CMPQ R12, $+0
 	JGT  loop3
-	MOVQ 56(AX), R12
-	ADDQ R12, SI
-	MOVQ 64(AX), R12
-	ADDQ R12, DI
+	ADDQ 56(AX), SI
+	ADDQ 64(AX), DI
 	CMPQ R11, $+2
 	JEQ  rarely6
 
@@ -11497,10 +10770,8 @@ endif7:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop2
-	MOVQ 72(AX), R11
-	ADDQ R11, SI
-	MOVQ 80(AX), R11
-	ADDQ R11, DI
+	ADDQ 72(AX), SI
+	ADDQ 80(AX), DI
 	CMPQ R10, $+2
 	JEQ  rarely8
 
@@ -11512,24 +10783,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R13
-	ADDQ R13, SI
-	MOVQ 96(AX), R13
-	ADDQ R13, DI
+	ADDQ 88(AX), SI
+	ADDQ 96(AX), DI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R12
-	ADDQ R12, SI
-	MOVQ 112(AX), R12
-	ADDQ R12, DI
+	ADDQ 104(AX), SI
+	ADDQ 112(AX), DI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R11
-	ADDQ R11, SI
-	MOVQ 128(AX), R11
-	ADDQ R11, DI
+	ADDQ 120(AX), SI
+	ADDQ 128(AX), DI
 	JMP  endif9
 
 // func shuffle3x1Of4AVX512(a *ShuffleArgs)
@@ -11575,10 +10840,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -11586,10 +10849,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -11601,24 +10862,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func shuffle3x3Of4AVX512(a *ShuffleArgs)
@@ -11684,10 +10939,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -11695,10 +10948,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -11710,24 +10961,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func shuffle3x6Of4AVX512(a *ShuffleArgs)
@@ -11815,10 +11060,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -11826,10 +11069,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -11841,24 +11082,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func shuffle2x1Of4AVX512(a *ShuffleArgs)
@@ -11899,10 +11134,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -11910,10 +11143,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -11925,24 +11156,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle2x2Of4AVX512(a *ShuffleArgs)
@@ -11987,10 +11212,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -11998,10 +11221,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -12013,24 +11234,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle2x4Of4AVX512(a *ShuffleArgs)
@@ -12090,10 +11305,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -12101,10 +11314,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -12116,24 +11327,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle2x8Of4AVX512(a *ShuffleArgs)
@@ -12219,10 +11424,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -12230,10 +11433,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -12245,24 +11446,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle1x1Of4AVX512(a *ShuffleArgs)
@@ -12301,10 +11496,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -12312,10 +11505,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -12327,24 +11518,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
@@ -12389,10 +11574,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -12400,10 +11583,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -12415,24 +11596,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x3Of4AVX512(a *ShuffleArgs)
@@ -12480,10 +11655,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -12491,10 +11664,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -12506,24 +11677,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x4Of4AVX512(a *ShuffleArgs)
@@ -12574,10 +11739,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -12585,10 +11748,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -12600,24 +11761,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x6Of4AVX512(a *ShuffleArgs)
@@ -12677,10 +11832,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -12688,10 +11841,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -12703,24 +11854,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x8Of4AVX512(a *ShuffleArgs)
@@ -12789,10 +11934,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -12800,10 +11943,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -12815,24 +11956,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle4x1Of1AVX512VBMI(a *ShuffleArgs)
@@ -12883,10 +12018,8 @@ endif5:
 	ADDQ $-1, R12
 	CMPQ R12, $+0
 	JGT  loop3
-	MOVQ 56(AX), R12
-	ADDQ R12, SI
-	MOVQ 64(AX), R12
-	ADDQ R12, DI
+	ADDQ 56(AX), SI
+	ADDQ 64(AX), DI
 	CMPQ R11, $+2
 	JEQ  rarely6
 
@@ -12894,10 +12027,8 @@ endif7:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop2
-	MOVQ 72(AX), R11
-	ADDQ R11, SI
-	MOVQ 80(AX), R11
-	ADDQ R11, DI
+	ADDQ 72(AX), SI
+	ADDQ 80(AX), DI
 	CMPQ R10, $+2
 	JEQ  rarely8
 
@@ -12909,24 +12040,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R13
-	ADDQ R13, SI
-	MOVQ 96(AX), R13
-	ADDQ R13, DI
+	ADDQ 88(AX), SI
+	ADDQ 96(AX), DI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R12
-	ADDQ R12, SI
-	MOVQ 112(AX), R12
-	ADDQ R12, DI
+	ADDQ 104(AX), SI
+	ADDQ 112(AX), DI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R11
-	ADDQ R11, SI
-	MOVQ 128(AX), R11
-	ADDQ R11, DI
+	ADDQ 120(AX), SI
+	ADDQ 128(AX), DI
 	JMP  endif9
 
 DATA bits_7f7f7f7f<>+0(SB)/4, $0x7f7f7f7f
@@ -13011,10 +12136,8 @@ endif5:
 	ADDQ $-1, R12
 	CMPQ R12, $+0
 	JGT  loop3
-	MOVQ 56(AX), R12
-	ADDQ R12, SI
-	MOVQ 64(AX), R12
-	ADDQ R12, DI
+	ADDQ 56(AX), SI
+	ADDQ 64(AX), DI
 	CMPQ R11, $+2
 	JEQ  rarely6
 
@@ -13022,10 +12145,8 @@ endif7:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop2
-	MOVQ 72(AX), R11
-	ADDQ R11, SI
-	MOVQ 80(AX), R11
-	ADDQ R11, DI
+	ADDQ 72(AX), SI
+	ADDQ 80(AX), DI
 	CMPQ R10, $+2
 	JEQ  rarely8
 
@@ -13037,24 +12158,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R13
-	ADDQ R13, SI
-	MOVQ 96(AX), R13
-	ADDQ R13, DI
+	ADDQ 88(AX), SI
+	ADDQ 96(AX), DI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R12
-	ADDQ R12, SI
-	MOVQ 112(AX), R12
-	ADDQ R12, DI
+	ADDQ 104(AX), SI
+	ADDQ 112(AX), DI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R11
-	ADDQ R11, SI
-	MOVQ 128(AX), R11
-	ADDQ R11, DI
+	ADDQ 120(AX), SI
+	ADDQ 128(AX), DI
 	JMP  endif9
 
 // func shuffle3x1Of1AVX512VBMI(a *ShuffleArgs)
@@ -13100,10 +12215,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -13111,10 +12224,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -13126,24 +12237,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func shuffle3x3Of1AVX512VBMI(a *ShuffleArgs)
@@ -13209,10 +12314,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -13220,10 +12323,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -13235,24 +12336,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func shuffle3x6Of1AVX512VBMI(a *ShuffleArgs)
@@ -13340,10 +12435,8 @@ endif5:
 	ADDQ $-1, R11
 	CMPQ R11, $+0
 	JGT  loop3
-	MOVQ 56(AX), R11
-	ADDQ R11, DX
-	MOVQ 64(AX), R11
-	ADDQ R11, SI
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
 	CMPQ R10, $+2
 	JEQ  rarely6
 
@@ -13351,10 +12444,8 @@ endif7:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop2
-	MOVQ 72(AX), R10
-	ADDQ R10, DX
-	MOVQ 80(AX), R10
-	ADDQ R10, SI
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
 	CMPQ R9, $+2
 	JEQ  rarely8
 
@@ -13366,24 +12457,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R12
-	ADDQ R12, DX
-	MOVQ 96(AX), R12
-	ADDQ R12, SI
+	ADDQ 88(AX), DX
+	ADDQ 96(AX), SI
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R11
-	ADDQ R11, DX
-	MOVQ 112(AX), R11
-	ADDQ R11, SI
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R10
-	ADDQ R10, DX
-	MOVQ 128(AX), R10
-	ADDQ R10, SI
+	ADDQ 120(AX), DX
+	ADDQ 128(AX), SI
 	JMP  endif9
 
 // func shuffle2x1Of1AVX512VBMI(a *ShuffleArgs)
@@ -13424,10 +12509,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -13435,10 +12518,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -13450,24 +12531,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle2x2Of1AVX512VBMI(a *ShuffleArgs)
@@ -13512,10 +12587,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -13523,10 +12596,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -13538,24 +12609,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle2x4Of1AVX512VBMI(a *ShuffleArgs)
@@ -13615,10 +12680,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -13626,10 +12689,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -13641,24 +12702,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle2x8Of1AVX512VBMI(a *ShuffleArgs)
@@ -13744,10 +12799,8 @@ endif5:
 	ADDQ $-1, R10
 	CMPQ R10, $+0
 	JGT  loop3
-	MOVQ 56(AX), R10
-	ADDQ R10, CX
-	MOVQ 64(AX), R10
-	ADDQ R10, DX
+	ADDQ 56(AX), CX
+	ADDQ 64(AX), DX
 	CMPQ R9, $+2
 	JEQ  rarely6
 
@@ -13755,10 +12808,8 @@ endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop2
-	MOVQ 72(AX), R9
-	ADDQ R9, CX
-	MOVQ 80(AX), R9
-	ADDQ R9, DX
+	ADDQ 72(AX), CX
+	ADDQ 80(AX), DX
 	CMPQ R8, $+2
 	JEQ  rarely8
 
@@ -13770,24 +12821,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R11
-	ADDQ R11, CX
-	MOVQ 96(AX), R11
-	ADDQ R11, DX
+	ADDQ 88(AX), CX
+	ADDQ 96(AX), DX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R10
-	ADDQ R10, CX
-	MOVQ 112(AX), R10
-	ADDQ R10, DX
+	ADDQ 104(AX), CX
+	ADDQ 112(AX), DX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R9
-	ADDQ R9, CX
-	MOVQ 128(AX), R9
-	ADDQ R9, DX
+	ADDQ 120(AX), CX
+	ADDQ 128(AX), DX
 	JMP  endif9
 
 // func shuffle1x1Of1AVX512VBMI(a *ShuffleArgs)
@@ -13826,10 +12871,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -13837,10 +12880,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -13852,24 +12893,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x2Of1AVX512VBMI(a *ShuffleArgs)
@@ -13911,10 +12946,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -13922,10 +12955,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -13937,24 +12968,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x3Of1AVX512VBMI(a *ShuffleArgs)
@@ -14002,10 +13027,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -14013,10 +13036,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -14028,24 +13049,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x4Of1AVX512VBMI(a *ShuffleArgs)
@@ -14096,10 +13111,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -14107,10 +13120,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -14122,24 +13133,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x6Of1AVX512VBMI(a *ShuffleArgs)
@@ -14199,10 +13204,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -14210,10 +13213,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -14225,24 +13226,18 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9
 
 // func shuffle1x8Of1AVX512VBMI(a *ShuffleArgs)
@@ -14311,10 +13306,8 @@ endif5:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
-	MOVQ 56(AX), R9
-	ADDQ R9, BX
-	MOVQ 64(AX), R9
-	ADDQ R9, CX
+	ADDQ 56(AX), BX
+	ADDQ 64(AX), CX
 	CMPQ R8, $+2
 	JEQ  rarely6
 
@@ -14322,10 +13315,8 @@ endif7:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
-	MOVQ 72(AX), R8
-	ADDQ R8, BX
-	MOVQ 80(AX), R8
-	ADDQ R8, CX
+	ADDQ 72(AX), BX
+	ADDQ 80(AX), CX
 	CMPQ DI, $+2
 	JEQ  rarely8
 
@@ -14337,22 +13328,16 @@ endif9:
 	RET
 
 rarely4:
-	MOVQ 88(AX), R10
-	ADDQ R10, BX
-	MOVQ 96(AX), R10
-	ADDQ R10, CX
+	ADDQ 88(AX), BX
+	ADDQ 96(AX), CX
 	JMP  endif5
 
 rarely6:
-	MOVQ 104(AX), R9
-	ADDQ R9, BX
-	MOVQ 112(AX), R9
-	ADDQ R9, CX
+	ADDQ 104(AX), BX
+	ADDQ 112(AX), CX
 	JMP  endif7
 
 rarely8:
-	MOVQ 120(AX), R8
-	ADDQ R8, BX
-	MOVQ 128(AX), R8
-	ADDQ R8, CX
+	ADDQ 120(AX), BX
+	ADDQ 128(AX), CX
 	JMP  endif9

@@ -15,15 +15,14 @@ TEXT ·copy1NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	ASR $4, R4, R4
 	MOVD 80(R0), R5
-	MOVD $16, R6
-	MUL R6, R4, R6
-	SUB R6, R5, R6
-	MOVD 88(R0), R4
+	LSL $4, R4, R4
+	SUB R4, R5, R4
+	MOVD 88(R0), R5
 
 loop3:
-	MOVD 0(R0), R5
+	MOVD 0(R0), R6
 	VLD1R (R2), [V0.B16]
-	CMP $64, R5
+	CMP $64, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -33,54 +32,54 @@ loop4:
 	FMOVQ F0, 32(R1)
 	FMOVQ F0, 48(R1)
 	ADD $64, R1, R1
-	ADD $-64, R5, R5
-	CMP $64, R5
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop4
 
 endif5:
-	CMP $16, R5
+	CMP $16, R6
 	BLT endif6
 
 loop7:
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-16, R5, R5
-	CMP $16, R5
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop7
 
 endif6:
-	CMP $0, R5
+	CMP $0, R6
 	BLE endif8
 	MOVD R1, R7
-	TBZ $3, R5, piece9
+	TBZ $3, R6, piece9
 	FMOVD F0, 0(R7)
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R7, R7
 
 piece9:
-	TBZ $2, R5, piece10
+	TBZ $2, R6, piece10
 	FMOVS F0, 0(R7)
 	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R7, R7
 
 piece10:
-	TBZ $1, R5, piece11
+	TBZ $1, R6, piece11
 	VST1 V0.H[0], (R7)
 	VEXT $2, V0.B16, V0.B16, V0.B16
 	ADD $2, R7, R7
 
 piece11:
-	TBZ $0, R5, piece12
+	TBZ $0, R6, piece12
 	VST1 V0.B[0], (R7)
 
 piece12:
 
 endif8:
 	ADD $1, R3, R3
-	ADD R6, R1, R1
-	ADD R4, R2, R2
-	MOVD 8(R0), R5
-	CMP R5, R3
+	ADD R4, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R3
 	BLT loop3
 	B endif1
 
@@ -91,17 +90,15 @@ endif2:
 	MOVD 0(R0), R4
 	ASR $4, R4, R4
 	MOVD 80(R0), R5
-	MOVD $16, R6
-	MUL R6, R4, R6
+	LSL $4, R4, R6
 	SUB R6, R5, R6
 	MOVD 88(R0), R5
-	MOVD $16, R7
-	MUL R7, R4, R7
-	SUB R7, R5, R7
+	LSL $4, R4, R4
+	SUB R4, R5, R4
 
 loop13:
-	MOVD 0(R0), R4
-	CMP $64, R4
+	MOVD 0(R0), R5
+	CMP $64, R5
 	BLT endif15
 	PCALIGN $16
 
@@ -116,12 +113,12 @@ loop14:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-64, R4, R4
-	CMP $64, R4
+	ADD $-64, R5, R5
+	CMP $64, R5
 	BGE loop14
 
 endif15:
-	CMP $16, R4
+	CMP $16, R5
 	BLT endif16
 
 loop17:
@@ -129,68 +126,68 @@ loop17:
 	ADD $16, R2, R2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-16, R4, R4
-	CMP $16, R4
+	ADD $-16, R5, R5
+	CMP $16, R5
 	BGE loop17
 
 endif16:
-	CMP $0, R4
+	CMP $0, R5
 	BLE endif18
 	VMOVI $0, V0.B16
-	ADD R4, R2, R5
-	TBZ $0, R4, piece19
-	SUB $1, R5, R5
-	VLD1 (R5), V0.B[0]
+	ADD R5, R2, R7
+	TBZ $0, R5, piece19
+	SUB $1, R7, R7
+	VLD1 (R7), V0.B[0]
 
 piece19:
-	TBZ $1, R4, piece20
-	SUB $2, R5, R5
+	TBZ $1, R5, piece20
+	SUB $2, R7, R7
 	VEXT $14, V0.B16, V0.B16, V0.B16
-	VLD1 (R5), V0.H[0]
+	VLD1 (R7), V0.H[0]
 
 piece20:
-	TBZ $2, R4, piece21
-	SUB $4, R5, R5
+	TBZ $2, R5, piece21
+	SUB $4, R7, R7
 	VEXT $12, V0.B16, V0.B16, V0.B16
-	VLD1 (R5), V0.S[0]
+	VLD1 (R7), V0.S[0]
 
 piece21:
-	TBZ $3, R4, piece22
-	SUB $8, R5, R5
+	TBZ $3, R5, piece22
+	SUB $8, R7, R7
 	VEXT $8, V0.B16, V0.B16, V0.B16
-	VLD1 (R5), V0.D[0]
+	VLD1 (R7), V0.D[0]
 
 piece22:
-	MOVD R1, R5
-	TBZ $3, R4, piece23
-	FMOVD F0, 0(R5)
+	MOVD R1, R7
+	TBZ $3, R5, piece23
+	FMOVD F0, 0(R7)
 	VEXT $8, V0.B16, V0.B16, V0.B16
-	ADD $8, R5, R5
+	ADD $8, R7, R7
 
 piece23:
-	TBZ $2, R4, piece24
-	FMOVS F0, 0(R5)
+	TBZ $2, R5, piece24
+	FMOVS F0, 0(R7)
 	VEXT $4, V0.B16, V0.B16, V0.B16
-	ADD $4, R5, R5
+	ADD $4, R7, R7
 
 piece24:
-	TBZ $1, R4, piece25
-	VST1 V0.H[0], (R5)
+	TBZ $1, R5, piece25
+	VST1 V0.H[0], (R7)
 	VEXT $2, V0.B16, V0.B16, V0.B16
-	ADD $2, R5, R5
+	ADD $2, R7, R7
 
 piece25:
-	TBZ $0, R4, piece26
-	VST1 V0.B[0], (R5)
+	TBZ $0, R5, piece26
+	VST1 V0.B[0], (R7)
 
 piece26:
 
 endif18:
 	ADD $1, R3, R3
 	ADD R6, R1, R1
-	ADD R7, R2, R2
-	MOVD 8(R0), R4
-	CMP R4, R3
+	ADD R4, R2, R2
+	MOVD 8(R0), R5
+	CMP R5, R3
 	BLT loop13
 
 endif1:
@@ -1131,15 +1128,14 @@ TEXT ·copy2NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	ASR $3, R4, R4
 	MOVD 80(R0), R5
-	MOVD $16, R6
-	MUL R6, R4, R6
-	SUB R6, R5, R6
-	MOVD 88(R0), R4
+	LSL $4, R4, R4
+	SUB R4, R5, R4
+	MOVD 88(R0), R5
 
 loop3:
-	MOVD 0(R0), R5
+	MOVD 0(R0), R6
 	VLD1R (R2), [V0.H8]
-	CMP $32, R5
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -1149,48 +1145,48 @@ loop4:
 	FMOVQ F0, 32(R1)
 	FMOVQ F0, 48(R1)
 	ADD $64, R1, R1
-	ADD $-32, R5, R5
-	CMP $32, R5
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
-	CMP $8, R5
+	CMP $8, R6
 	BLT endif6
 
 loop7:
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-8, R5, R5
-	CMP $8, R5
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop7
 
 endif6:
-	CMP $0, R5
+	CMP $0, R6
 	BLE endif8
 	MOVD R1, R7
-	TBZ $2, R5, piece9
+	TBZ $2, R6, piece9
 	FMOVD F0, 0(R7)
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R7, R7
 
 piece9:
-	TBZ $1, R5, piece10
+	TBZ $1, R6, piece10
 	FMOVS F0, 0(R7)
 	VEXT $4, V0.B16, V0.B16, V0.B16
 	ADD $4, R7, R7
 
 piece10:
-	TBZ $0, R5, piece11
+	TBZ $0, R6, piece11
 	VST1 V0.H[0], (R7)
 
 piece11:
 
 endif8:
 	ADD $1, R3, R3
-	ADD R6, R1, R1
-	ADD R4, R2, R2
-	MOVD 8(R0), R5
-	CMP R5, R3
+	ADD R4, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R3
 	BLT loop3
 	B endif1
 
@@ -1201,17 +1197,15 @@ endif2:
 	MOVD 0(R0), R4
 	ASR $3, R4, R4
 	MOVD 80(R0), R5
-	MOVD $16, R6
-	MUL R6, R4, R6
+	LSL $4, R4, R6
 	SUB R6, R5, R6
 	MOVD 88(R0), R5
-	MOVD $16, R7
-	MUL R7, R4, R7
-	SUB R7, R5, R7
+	LSL $4, R4, R4
+	SUB R4, R5, R4
 
 loop12:
-	MOVD 0(R0), R4
-	CMP $32, R4
+	MOVD 0(R0), R5
+	CMP $32, R5
 	BLT endif14
 	PCALIGN $16
 
@@ -1226,12 +1220,12 @@ loop13:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-32, R4, R4
-	CMP $32, R4
+	ADD $-32, R5, R5
+	CMP $32, R5
 	BGE loop13
 
 endif14:
-	CMP $8, R4
+	CMP $8, R5
 	BLT endif15
 
 loop16:
@@ -1239,56 +1233,56 @@ loop16:
 	ADD $16, R2, R2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-8, R4, R4
-	CMP $8, R4
+	ADD $-8, R5, R5
+	CMP $8, R5
 	BGE loop16
 
 endif15:
-	CMP $0, R4
+	CMP $0, R5
 	BLE endif17
 	VMOVI $0, V0.B16
-	ADD R4<<1, R2, R5
-	TBZ $0, R4, piece18
-	SUB $2, R5, R5
-	VLD1 (R5), V0.H[0]
+	ADD R5<<1, R2, R7
+	TBZ $0, R5, piece18
+	SUB $2, R7, R7
+	VLD1 (R7), V0.H[0]
 
 piece18:
-	TBZ $1, R4, piece19
-	SUB $4, R5, R5
+	TBZ $1, R5, piece19
+	SUB $4, R7, R7
 	VEXT $12, V0.B16, V0.B16, V0.B16
-	VLD1 (R5), V0.S[0]
+	VLD1 (R7), V0.S[0]
 
 piece19:
-	TBZ $2, R4, piece20
-	SUB $8, R5, R5
+	TBZ $2, R5, piece20
+	SUB $8, R7, R7
 	VEXT $8, V0.B16, V0.B16, V0.B16
-	VLD1 (R5), V0.D[0]
+	VLD1 (R7), V0.D[0]
 
 piece20:
-	MOVD R1, R5
-	TBZ $2, R4, piece21
-	FMOVD F0, 0(R5)
+	MOVD R1, R7
+	TBZ $2, R5, piece21
+	FMOVD F0, 0(R7)
 	VEXT $8, V0.B16, V0.B16, V0.B16
-	ADD $8, R5, R5
+	ADD $8, R7, R7
 
 piece21:
-	TBZ $1, R4, piece22
-	FMOVS F0, 0(R5)
+	TBZ $1, R5, piece22
+	FMOVS F0, 0(R7)
 	VEXT $4, V0.B16, V0.B16, V0.B16
-	ADD $4, R5, R5
+	ADD $4, R7, R7
 
 piece22:
-	TBZ $0, R4, piece23
-	VST1 V0.H[0], (R5)
+	TBZ $0, R5, piece23
+	VST1 V0.H[0], (R7)
 
 piece23:
 
 endif17:
 	ADD $1, R3, R3
 	ADD R6, R1, R1
-	ADD R7, R2, R2
-	MOVD 8(R0), R4
-	CMP R4, R3
+	ADD R4, R2, R2
+	MOVD 8(R0), R5
+	CMP R5, R3
 	BLT loop12
 
 endif1:
@@ -2127,15 +2121,14 @@ TEXT ·copy4NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	ASR $2, R4, R4
 	MOVD 80(R0), R5
-	MOVD $16, R6
-	MUL R6, R4, R6
-	SUB R6, R5, R6
-	MOVD 88(R0), R4
+	LSL $4, R4, R4
+	SUB R4, R5, R4
+	MOVD 88(R0), R5
 
 loop3:
-	MOVD 0(R0), R5
+	MOVD 0(R0), R6
 	VLD1R (R2), [V0.S4]
-	CMP $16, R5
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -2145,42 +2138,42 @@ loop4:
 	FMOVQ F0, 32(R1)
 	FMOVQ F0, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R5, R5
-	CMP $16, R5
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
-	CMP $4, R5
+	CMP $4, R6
 	BLT endif6
 
 loop7:
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R5, R5
-	CMP $4, R5
+	ADD $-4, R6, R6
+	CMP $4, R6
 	BGE loop7
 
 endif6:
-	CMP $0, R5
+	CMP $0, R6
 	BLE endif8
 	MOVD R1, R7
-	TBZ $1, R5, piece9
+	TBZ $1, R6, piece9
 	FMOVD F0, 0(R7)
 	VEXT $8, V0.B16, V0.B16, V0.B16
 	ADD $8, R7, R7
 
 piece9:
-	TBZ $0, R5, piece10
+	TBZ $0, R6, piece10
 	FMOVS F0, 0(R7)
 
 piece10:
 
 endif8:
 	ADD $1, R3, R3
-	ADD R6, R1, R1
-	ADD R4, R2, R2
-	MOVD 8(R0), R5
-	CMP R5, R3
+	ADD R4, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R3
 	BLT loop3
 	B endif1
 
@@ -2191,17 +2184,15 @@ endif2:
 	MOVD 0(R0), R4
 	ASR $2, R4, R4
 	MOVD 80(R0), R5
-	MOVD $16, R6
-	MUL R6, R4, R6
+	LSL $4, R4, R6
 	SUB R6, R5, R6
 	MOVD 88(R0), R5
-	MOVD $16, R7
-	MUL R7, R4, R7
-	SUB R7, R5, R7
+	LSL $4, R4, R4
+	SUB R4, R5, R4
 
 loop11:
-	MOVD 0(R0), R4
-	CMP $16, R4
+	MOVD 0(R0), R5
+	CMP $16, R5
 	BLT endif13
 	PCALIGN $16
 
@@ -2216,12 +2207,12 @@ loop12:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-16, R4, R4
-	CMP $16, R4
+	ADD $-16, R5, R5
+	CMP $16, R5
 	BGE loop12
 
 endif13:
-	CMP $4, R4
+	CMP $4, R5
 	BLT endif14
 
 loop15:
@@ -2229,44 +2220,44 @@ loop15:
 	ADD $16, R2, R2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-4, R4, R4
-	CMP $4, R4
+	ADD $-4, R5, R5
+	CMP $4, R5
 	BGE loop15
 
 endif14:
-	CMP $0, R4
+	CMP $0, R5
 	BLE endif16
 	VMOVI $0, V0.B16
-	ADD R4<<2, R2, R5
-	TBZ $0, R4, piece17
-	SUB $4, R5, R5
-	VLD1 (R5), V0.S[0]
+	ADD R5<<2, R2, R7
+	TBZ $0, R5, piece17
+	SUB $4, R7, R7
+	VLD1 (R7), V0.S[0]
 
 piece17:
-	TBZ $1, R4, piece18
-	SUB $8, R5, R5
+	TBZ $1, R5, piece18
+	SUB $8, R7, R7
 	VEXT $8, V0.B16, V0.B16, V0.B16
-	VLD1 (R5), V0.D[0]
+	VLD1 (R7), V0.D[0]
 
 piece18:
-	MOVD R1, R5
-	TBZ $1, R4, piece19
-	FMOVD F0, 0(R5)
+	MOVD R1, R7
+	TBZ $1, R5, piece19
+	FMOVD F0, 0(R7)
 	VEXT $8, V0.B16, V0.B16, V0.B16
-	ADD $8, R5, R5
+	ADD $8, R7, R7
 
 piece19:
-	TBZ $0, R4, piece20
-	FMOVS F0, 0(R5)
+	TBZ $0, R5, piece20
+	FMOVS F0, 0(R7)
 
 piece20:
 
 endif16:
 	ADD $1, R3, R3
 	ADD R6, R1, R1
-	ADD R7, R2, R2
-	MOVD 8(R0), R4
-	CMP R4, R3
+	ADD R4, R2, R2
+	MOVD 8(R0), R5
+	CMP R5, R3
 	BLT loop11
 
 endif1:
@@ -2977,15 +2968,14 @@ TEXT ·copy8NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R4
 	ASR $1, R4, R4
 	MOVD 80(R0), R5
-	MOVD $16, R6
-	MUL R6, R4, R6
-	SUB R6, R5, R6
-	MOVD 88(R0), R4
+	LSL $4, R4, R4
+	SUB R4, R5, R4
+	MOVD 88(R0), R5
 
 loop3:
-	MOVD 0(R0), R5
+	MOVD 0(R0), R6
 	VLD1R (R2), [V0.D2]
-	CMP $8, R5
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -2995,35 +2985,35 @@ loop4:
 	FMOVQ F0, 32(R1)
 	FMOVQ F0, 48(R1)
 	ADD $64, R1, R1
-	ADD $-8, R5, R5
-	CMP $8, R5
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
-	CMP $2, R5
+	CMP $2, R6
 	BLT endif6
 
 loop7:
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-2, R5, R5
-	CMP $2, R5
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop7
 
 endif6:
-	CMP $0, R5
+	CMP $0, R6
 	BLE endif8
-	TBZ $0, R5, piece9
+	TBZ $0, R6, piece9
 	FMOVD F0, 0(R1)
 
 piece9:
 
 endif8:
 	ADD $1, R3, R3
-	ADD R6, R1, R1
-	ADD R4, R2, R2
-	MOVD 8(R0), R5
-	CMP R5, R3
+	ADD R4, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R3
 	BLT loop3
 	B endif1
 
@@ -3034,17 +3024,15 @@ endif2:
 	MOVD 0(R0), R4
 	ASR $1, R4, R4
 	MOVD 80(R0), R5
-	MOVD $16, R6
-	MUL R6, R4, R6
+	LSL $4, R4, R6
 	SUB R6, R5, R6
 	MOVD 88(R0), R5
-	MOVD $16, R7
-	MUL R7, R4, R7
-	SUB R7, R5, R7
+	LSL $4, R4, R4
+	SUB R4, R5, R4
 
 loop10:
-	MOVD 0(R0), R4
-	CMP $8, R4
+	MOVD 0(R0), R5
+	CMP $8, R5
 	BLT endif12
 	PCALIGN $16
 
@@ -3059,12 +3047,12 @@ loop11:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-8, R4, R4
-	CMP $8, R4
+	ADD $-8, R5, R5
+	CMP $8, R5
 	BGE loop11
 
 endif12:
-	CMP $2, R4
+	CMP $2, R5
 	BLT endif13
 
 loop14:
@@ -3072,21 +3060,21 @@ loop14:
 	ADD $16, R2, R2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-2, R4, R4
-	CMP $2, R4
+	ADD $-2, R5, R5
+	CMP $2, R5
 	BGE loop14
 
 endif13:
-	CMP $0, R4
+	CMP $0, R5
 	BLE endif15
 	VMOVI $0, V0.B16
-	ADD R4<<3, R2, R5
-	TBZ $0, R4, piece16
-	SUB $8, R5, R5
-	VLD1 (R5), V0.D[0]
+	ADD R5<<3, R2, R7
+	TBZ $0, R5, piece16
+	SUB $8, R7, R7
+	VLD1 (R7), V0.D[0]
 
 piece16:
-	TBZ $0, R4, piece17
+	TBZ $0, R5, piece17
 	FMOVD F0, 0(R1)
 
 piece17:
@@ -3094,9 +3082,9 @@ piece17:
 endif15:
 	ADD $1, R3, R3
 	ADD R6, R1, R1
-	ADD R7, R2, R2
-	MOVD 8(R0), R4
-	CMP R4, R3
+	ADD R4, R2, R2
+	MOVD 8(R0), R5
+	CMP R5, R3
 	BLT loop10
 
 endif1:
@@ -3792,16 +3780,15 @@ TEXT ·copy16NEON(SB), NOSPLIT, $0-8
 	LSL $1, R4, R4
 	ASR $1, R4, R4
 	MOVD 80(R0), R5
-	MOVD $16, R6
-	MUL R6, R4, R6
-	SUB R6, R5, R6
-	MOVD 88(R0), R4
+	LSL $4, R4, R4
+	SUB R4, R5, R4
+	MOVD 88(R0), R5
 
 loop3:
-	MOVD 0(R0), R5
-	LSL $1, R5, R5
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
 	FMOVQ 0(R2), F0
-	CMP $8, R5
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -3811,35 +3798,35 @@ loop4:
 	FMOVQ F0, 32(R1)
 	FMOVQ F0, 48(R1)
 	ADD $64, R1, R1
-	ADD $-8, R5, R5
-	CMP $8, R5
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
-	CMP $2, R5
+	CMP $2, R6
 	BLT endif6
 
 loop7:
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-2, R5, R5
-	CMP $2, R5
+	ADD $-2, R6, R6
+	CMP $2, R6
 	BGE loop7
 
 endif6:
-	CMP $0, R5
+	CMP $0, R6
 	BLE endif8
-	TBZ $0, R5, piece9
+	TBZ $0, R6, piece9
 	FMOVD F0, 0(R1)
 
 piece9:
 
 endif8:
 	ADD $1, R3, R3
-	ADD R6, R1, R1
-	ADD R4, R2, R2
-	MOVD 8(R0), R5
-	CMP R5, R3
+	ADD R4, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R3
 	BLT loop3
 	B endif1
 
@@ -3851,18 +3838,16 @@ endif2:
 	LSL $1, R4, R4
 	ASR $1, R4, R4
 	MOVD 80(R0), R5
-	MOVD $16, R6
-	MUL R6, R4, R6
+	LSL $4, R4, R6
 	SUB R6, R5, R6
 	MOVD 88(R0), R5
-	MOVD $16, R7
-	MUL R7, R4, R7
-	SUB R7, R5, R7
+	LSL $4, R4, R4
+	SUB R4, R5, R4
 
 loop10:
-	MOVD 0(R0), R4
-	LSL $1, R4, R4
-	CMP $8, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	CMP $8, R5
 	BLT endif12
 	PCALIGN $16
 
@@ -3877,12 +3862,12 @@ loop11:
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
 	ADD $64, R1, R1
-	ADD $-8, R4, R4
-	CMP $8, R4
+	ADD $-8, R5, R5
+	CMP $8, R5
 	BGE loop11
 
 endif12:
-	CMP $2, R4
+	CMP $2, R5
 	BLT endif13
 
 loop14:
@@ -3890,21 +3875,21 @@ loop14:
 	ADD $16, R2, R2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
-	ADD $-2, R4, R4
-	CMP $2, R4
+	ADD $-2, R5, R5
+	CMP $2, R5
 	BGE loop14
 
 endif13:
-	CMP $0, R4
+	CMP $0, R5
 	BLE endif15
 	VMOVI $0, V0.B16
-	ADD R4<<3, R2, R5
-	TBZ $0, R4, piece16
-	SUB $8, R5, R5
-	VLD1 (R5), V0.D[0]
+	ADD R5<<3, R2, R7
+	TBZ $0, R5, piece16
+	SUB $8, R7, R7
+	VLD1 (R7), V0.D[0]
 
 piece16:
-	TBZ $0, R4, piece17
+	TBZ $0, R5, piece17
 	FMOVD F0, 0(R1)
 
 piece17:
@@ -3912,9 +3897,9 @@ piece17:
 endif15:
 	ADD $1, R3, R3
 	ADD R6, R1, R1
-	ADD R7, R2, R2
-	MOVD 8(R0), R4
-	CMP R4, R3
+	ADD R4, R2, R2
+	MOVD 8(R0), R5
+	CMP R5, R3
 	BLT loop10
 
 endif1:

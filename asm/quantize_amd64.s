@@ -10,10 +10,8 @@ TEXT ·quantizeInt8AVX2(SB), NOSPLIT, $128-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -57,7 +55,8 @@ TEXT ·quantizeInt8AVX2(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -197,8 +196,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -370,22 +368,17 @@ endif25:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop14
 
 endif1:
@@ -395,11 +388,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif5
@@ -407,11 +398,9 @@ rarely4:
 rarely15:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif16
@@ -419,11 +408,9 @@ rarely15:
 rarely17:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -432,11 +419,9 @@ rarely17:
 rarely19:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y4, (R8)
@@ -487,10 +472,8 @@ TEXT ·quantizeUint8AVX2(SB), NOSPLIT, $128-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -532,7 +515,8 @@ TEXT ·quantizeUint8AVX2(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+8, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x03, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -658,8 +642,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -819,22 +802,17 @@ endif25:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop14
 
 endif1:
@@ -844,11 +822,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif5
@@ -856,11 +832,9 @@ rarely4:
 rarely15:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif16
@@ -868,11 +842,9 @@ rarely15:
 rarely17:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -881,11 +853,9 @@ rarely17:
 rarely19:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y4, (R8)
@@ -1066,22 +1036,17 @@ endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -1089,11 +1054,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -1101,11 +1064,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -1114,11 +1075,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y4, (R8)
@@ -1302,22 +1261,17 @@ endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -1325,11 +1279,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
@@ -1337,11 +1289,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
@@ -1350,11 +1300,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y4
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y4, (R8)
@@ -1369,10 +1317,8 @@ TEXT ·quantizeInt8AVX512(SB), NOSPLIT, $256-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -1420,7 +1366,8 @@ TEXT ·quantizeInt8AVX512(SB), NOSPLIT, $256-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1532,8 +1479,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -1685,22 +1631,17 @@ endif22:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop11
 
 endif1:
@@ -1710,11 +1651,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z8
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z8, (CX)
 	JMP          endif5
@@ -1722,11 +1661,9 @@ rarely4:
 rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif13
@@ -1734,11 +1671,9 @@ rarely12:
 rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z4
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z4, (SI)
@@ -1747,11 +1682,9 @@ rarely14:
 rarely16:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z4, (R8)
@@ -1773,10 +1706,8 @@ TEXT ·quantizeUint8AVX512(SB), NOSPLIT, $256-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -1821,7 +1752,8 @@ TEXT ·quantizeUint8AVX512(SB), NOSPLIT, $256-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x04, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -1921,8 +1853,7 @@ endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -2061,22 +1992,17 @@ endif22:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop11
 
 endif1:
@@ -2086,11 +2012,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif5
@@ -2098,11 +2022,9 @@ rarely4:
 rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif13
@@ -2110,11 +2032,9 @@ rarely12:
 rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z3
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z3, (SI)
@@ -2123,11 +2043,9 @@ rarely14:
 rarely16:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z3
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z3, (R8)
@@ -2285,22 +2203,17 @@ endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -2308,11 +2221,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
@@ -2320,11 +2231,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z4
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z4, (SI)
@@ -2333,11 +2242,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z4
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z4, (R8)
@@ -2492,22 +2399,17 @@ endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -2515,11 +2417,9 @@ endif12:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z3
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
@@ -2527,11 +2427,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z3
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z3, (SI)
@@ -2540,11 +2438,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z3
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z3, (R8)
@@ -2619,8 +2515,7 @@ loop8:
 	VADDPD    Y9, Y5, Y9
 	VADDPD    Y10, Y6, Y10
 	VADDPD    Y11, Y7, Y11
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Y8, (BX)
 	VMOVUPS   Y9, 32(BX)
@@ -2676,22 +2571,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -2699,11 +2589,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -2711,11 +2599,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -2724,11 +2610,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -2832,8 +2716,7 @@ loop8:
 	VADDPD      Z9, Z5, Z9
 	VADDPD      Z10, Z6, Z10
 	VADDPD      Z11, Z7, Z11
-	MOVQ        112(AX), R12
-	CMPQ        R12, $+0
+	CMPQ        112(AX), $+0
 	JNE         rarely10
 	VMOVUPS     Z8, (BX)
 	VMOVUPS     Z9, 64(BX)
@@ -2883,22 +2766,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -2906,11 +2784,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -2918,11 +2794,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -2931,11 +2805,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VPBROADCASTQ (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -2965,10 +2837,8 @@ TEXT ·dequantizeInt8AVX2(SB), NOSPLIT, $128-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -2988,7 +2858,8 @@ TEXT ·dequantizeInt8AVX2(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3023,8 +2894,7 @@ loop6:
 	VMULPS    Y0, Y3, Y3
 	VMULPS    Y0, Y4, Y4
 	VMULPS    Y0, Y5, Y5
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y2, (BX)
 	VMOVUPS   Y3, 32(BX)
@@ -3092,8 +2962,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -3159,8 +3028,7 @@ loop25:
 	VMULPS    Y5, Y9, Y5
 	VMULPS    Y6, Y10, Y6
 	VMULPS    Y7, Y11, Y7
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely27
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -3234,22 +3102,17 @@ endif33:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop18
 
 endif1:
@@ -3259,11 +3122,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif5
@@ -3289,11 +3150,9 @@ endif10:
 rarely19:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif20
@@ -3301,11 +3160,9 @@ rarely19:
 rarely21:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -3314,11 +3171,9 @@ rarely21:
 rarely23:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -3348,10 +3203,8 @@ TEXT ·dequantizeUint8AVX2(SB), NOSPLIT, $128-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -3371,7 +3224,8 @@ TEXT ·dequantizeUint8AVX2(SB), NOSPLIT, $128-8
 	MOVQ         (AX), DI
 	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -3406,8 +3260,7 @@ loop6:
 	VMULPS    Y0, Y3, Y3
 	VMULPS    Y0, Y4, Y4
 	VMULPS    Y0, Y5, Y5
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Y2, (BX)
 	VMOVUPS   Y3, 32(BX)
@@ -3475,8 +3328,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -3542,8 +3394,7 @@ loop25:
 	VMULPS    Y5, Y9, Y5
 	VMULPS    Y6, Y10, Y6
 	VMULPS    Y7, Y11, Y7
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely27
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -3617,22 +3468,17 @@ endif33:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop18
 
 endif1:
@@ -3642,11 +3488,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y2
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif5
@@ -3672,11 +3516,9 @@ endif10:
 rarely19:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif20
@@ -3684,11 +3526,9 @@ rarely19:
 rarely21:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -3697,11 +3537,9 @@ rarely21:
 rarely23:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -3790,8 +3628,7 @@ loop8:
 	VMULPS    Y5, Y9, Y5
 	VMULPS    Y6, Y10, Y6
 	VMULPS    Y7, Y11, Y7
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -3865,22 +3702,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -3888,11 +3720,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -3900,11 +3730,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -3913,11 +3741,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -4006,8 +3832,7 @@ loop8:
 	VMULPS    Y5, Y9, Y5
 	VMULPS    Y6, Y10, Y6
 	VMULPS    Y7, Y11, Y7
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -4081,22 +3906,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -4104,11 +3924,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -4116,11 +3934,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -4129,11 +3945,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -4163,10 +3977,8 @@ TEXT ·dequantizeInt8AVX512(SB), NOSPLIT, $256-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -4191,7 +4003,8 @@ TEXT ·dequantizeInt8AVX512(SB), NOSPLIT, $256-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -4226,8 +4039,7 @@ loop6:
 	VMULPS    Z0, Z3, Z3
 	VMULPS    Z0, Z4, Z4
 	VMULPS    Z0, Z5, Z5
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -4270,8 +4082,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -4342,8 +4153,7 @@ loop22:
 	VMULPS    Z5, Z9, Z5
 	VMULPS    Z6, Z10, Z6
 	VMULPS    Z7, Z11, Z7
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely24
 	VMOVUPS   Z4, (BX)
 	VMOVUPS   Z5, 64(BX)
@@ -4392,22 +4202,17 @@ endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop15
 
 endif1:
@@ -4417,11 +4222,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif5
@@ -4447,11 +4250,9 @@ endif10:
 rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif17
@@ -4459,11 +4260,9 @@ rarely16:
 rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -4472,11 +4271,9 @@ rarely18:
 rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -4506,10 +4303,8 @@ TEXT ·dequantizeUint8AVX512(SB), NOSPLIT, $256-8
 	MOVQ         a+0(FP), AX
 	MOVQ         96(AX), BX
 	MOVQ         64(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, BX
-	MOVQ         72(AX), DX
-	ORQ          DX, CX
+	ORQ          104(AX), BX
+	ORQ          72(AX), CX
 	MOVQ         8(AX), DX
 	SUBQ         $+1, DX
 	IMULQ        DX, BX
@@ -4534,7 +4329,8 @@ TEXT ·dequantizeUint8AVX512(SB), NOSPLIT, $256-8
 	MOVQ         (AX), DI
 	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
 	SUBQ         R9, R8
 	MOVQ         88(AX), R9
 	IMULQ        DX, DI
@@ -4569,8 +4365,7 @@ loop6:
 	VMULPS    Z0, Z3, Z3
 	VMULPS    Z0, Z4, Z4
 	VMULPS    Z0, Z5, Z5
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely8
 	VMOVUPS   Z2, (BX)
 	VMOVUPS   Z3, 64(BX)
@@ -4613,8 +4408,7 @@ endif14:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
+	CMPQ SI, 8(AX)
 	JLT  loop3
 	JMP  endif1
 
@@ -4685,8 +4479,7 @@ loop22:
 	VMULPS    Z5, Z9, Z5
 	VMULPS    Z6, Z10, Z6
 	VMULPS    Z7, Z11, Z7
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely24
 	VMOVUPS   Z4, (BX)
 	VMOVUPS   Z5, 64(BX)
@@ -4735,22 +4528,17 @@ endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop15
 
 endif1:
@@ -4760,11 +4548,9 @@ endif1:
 rarely4:
 	MOVQ         88(AX), CX
 	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z2
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif5
@@ -4790,11 +4576,9 @@ endif10:
 rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTB (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif17
@@ -4802,11 +4586,9 @@ rarely16:
 rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -4815,11 +4597,9 @@ rarely18:
 rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -4913,8 +4693,7 @@ loop8:
 	VMULPS    Z5, Z9, Z5
 	VMULPS    Z6, Z10, Z6
 	VMULPS    Z7, Z11, Z7
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Z4, (BX)
 	VMOVUPS   Z5, 64(BX)
@@ -4963,22 +4742,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -4986,11 +4760,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -4998,11 +4770,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -5011,11 +4781,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -5109,8 +4877,7 @@ loop8:
 	VMULPS    Z5, Z9, Z5
 	VMULPS    Z6, Z10, Z6
 	VMULPS    Z7, Z11, Z7
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Z4, (BX)
 	VMOVUPS   Z5, 64(BX)
@@ -5159,22 +4926,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -5182,11 +4944,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -5194,11 +4954,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VBROADCASTSS (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -5207,11 +4965,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
@@ -5296,8 +5052,7 @@ loop8:
 	VMULPD    Y5, Y9, Y5
 	VMULPD    Y6, Y10, Y6
 	VMULPD    Y7, Y11, Y7
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
@@ -5351,22 +5106,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -5374,11 +5124,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
+	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
@@ -5386,11 +5134,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
+	LEAQ         31(SP), SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
@@ -5399,11 +5145,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Y0
-	LEAQ         (SP), R8
-	ADDQ         $+31, R8
+	LEAQ         31(SP), R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
@@ -5493,8 +5237,7 @@ loop8:
 	VMULPD    Z5, Z9, Z5
 	VMULPD    Z6, Z10, Z6
 	VMULPD    Z7, Z11, Z7
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
+	CMPQ      112(AX), $+0
 	JNE       rarely10
 	VMOVUPS   Z4, (BX)
 	VMOVUPS   Z5, 64(BX)
@@ -5542,22 +5285,17 @@ endif16:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
-	MOVQ  16(AX), CX
-	ADDQ  CX, BX
+	ADDQ  16(AX), BX
 	MOVQ  88(AX), CX
 	IMULQ R10, CX
-	MOVQ  24(AX), SI
-	ADDQ  SI, CX
+	ADDQ  24(AX), CX
 	MOVQ  96(AX), SI
 	IMULQ R10, SI
-	MOVQ  32(AX), R8
-	ADDQ  R8, SI
+	ADDQ  32(AX), SI
 	MOVQ  104(AX), R8
 	IMULQ R10, R8
-	MOVQ  40(AX), R11
-	ADDQ  R11, R8
-	MOVQ  8(AX), R11
-	CMPQ  R10, R11
+	ADDQ  40(AX), R8
+	CMPQ  R10, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -5565,11 +5303,9 @@ endif16:
 rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
-	MOVQ         24(AX), R12
-	ADDQ         R12, CX
+	ADDQ         24(AX), CX
 	VBROADCASTSS (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
+	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
@@ -5577,11 +5313,9 @@ rarely2:
 rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
-	MOVQ         32(AX), R12
-	ADDQ         R12, SI
+	ADDQ         32(AX), SI
 	VPBROADCASTQ (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
+	LEAQ         63(SP), SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
@@ -5590,11 +5324,9 @@ rarely4:
 rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
-	MOVQ         40(AX), R12
-	ADDQ         R12, R8
+	ADDQ         40(AX), R8
 	VBROADCASTSS (R8), Z0
-	LEAQ         (SP), R8
-	ADDQ         $+63, R8
+	LEAQ         63(SP), R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)

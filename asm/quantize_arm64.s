@@ -55,8 +55,7 @@ TEXT ·quantizeInt8NEON(SB), NOSPLIT, $64-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -432,8 +431,7 @@ rarely4:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V7.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F7, 0(R2)
 	B endif5
@@ -444,8 +442,7 @@ rarely16:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif17
@@ -456,8 +453,7 @@ rarely18:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -469,8 +465,7 @@ rarely20:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F2, 0(R6)
@@ -524,8 +519,7 @@ TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
+	LSL $2, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -871,8 +865,7 @@ rarely4:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V6.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F6, 0(R2)
 	B endif5
@@ -883,8 +876,7 @@ rarely16:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif17
@@ -895,8 +887,7 @@ rarely18:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -908,8 +899,7 @@ rarely20:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F2, 0(R6)
@@ -1137,8 +1127,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -1149,8 +1138,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -1162,8 +1150,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F2, 0(R6)
@@ -1379,8 +1366,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
@@ -1391,8 +1377,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F2, 0(R4)
@@ -1404,8 +1389,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V2.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F2, 0(R6)
@@ -1574,8 +1558,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -1586,8 +1569,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -1599,8 +1581,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -1633,8 +1614,7 @@ TEXT ·dequantizeInt8NEON(SB), NOSPLIT, $64-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -1940,8 +1920,7 @@ rarely4:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif5
@@ -1952,8 +1931,7 @@ rarely16:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif17
@@ -1964,8 +1942,7 @@ rarely18:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -1977,8 +1954,7 @@ rarely20:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -2011,8 +1987,7 @@ TEXT ·dequantizeUint8NEON(SB), NOSPLIT, $64-8
 	MOVD 0(R0), R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
+	LSL $4, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
 	MUL R3, R5, R5
@@ -2318,8 +2293,7 @@ rarely4:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	VLD1R (R8), [V2.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif5
@@ -2330,8 +2304,7 @@ rarely16:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.B16]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif17
@@ -2342,8 +2315,7 @@ rarely18:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -2355,8 +2327,7 @@ rarely20:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -2549,8 +2520,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2561,8 +2531,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -2574,8 +2543,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -2768,8 +2736,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2780,8 +2747,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -2793,8 +2759,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
@@ -2975,8 +2940,7 @@ rarely2:
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
+	ADD $23, RSP, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
@@ -2987,8 +2951,7 @@ rarely4:
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
 	VLD1R (R10), [V0.D2]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
+	ADD $23, RSP, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
@@ -3000,8 +2963,7 @@ rarely6:
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
 	VLD1R (R10), [V0.S4]
-	ADD $8, RSP, R6
-	ADD $15, R6, R6
+	ADD $23, RSP, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)

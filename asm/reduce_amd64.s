@@ -85,10 +85,8 @@ endif7:
 	MOVQ    48(AX), DX
 	VMOVD   X3, (DX)(BX*4)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -114,7 +112,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -126,8 +124,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -180,8 +177,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -219,8 +215,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -245,8 +240,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -270,8 +264,7 @@ TEXT ·foldSumShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -283,7 +276,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -347,11 +340,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -383,7 +374,7 @@ TEXT ·foldSumTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         16(AX), BX
 	MOVQ         48(AX), CX
 	MOVQ         32(AX), DX
-	IMUL3Q       $+2, DX, DX
+	SHLQ         $0x01, DX
 	MOVQ         8(AX), AX
 	SARQ         $0x03, AX
 
@@ -527,10 +518,8 @@ endif7:
 	MOVQ    48(AX), DX
 	VMOVQ   X1, (DX)(BX*8)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -556,7 +545,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -568,8 +557,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -622,8 +610,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -661,8 +648,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -687,8 +673,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -712,8 +697,7 @@ TEXT ·foldSumShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -725,7 +709,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+4
+	CMPQ    (AX), $+4
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -790,11 +774,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -877,10 +859,8 @@ endif6:
 	MOVQ    48(AX), DX
 	VMOVQ   X3, (DX)(BX*8)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -900,7 +880,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -912,8 +892,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -966,8 +945,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -1005,8 +983,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -1031,8 +1008,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1136,10 +1112,8 @@ endif7:
 	MOVQ    48(AX), SI
 	VMOVD   X2, (SI)(CX*4)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -1159,7 +1133,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -1171,8 +1145,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -1224,8 +1197,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -1263,8 +1235,7 @@ endif6:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
 
@@ -1311,8 +1282,7 @@ endif15:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1332,8 +1302,7 @@ TEXT ·foldSumShortRowsFloat16AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ CX, R8
 	ADDQ $+4, R8
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -1345,7 +1314,7 @@ endif3:
 	MOVQ    DX, R9
 	ADDQ    $+4096, R9
 	MOVQ    (AX), R10
-	CMPQ    R10, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -1495,11 +1464,9 @@ endif20:
 	ANDQ  $+3, R8
 	ADDQ  $+1, R8
 	ADDQ  R8, CX
-	MOVQ  32(AX), R9
-	IMULQ R9, R8
+	IMULQ 32(AX), R8
 	ADDQ  R8, DX
-	MOVQ  8(AX), R8
-	CMPQ  CX, R8
+	CMPQ  CX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -1618,10 +1585,8 @@ endif7:
 	MOVQ    48(AX), SI
 	VMOVD   X3, (SI)(CX*4)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -1644,7 +1609,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -1656,8 +1621,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -1713,8 +1677,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -1753,8 +1716,7 @@ endif6:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
 
@@ -1802,8 +1764,7 @@ endif15:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -1823,8 +1784,7 @@ TEXT ·foldSumShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ CX, R8
 	ADDQ $+4, R8
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -1836,7 +1796,7 @@ endif3:
 	MOVQ    DX, R9
 	ADDQ    $+4096, R9
 	MOVQ    (AX), R10
-	CMPQ    R10, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -1994,11 +1954,9 @@ endif20:
 	ANDQ  $+3, R8
 	ADDQ  $+1, R8
 	ADDQ  R8, CX
-	MOVQ  32(AX), R9
-	IMULQ R9, R8
+	IMULQ 32(AX), R8
 	ADDQ  R8, DX
-	MOVQ  8(AX), R8
-	CMPQ  CX, R8
+	CMPQ  CX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -2104,10 +2062,8 @@ endif6:
 	MOVQ    48(AX), SI
 	VMOVQ   X3, (SI)(CX*8)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -2131,7 +2087,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -2143,8 +2099,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -2204,8 +2159,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -2245,8 +2199,7 @@ endif6:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*1), R8
 	MOVQ         DX, R9
 
@@ -2287,8 +2240,7 @@ endif14:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2372,10 +2324,8 @@ endif6:
 	MOVQ    48(AX), SI
 	VMOVQ   X2, (SI)(CX*8)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -2395,7 +2345,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -2407,8 +2357,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -2460,8 +2409,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -2499,8 +2447,7 @@ endif6:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*1), R8
 	MOVQ         DX, R9
 
@@ -2540,8 +2487,7 @@ endif14:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2615,10 +2561,8 @@ endif6:
 	MOVQ    48(AX), DX
 	VMOVQ   X3, (DX)(BX*8)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -2638,7 +2582,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -2650,8 +2594,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -2703,8 +2646,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -2744,8 +2686,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -2771,8 +2712,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -2859,10 +2799,8 @@ endif7:
 	MOVQ       48(AX), DX
 	VMOVD      X1, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -2882,7 +2820,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -2894,8 +2832,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -2950,8 +2887,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -2988,8 +2924,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
 
@@ -3014,8 +2949,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3038,8 +2972,7 @@ TEXT ·foldSumShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -3051,7 +2984,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -3121,11 +3054,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -3157,7 +3088,7 @@ TEXT ·foldSumTinyRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         16(AX), BX
 	MOVQ         48(AX), CX
 	MOVQ         32(AX), DX
-	IMUL3Q       $+4, DX, DX
+	SHLQ         $0x02, DX
 	MOVQ         8(AX), AX
 	SARQ         $0x04, AX
 
@@ -3314,10 +3245,8 @@ endif7:
 	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -3337,7 +3266,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -3349,8 +3278,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -3405,8 +3333,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -3443,8 +3370,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
 
@@ -3469,8 +3395,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3493,8 +3418,7 @@ TEXT ·foldSumShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -3506,7 +3430,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -3579,11 +3503,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -3667,10 +3589,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVQ      X1, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -3690,7 +3610,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -3702,8 +3622,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -3758,8 +3677,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -3796,8 +3714,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
 
@@ -3822,8 +3739,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -3911,10 +3827,8 @@ endif7:
 	MOVQ       48(AX), DX
 	VMOVD      X1, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -3934,7 +3848,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -3946,8 +3860,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -4000,8 +3913,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -4038,8 +3950,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
 
@@ -4065,8 +3976,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4089,8 +3999,7 @@ TEXT ·foldSumShortRowsFloat16AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -4102,7 +4011,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -4172,11 +4081,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -4279,10 +4186,8 @@ endif7:
 	MOVQ       48(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -4302,7 +4207,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -4314,8 +4219,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -4372,8 +4276,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -4411,8 +4314,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
 
@@ -4439,8 +4341,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4463,8 +4364,7 @@ TEXT ·foldSumShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -4476,7 +4376,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -4554,11 +4454,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -4655,10 +4553,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -4679,7 +4575,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -4691,8 +4587,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -4752,8 +4647,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -4792,8 +4686,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*1), DI
 	MOVQ    DX, R8
 
@@ -4820,8 +4713,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -4896,10 +4788,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVQ      X1, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -4919,7 +4809,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -4931,8 +4821,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -4984,8 +4873,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -5022,8 +4910,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*1), DI
 	MOVQ    DX, R8
 
@@ -5049,8 +4936,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5125,10 +5011,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVQ      X1, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -5148,7 +5032,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -5160,8 +5044,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -5214,8 +5097,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -5252,8 +5134,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
 
@@ -5279,8 +5160,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5371,10 +5251,8 @@ endif7:
 	MOVQ    48(AX), DX
 	VMOVD   X4, (DX)(BX*4)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -5397,7 +5275,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -5409,8 +5287,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -5463,8 +5340,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -5502,8 +5378,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -5528,8 +5403,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -5557,8 +5431,7 @@ TEXT ·foldProductShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -5570,7 +5443,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -5638,11 +5511,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -5741,10 +5612,8 @@ endif7:
 	MOVQ    48(AX), DX
 	VMOVQ   X2, (DX)(BX*8)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -5773,7 +5642,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -5785,8 +5654,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -5839,8 +5707,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -5878,8 +5745,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -5904,8 +5770,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6017,10 +5882,8 @@ endif6:
 	MOVQ     48(AX), DX
 	VMOVQ    X4, (DX)(BX*8)
 	ADDQ     $+1, BX
-	MOVQ     32(AX), DX
-	ADDQ     DX, CX
-	MOVQ     8(AX), DX
-	CMPQ     BX, DX
+	ADDQ     32(AX), CX
+	CMPQ     BX, 8(AX)
 	JLT      loop1
 	VZEROUPPER
 	RET
@@ -6042,7 +5905,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -6054,8 +5917,7 @@ loop2:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
 
@@ -6156,8 +6018,7 @@ loop7:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
 
@@ -6207,8 +6068,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -6245,8 +6105,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6338,10 +6197,8 @@ endif7:
 	MOVQ       48(AX), DX
 	VMOVD      X0, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -6371,7 +6228,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -6383,8 +6240,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -6439,8 +6295,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -6477,8 +6332,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
 
@@ -6503,8 +6357,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6531,8 +6384,7 @@ TEXT ·foldProductShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -6544,7 +6396,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -6618,11 +6470,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -6722,10 +6572,8 @@ endif7:
 	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -6755,7 +6603,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -6767,8 +6615,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -6823,8 +6670,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -6861,8 +6707,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
 
@@ -6887,8 +6732,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -6967,10 +6811,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVQ      X0, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -6990,7 +6832,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -7002,8 +6844,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -7058,8 +6899,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -7096,8 +6936,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
 
@@ -7122,8 +6961,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7235,10 +7073,8 @@ endif6:
 	MOVQ    48(AX), DX
 	VMOVD   X6, (DX)(BX*4)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -7262,7 +7098,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -7274,8 +7110,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -7356,8 +7191,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -7402,8 +7236,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -7435,8 +7268,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -7465,8 +7297,7 @@ TEXT ·foldExtremeShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -7478,7 +7309,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -7579,11 +7410,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -7616,7 +7445,7 @@ TEXT ·foldExtremeTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         16(AX), BX
 	MOVQ         48(AX), CX
 	MOVQ         32(AX), DX
-	IMUL3Q       $+2, DX, DX
+	SHLQ         $0x01, DX
 	MOVQ         8(AX), AX
 	SARQ         $0x03, AX
 
@@ -7786,10 +7615,8 @@ endif6:
 	MOVQ    48(AX), DX
 	VMOVQ   X5, (DX)(BX*8)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -7813,7 +7640,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -7825,8 +7652,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -7907,8 +7733,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -7953,8 +7778,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -7986,8 +7810,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8016,8 +7839,7 @@ TEXT ·foldExtremeShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -8029,7 +7851,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+4
+	CMPQ    (AX), $+4
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -8132,11 +7954,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -8234,10 +8054,8 @@ endif6:
 	MOVQ    48(AX), DX
 	VMOVD   X3, (DX)(BX*4)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -8261,7 +8079,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -8273,8 +8091,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -8339,8 +8156,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -8381,8 +8197,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -8410,8 +8225,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8440,8 +8254,7 @@ TEXT ·foldExtremeShortRowsInt32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -8453,7 +8266,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -8530,11 +8343,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -8641,10 +8452,8 @@ endif6:
 	MOVQ      48(AX), DX
 	VMOVQ     X5, (DX)(BX*8)
 	ADDQ      $+1, BX
-	MOVQ      32(AX), DX
-	ADDQ      DX, CX
-	MOVQ      8(AX), DX
-	CMPQ      BX, DX
+	ADDQ      32(AX), CX
+	CMPQ      BX, 8(AX)
 	JLT       loop1
 	VZEROUPPER
 	RET
@@ -8668,7 +8477,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -8680,8 +8489,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -8754,8 +8562,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -8798,8 +8605,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -8829,8 +8635,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -8960,10 +8765,8 @@ endif6:
 	MOVQ    48(AX), SI
 	VMOVD   X5, (SI)(CX*4)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -8984,7 +8787,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -8996,8 +8799,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -9077,8 +8879,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -9123,8 +8924,7 @@ endif6:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
 
@@ -9178,8 +8978,7 @@ endif15:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9204,8 +9003,7 @@ TEXT ·foldExtremeShortRowsFloat16AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ CX, R8
 	ADDQ $+4, R8
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -9217,7 +9015,7 @@ endif3:
 	MOVQ    DX, R9
 	ADDQ    $+4096, R9
 	MOVQ    (AX), R10
-	CMPQ    R10, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -9404,11 +9202,9 @@ endif20:
 	ANDQ  $+3, R8
 	ADDQ  $+1, R8
 	ADDQ  R8, CX
-	MOVQ  32(AX), R9
-	IMULQ R9, R8
+	IMULQ 32(AX), R8
 	ADDQ  R8, DX
-	MOVQ  8(AX), R8
-	CMPQ  CX, R8
+	CMPQ  CX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -9553,10 +9349,8 @@ endif6:
 	MOVQ    48(AX), SI
 	VMOVD   X6, (SI)(CX*4)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -9577,7 +9371,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -9589,8 +9383,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -9674,8 +9467,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -9721,8 +9513,7 @@ endif6:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
 
@@ -9777,8 +9568,7 @@ endif15:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -9803,8 +9593,7 @@ TEXT ·foldExtremeShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ CX, R8
 	ADDQ $+4, R8
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -9816,7 +9605,7 @@ endif3:
 	MOVQ    DX, R9
 	ADDQ    $+4096, R9
 	MOVQ    (AX), R10
-	CMPQ    R10, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -10011,11 +9800,9 @@ endif20:
 	ANDQ  $+3, R8
 	ADDQ  $+1, R8
 	ADDQ  R8, CX
-	MOVQ  32(AX), R9
-	IMULQ R9, R8
+	IMULQ 32(AX), R8
 	ADDQ  R8, DX
-	MOVQ  8(AX), R8
-	CMPQ  CX, R8
+	CMPQ  CX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -10150,10 +9937,8 @@ endif6:
 	MOVQ    48(AX), SI
 	VPEXTRB $0x00, X5, (SI)(CX*1)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -10191,7 +9976,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+128
+	CMPQ    (AX), $+128
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -10203,8 +9988,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -10269,8 +10053,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -10327,8 +10110,7 @@ piece15:
 	MOVQ  32(AX), DI
 	MOVQ  DI, R8
 	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
+	ADDQ  16(AX), R8
 	LEAQ  (R8)(CX*1), R8
 	MOVQ  DX, R9
 
@@ -10457,8 +10239,7 @@ piece31:
 piece32:
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10573,10 +10354,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVD      X3, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -10597,7 +10376,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -10609,8 +10388,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -10693,8 +10471,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -10738,8 +10515,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
 
@@ -10771,8 +10547,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -10800,8 +10575,7 @@ TEXT ·foldExtremeShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -10813,7 +10587,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -10922,11 +10696,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -10960,7 +10732,7 @@ TEXT ·foldExtremeTinyRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         16(AX), BX
 	MOVQ         48(AX), CX
 	MOVQ         32(AX), DX
-	IMUL3Q       $+4, DX, DX
+	SHLQ         $0x02, DX
 	MOVQ         8(AX), AX
 	SARQ         $0x04, AX
 
@@ -11132,10 +10904,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVQ      X4, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -11156,7 +10926,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -11168,8 +10938,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -11252,8 +11021,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -11297,8 +11065,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
 
@@ -11330,8 +11097,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11359,8 +11125,7 @@ TEXT ·foldExtremeShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -11372,7 +11137,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -11487,11 +11252,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -11590,10 +11353,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVD      X0, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -11614,7 +11375,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -11626,8 +11387,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -11694,8 +11454,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -11735,8 +11494,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
 
@@ -11764,8 +11522,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -11793,8 +11550,7 @@ TEXT ·foldExtremeShortRowsInt32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -11806,7 +11562,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -11889,11 +11645,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -11990,10 +11744,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVQ      X0, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -12014,7 +11766,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -12026,8 +11778,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -12094,8 +11845,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -12135,8 +11885,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
 
@@ -12164,8 +11913,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12281,10 +12029,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVD      X3, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -12305,7 +12051,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -12317,8 +12063,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -12399,8 +12144,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -12444,8 +12188,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
 
@@ -12478,8 +12221,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12507,8 +12249,7 @@ TEXT ·foldExtremeShortRowsFloat16AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -12520,7 +12261,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -12629,11 +12370,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -12764,10 +12503,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVD      X4, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -12788,7 +12525,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -12800,8 +12537,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -12886,8 +12622,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -12932,8 +12667,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
 
@@ -12967,8 +12701,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -12996,8 +12729,7 @@ TEXT ·foldExtremeShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -13009,7 +12741,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -13126,11 +12858,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -13235,10 +12965,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VPEXTRB    $0x00, X0, (DX)(BX*1)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -13269,7 +12997,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+256
+	CMPQ    (AX), $+256
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -13281,8 +13009,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -13349,8 +13076,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*1), R8
 	MOVQ    DX, R9
 
@@ -13390,8 +13116,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*1), DI
 	MOVQ    DX, R8
 
@@ -13419,8 +13144,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -13510,10 +13234,8 @@ endif6:
 	MOVQ     48(AX), DX
 	VMOVD    X4, (DX)(BX*4)
 	ADDQ     $+1, BX
-	MOVQ     32(AX), DX
-	ADDQ     DX, CX
-	MOVQ     8(AX), DX
-	CMPQ     BX, DX
+	ADDQ     32(AX), CX
+	CMPQ     BX, 8(AX)
 	JLT      loop1
 	VCMPPS   $0x04, Y3, Y3, Y3
 	VPTEST   Y3, Y3
@@ -13548,7 +13270,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -13560,8 +13282,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -13626,8 +13347,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -13668,8 +13388,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -13697,8 +13416,7 @@ endif12:
 
 endif10:
 	ADDQ   DX, BX
-	MOVQ   8(AX), CX
-	CMPQ   BX, CX
+	CMPQ   BX, 8(AX)
 	JLT    loop1
 	VCMPPS $0x04, Y2, Y2, Y2
 	VPTEST Y2, Y2
@@ -13735,8 +13453,7 @@ TEXT ·foldPeakShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -13748,7 +13465,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -13826,11 +13543,9 @@ endif8:
 	ANDQ   $+3, DI
 	ADDQ   $+1, DI
 	ADDQ   DI, BX
-	MOVQ   32(AX), R8
-	IMULQ  R8, DI
+	IMULQ  32(AX), DI
 	ADDQ   DI, CX
-	MOVQ   8(AX), DI
-	CMPQ   BX, DI
+	CMPQ   BX, 8(AX)
 	JLT    loop1
 	VCMPPS $0x04, Y3, Y3, Y3
 	VPTEST Y3, Y3
@@ -13871,7 +13586,7 @@ TEXT ·foldPeakTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         16(AX), BX
 	MOVQ         48(AX), CX
 	MOVQ         32(AX), DX
-	IMUL3Q       $+2, DX, DX
+	SHLQ         $0x01, DX
 	MOVQ         8(AX), SI
 	SARQ         $0x03, SI
 
@@ -14020,10 +13735,8 @@ endif6:
 	MOVQ       48(AX), DX
 	VMOVD      X0, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VCMPPS     $0x04, Z5, Z5, K1
 	KORTESTW   K1, K1
@@ -14057,7 +13770,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -14069,8 +13782,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -14141,8 +13853,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -14183,8 +13894,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
 
@@ -14213,8 +13923,7 @@ endif12:
 
 endif10:
 	ADDQ     DX, BX
-	MOVQ     8(AX), CX
-	CMPQ     BX, CX
+	CMPQ     BX, 8(AX)
 	JLT      loop1
 	VCMPPS   $0x04, Z4, Z4, K1
 	KORTESTW K1, K1
@@ -14252,8 +13961,7 @@ TEXT ·foldPeakShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -14265,7 +13973,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -14350,11 +14058,9 @@ endif8:
 	ANDQ     $+3, DI
 	ADDQ     $+1, DI
 	ADDQ     DI, BX
-	MOVQ     32(AX), R8
-	IMULQ    R8, DI
+	IMULQ    32(AX), DI
 	ADDQ     DI, CX
-	MOVQ     8(AX), DI
-	CMPQ     BX, DI
+	CMPQ     BX, 8(AX)
 	JLT      loop1
 	VCMPPS   $0x04, Z5, Z5, K1
 	KORTESTW K1, K1
@@ -14397,7 +14103,7 @@ TEXT ·foldPeakTinyRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         16(AX), BX
 	MOVQ         48(AX), CX
 	MOVQ         32(AX), DX
-	IMUL3Q       $+4, DX, DX
+	SHLQ         $0x02, DX
 	MOVQ         8(AX), SI
 	SARQ         $0x04, SI
 
@@ -14572,10 +14278,8 @@ endif6:
 	MOVQ         56(AX), DX
 	VMOVD        X8, (DX)(BX*4)
 	ADDQ         $+1, BX
-	MOVQ         32(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	CMPQ         BX, DX
+	ADDQ         32(AX), CX
+	CMPQ         BX, 8(AX)
 	JLT          loop1
 	VCMPPS       $0x04, Y4, Y4, Y4
 	VPTEST       Y4, Y4
@@ -14609,7 +14313,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -14623,8 +14327,7 @@ loop2:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
 
@@ -14703,8 +14406,7 @@ loop7:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
 
@@ -14765,8 +14467,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -14811,8 +14512,7 @@ endif12:
 
 endif10:
 	ADDQ   DX, BX
-	MOVQ   8(AX), CX
-	CMPQ   BX, CX
+	CMPQ   BX, 8(AX)
 	JLT    loop1
 	VCMPPS $0x04, Y1, Y1, Y1
 	VPTEST Y1, Y1
@@ -14853,8 +14553,7 @@ TEXT ·foldPlaceShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+2, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -14867,7 +14566,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -14953,11 +14652,9 @@ endif8:
 	ANDQ   $+1, DI
 	ADDQ   $+1, DI
 	ADDQ   DI, BX
-	MOVQ   32(AX), R8
-	IMULQ  R8, DI
+	IMULQ  32(AX), DI
 	ADDQ   DI, CX
-	MOVQ   8(AX), DI
-	CMPQ   BX, DI
+	CMPQ   BX, 8(AX)
 	JLT    loop1
 	VCMPPS $0x04, Y4, Y4, Y4
 	VPTEST Y4, Y4
@@ -15099,10 +14796,8 @@ endif6:
 	MOVQ         56(AX), DX
 	VMOVQ        X9, (DX)(BX*8)
 	ADDQ         $+1, BX
-	MOVQ         32(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	CMPQ         BX, DX
+	ADDQ         32(AX), CX
+	CMPQ         BX, 8(AX)
 	JLT          loop1
 	VCMPPD       $0x04, Y4, Y4, Y4
 	VPTEST       Y4, Y4
@@ -15136,7 +14831,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+8
+	CMPQ    (AX), $+8
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -15150,8 +14845,7 @@ loop2:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
 
@@ -15230,8 +14924,7 @@ loop7:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
 
@@ -15292,8 +14985,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -15338,8 +15030,7 @@ endif12:
 
 endif10:
 	ADDQ   DX, BX
-	MOVQ   8(AX), CX
-	CMPQ   BX, CX
+	CMPQ   BX, 8(AX)
 	JLT    loop1
 	VCMPPD $0x04, Y1, Y1, Y1
 	VPTEST Y1, Y1
@@ -15459,10 +15150,8 @@ endif6:
 	MOVQ         56(AX), DX
 	VMOVD        X8, (DX)(BX*4)
 	ADDQ         $+1, BX
-	MOVQ         32(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	CMPQ         BX, DX
+	ADDQ         32(AX), CX
+	CMPQ         BX, 8(AX)
 	JLT          loop1
 	VZEROUPPER
 	RET
@@ -15483,7 +15172,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -15497,8 +15186,7 @@ loop2:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
 
@@ -15575,8 +15263,7 @@ loop7:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
 
@@ -15636,8 +15323,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -15681,8 +15367,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -15800,10 +15485,8 @@ endif6:
 	MOVQ         56(AX), DX
 	VMOVQ        X10, (DX)(BX*8)
 	ADDQ         $+1, BX
-	MOVQ         32(AX), DX
-	ADDQ         DX, CX
-	MOVQ         8(AX), DX
-	CMPQ         BX, DX
+	ADDQ         32(AX), CX
+	CMPQ         BX, 8(AX)
 	JLT          loop1
 	VZEROUPPER
 	RET
@@ -15824,7 +15507,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+8
+	CMPQ    (AX), $+8
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -15838,8 +15521,7 @@ loop2:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
 
@@ -15920,8 +15602,7 @@ loop7:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
 
@@ -15983,8 +15664,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -16030,8 +15710,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -16189,10 +15868,8 @@ endif6:
 	MOVQ       56(AX), DX
 	VMOVD      X18, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VCMPPS     $0x04, Z9, Z9, K1
 	KORTESTW   K1, K1
@@ -16232,7 +15909,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -16246,8 +15923,7 @@ loop2:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
 
@@ -16326,8 +16002,7 @@ loop7:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
 
@@ -16386,8 +16061,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -16431,8 +16105,7 @@ endif12:
 
 endif10:
 	ADDQ     DX, BX
-	MOVQ     8(AX), CX
-	CMPQ     BX, CX
+	CMPQ     BX, 8(AX)
 	JLT      loop1
 	VCMPPS   $0x04, Z4, Z4, K1
 	KORTESTW K1, K1
@@ -16475,8 +16148,7 @@ TEXT ·foldPlaceShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -16493,7 +16165,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -16628,11 +16300,9 @@ endif8:
 	ANDQ     $+3, DI
 	ADDQ     $+1, DI
 	ADDQ     DI, BX
-	MOVQ     32(AX), R8
-	IMULQ    R8, DI
+	IMULQ    32(AX), DI
 	ADDQ     DI, CX
-	MOVQ     8(AX), DI
-	CMPQ     BX, DI
+	CMPQ     BX, 8(AX)
 	JLT      loop1
 	VCMPPS   $0x04, Z10, Z10, K1
 	KORTESTW K1, K1
@@ -16835,10 +16505,8 @@ endif6:
 	MOVQ       56(AX), DX
 	VMOVQ      X18, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VCMPPD     $0x04, Z9, Z9, K1
 	KORTESTB   K1, K1
@@ -16878,7 +16546,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -16892,8 +16560,7 @@ loop2:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
 
@@ -16972,8 +16639,7 @@ loop7:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
 
@@ -17032,8 +16698,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -17077,8 +16742,7 @@ endif12:
 
 endif10:
 	ADDQ     DX, BX
-	MOVQ     8(AX), CX
-	CMPQ     BX, CX
+	CMPQ     BX, 8(AX)
 	JLT      loop1
 	VCMPPD   $0x04, Z4, Z4, K1
 	KORTESTB K1, K1
@@ -17235,10 +16899,8 @@ endif6:
 	MOVQ       56(AX), DX
 	VMOVD      X16, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -17261,7 +16923,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -17275,8 +16937,7 @@ loop2:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
 
@@ -17353,8 +17014,7 @@ loop7:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DX, R9
 
@@ -17412,8 +17072,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -17456,8 +17115,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17603,10 +17261,8 @@ endif6:
 	MOVQ       56(AX), DX
 	VMOVQ      X16, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -17629,7 +17285,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -17643,8 +17299,7 @@ loop2:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
 
@@ -17721,8 +17376,7 @@ loop7:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DX, R9
 
@@ -17780,8 +17434,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -17824,8 +17477,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -17911,10 +17563,8 @@ endif7:
 	MOVQ    48(AX), DX
 	VMOVD   X3, (DX)(BX*4)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -17934,7 +17584,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -17946,8 +17596,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -18000,8 +17649,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -18039,8 +17687,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -18065,8 +17712,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18090,8 +17736,7 @@ TEXT ·foldSquaresShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -18103,7 +17748,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -18167,11 +17812,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -18203,7 +17846,7 @@ TEXT ·foldSquaresTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         16(AX), BX
 	MOVQ         48(AX), CX
 	MOVQ         32(AX), DX
-	IMUL3Q       $+2, DX, DX
+	SHLQ         $0x01, DX
 	MOVQ         8(AX), AX
 	SARQ         $0x03, AX
 
@@ -18329,10 +17972,8 @@ endif7:
 	MOVQ    48(AX), DX
 	VMOVQ   X1, (DX)(BX*8)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -18352,7 +17993,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -18364,8 +18005,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -18418,8 +18058,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -18457,8 +18096,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -18483,8 +18121,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18588,10 +18225,8 @@ endif7:
 	MOVQ    48(AX), SI
 	VMOVD   X2, (SI)(CX*4)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -18611,7 +18246,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -18623,8 +18258,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -18676,8 +18310,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -18715,8 +18348,7 @@ endif6:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
 
@@ -18763,8 +18395,7 @@ endif15:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -18784,8 +18415,7 @@ TEXT ·foldSquaresShortRowsFloat16AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ CX, R8
 	ADDQ $+4, R8
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -18797,7 +18427,7 @@ endif3:
 	MOVQ    DX, R9
 	ADDQ    $+4096, R9
 	MOVQ    (AX), R10
-	CMPQ    R10, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -18947,11 +18577,9 @@ endif20:
 	ANDQ  $+3, R8
 	ADDQ  $+1, R8
 	ADDQ  R8, CX
-	MOVQ  32(AX), R9
-	IMULQ R9, R8
+	IMULQ 32(AX), R8
 	ADDQ  R8, DX
-	MOVQ  8(AX), R8
-	CMPQ  CX, R8
+	CMPQ  CX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -19071,10 +18699,8 @@ endif7:
 	MOVQ    48(AX), SI
 	VMOVD   X2, (SI)(CX*4)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -19094,7 +18720,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -19106,8 +18732,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -19163,8 +18788,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -19203,8 +18827,7 @@ endif6:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
 
@@ -19252,8 +18875,7 @@ endif15:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19273,8 +18895,7 @@ TEXT ·foldSquaresShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ CX, R8
 	ADDQ $+4, R8
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -19286,7 +18907,7 @@ endif3:
 	MOVQ    DX, R9
 	ADDQ    $+4096, R9
 	MOVQ    (AX), R10
-	CMPQ    R10, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19444,11 +19065,9 @@ endif20:
 	ANDQ  $+3, R8
 	ADDQ  $+1, R8
 	ADDQ  R8, CX
-	MOVQ  32(AX), R9
-	IMULQ R9, R8
+	IMULQ 32(AX), R8
 	ADDQ  R8, DX
-	MOVQ  8(AX), R8
-	CMPQ  CX, R8
+	CMPQ  CX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -19545,10 +19164,8 @@ endif7:
 	MOVQ       48(AX), DX
 	VMOVD      X1, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -19568,7 +19185,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -19580,8 +19197,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -19636,8 +19252,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -19674,8 +19289,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
 
@@ -19700,8 +19314,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -19724,8 +19337,7 @@ TEXT ·foldSquaresShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -19737,7 +19349,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19807,11 +19419,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -19843,7 +19453,7 @@ TEXT ·foldSquaresTinyRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	MOVQ         16(AX), BX
 	MOVQ         48(AX), CX
 	MOVQ         32(AX), DX
-	IMUL3Q       $+4, DX, DX
+	SHLQ         $0x02, DX
 	MOVQ         8(AX), AX
 	SARQ         $0x04, AX
 
@@ -19970,10 +19580,8 @@ endif7:
 	MOVQ       48(AX), DX
 	VMOVQ      X2, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -19993,7 +19601,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -20005,8 +19613,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -20061,8 +19668,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -20099,8 +19705,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
 
@@ -20125,8 +19730,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20214,10 +19818,8 @@ endif7:
 	MOVQ       48(AX), DX
 	VMOVD      X1, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -20237,7 +19839,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -20249,8 +19851,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -20303,8 +19904,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -20341,8 +19941,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
 
@@ -20368,8 +19967,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20392,8 +19990,7 @@ TEXT ·foldSquaresShortRowsFloat16AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -20405,7 +20002,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -20475,11 +20072,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -20583,10 +20178,8 @@ endif7:
 	MOVQ       48(AX), DX
 	VMOVD      X1, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -20606,7 +20199,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -20618,8 +20211,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -20676,8 +20268,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -20715,8 +20306,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
 
@@ -20743,8 +20333,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -20767,8 +20356,7 @@ TEXT ·foldSquaresShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -20780,7 +20368,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -20858,11 +20446,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -20983,10 +20569,8 @@ endif7:
 	MOVQ    56(AX), DX
 	VMOVD   X5, (DX)(BX*4)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -21005,7 +20589,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -21021,8 +20605,7 @@ loop2:
 	MOVQ   32(AX), DI
 	MOVQ   DI, R8
 	IMULQ  BX, R8
-	MOVQ   16(AX), R9
-	ADDQ   R9, R8
+	ADDQ   16(AX), R8
 	LEAQ   (R8)(CX*4), R8
 	MOVQ   DX, R9
 
@@ -21096,8 +20679,7 @@ loop7:
 	MOVQ   32(AX), DI
 	MOVQ   DI, R8
 	IMULQ  BX, R8
-	MOVQ   16(AX), R9
-	ADDQ   R9, R8
+	ADDQ   16(AX), R8
 	LEAQ   (R8)(CX*4), R8
 	MOVQ   DX, R9
 
@@ -21144,8 +20726,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         DX, R8
 
@@ -21178,8 +20759,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21203,8 +20783,7 @@ TEXT ·foldMomentsShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -21220,7 +20799,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -21305,11 +20884,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -21428,10 +21005,8 @@ endif7:
 	MOVQ    56(AX), DX
 	VMOVQ   X3, (DX)(BX*8)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), DX
-	ADDQ    DX, CX
-	MOVQ    8(AX), DX
-	CMPQ    BX, DX
+	ADDQ    32(AX), CX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -21450,7 +21025,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -21466,8 +21041,7 @@ loop2:
 	MOVQ   32(AX), DI
 	MOVQ   DI, R8
 	IMULQ  BX, R8
-	MOVQ   16(AX), R9
-	ADDQ   R9, R8
+	ADDQ   16(AX), R8
 	LEAQ   (R8)(CX*8), R8
 	MOVQ   DX, R9
 
@@ -21541,8 +21115,7 @@ loop7:
 	MOVQ   32(AX), DI
 	MOVQ   DI, R8
 	IMULQ  BX, R8
-	MOVQ   16(AX), R9
-	ADDQ   R9, R8
+	ADDQ   16(AX), R8
 	LEAQ   (R8)(CX*8), R8
 	MOVQ   DX, R9
 
@@ -21589,8 +21162,7 @@ endif6:
 	MOVQ         32(AX), SI
 	MOVQ         SI, DI
 	IMULQ        BX, DI
-	MOVQ         16(AX), R8
-	ADDQ         R8, DI
+	ADDQ         16(AX), DI
 	LEAQ         (DI)(CX*8), DI
 	MOVQ         DX, R8
 
@@ -21623,8 +21195,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21752,10 +21323,8 @@ endif7:
 	MOVQ    56(AX), SI
 	VMOVD   X4, (SI)(CX*4)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -21774,7 +21343,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -21790,8 +21359,7 @@ loop2:
 	MOVQ   32(AX), DI
 	MOVQ   DI, R8
 	IMULQ  BX, R8
-	MOVQ   16(AX), R9
-	ADDQ   R9, R8
+	ADDQ   16(AX), R8
 	LEAQ   (R8)(CX*2), R8
 	MOVQ   DX, R9
 
@@ -21864,8 +21432,7 @@ loop7:
 	MOVQ   32(AX), DI
 	MOVQ   DI, R8
 	IMULQ  BX, R8
-	MOVQ   16(AX), R9
-	ADDQ   R9, R8
+	ADDQ   16(AX), R8
 	LEAQ   (R8)(CX*2), R8
 	MOVQ   DX, R9
 
@@ -21912,8 +21479,7 @@ endif6:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
 
@@ -21968,8 +21534,7 @@ endif15:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -21989,8 +21554,7 @@ TEXT ·foldMomentsShortRowsFloat16AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ CX, R8
 	ADDQ $+4, R8
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -22006,7 +21570,7 @@ endif3:
 	MOVQ    DX, R9
 	ADDQ    $+4096, R9
 	MOVQ    (AX), R10
-	CMPQ    R10, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -22177,11 +21741,9 @@ endif20:
 	ANDQ  $+3, R8
 	ADDQ  $+1, R8
 	ADDQ  R8, CX
-	MOVQ  32(AX), R9
-	IMULQ R9, R8
+	IMULQ 32(AX), R8
 	ADDQ  R8, DX
-	MOVQ  8(AX), R8
-	CMPQ  CX, R8
+	CMPQ  CX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -22327,10 +21889,8 @@ endif7:
 	MOVQ    56(AX), SI
 	VMOVD   X4, (SI)(CX*4)
 	ADDQ    $+1, CX
-	MOVQ    32(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    CX, SI
+	ADDQ    32(AX), DX
+	CMPQ    CX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -22349,7 +21909,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -22365,8 +21925,7 @@ loop2:
 	MOVQ   32(AX), DI
 	MOVQ   DI, R8
 	IMULQ  BX, R8
-	MOVQ   16(AX), R9
-	ADDQ   R9, R8
+	ADDQ   16(AX), R8
 	LEAQ   (R8)(CX*2), R8
 	MOVQ   DX, R9
 
@@ -22443,8 +22002,7 @@ loop7:
 	MOVQ   32(AX), DI
 	MOVQ   DI, R8
 	IMULQ  BX, R8
-	MOVQ   16(AX), R9
-	ADDQ   R9, R8
+	ADDQ   16(AX), R8
 	LEAQ   (R8)(CX*2), R8
 	MOVQ   DX, R9
 
@@ -22492,8 +22050,7 @@ endif6:
 	MOVQ         32(AX), DI
 	MOVQ         DI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*2), R8
 	MOVQ         DX, R9
 
@@ -22549,8 +22106,7 @@ endif15:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -22570,8 +22126,7 @@ TEXT ·foldMomentsShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ CX, R8
 	ADDQ $+4, R8
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -22587,7 +22142,7 @@ endif3:
 	MOVQ    DX, R9
 	ADDQ    $+4096, R9
 	MOVQ    (AX), R10
-	CMPQ    R10, $+8
+	CMPQ    (AX), $+8
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -22766,11 +22321,9 @@ endif20:
 	ANDQ  $+3, R8
 	ADDQ  $+1, R8
 	ADDQ  R8, CX
-	MOVQ  32(AX), R9
-	IMULQ R9, R8
+	IMULQ 32(AX), R8
 	ADDQ  R8, DX
-	MOVQ  8(AX), R8
-	CMPQ  CX, R8
+	CMPQ  CX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -22898,10 +22451,8 @@ endif7:
 	MOVQ       56(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -22921,7 +22472,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -22937,8 +22488,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -23014,8 +22564,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*4), R8
 	MOVQ    DX, R9
 
@@ -23061,8 +22610,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*4), DI
 	MOVQ    DX, R8
 
@@ -23095,8 +22643,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23119,8 +22666,7 @@ TEXT ·foldMomentsShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -23136,7 +22682,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -23229,11 +22775,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -23357,10 +22901,8 @@ endif7:
 	MOVQ       56(AX), DX
 	VMOVQ      X4, (DX)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -23380,7 +22922,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -23396,8 +22938,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -23473,8 +23014,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*8), R8
 	MOVQ    DX, R9
 
@@ -23520,8 +23060,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*8), DI
 	MOVQ    DX, R8
 
@@ -23554,8 +23093,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23670,10 +23208,8 @@ endif7:
 	MOVQ       56(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -23693,7 +23229,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -23709,8 +23245,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -23784,8 +23319,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -23831,8 +23365,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
 
@@ -23866,8 +23399,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -23890,8 +23422,7 @@ TEXT ·foldMomentsShortRowsFloat16AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -23907,7 +23438,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -24000,11 +23531,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -24137,10 +23666,8 @@ endif7:
 	MOVQ       56(AX), DX
 	VMOVD      X2, (DX)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), DX
-	ADDQ       DX, CX
-	MOVQ       8(AX), DX
-	CMPQ       BX, DX
+	ADDQ       32(AX), CX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -24160,7 +23687,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -24176,8 +23703,7 @@ loop2:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -24255,8 +23781,7 @@ loop7:
 	MOVQ    32(AX), DI
 	MOVQ    DI, R8
 	IMULQ   BX, R8
-	MOVQ    16(AX), R9
-	ADDQ    R9, R8
+	ADDQ    16(AX), R8
 	LEAQ    (R8)(CX*2), R8
 	MOVQ    DX, R9
 
@@ -24303,8 +23828,7 @@ endif6:
 	MOVQ    32(AX), SI
 	MOVQ    SI, DI
 	IMULQ   BX, DI
-	MOVQ    16(AX), R8
-	ADDQ    R8, DI
+	ADDQ    16(AX), DI
 	LEAQ    (DI)(CX*2), DI
 	MOVQ    DX, R8
 
@@ -24339,8 +23863,7 @@ endif12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -24363,8 +23886,7 @@ TEXT ·foldMomentsShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, DI
 	ADDQ $+4, DI
-	MOVQ 8(AX), R8
-	CMPQ DI, R8
+	CMPQ DI, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -24380,7 +23902,7 @@ endif3:
 	MOVQ    CX, R8
 	ADDQ    $+4096, R8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+16
+	CMPQ    (AX), $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -24481,11 +24003,9 @@ endif8:
 	ANDQ  $+3, DI
 	ADDQ  $+1, DI
 	ADDQ  DI, BX
-	MOVQ  32(AX), R8
-	IMULQ R8, DI
+	IMULQ 32(AX), DI
 	ADDQ  DI, CX
-	MOVQ  8(AX), DI
-	CMPQ  BX, DI
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -24583,8 +24103,7 @@ loop3:
 	VPADDD       Y9, Y11, Y9
 	VMULPS       Y10, Y15, Y10
 	VMULPS       Y9, Y14, Y9
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif5
 	VMOVUPS      Y10, (DI)
 	VMOVUPS      Y9, 32(DI)
@@ -24626,8 +24145,7 @@ loop7:
 	VPSLLD       $0x14, Y10, Y10
 	VPADDD       Y9, Y10, Y9
 	VMULPS       Y9, Y12, Y9
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif8
 	VMOVUPS      Y9, (DI)
 	ADDQ         $+32, DI
@@ -24664,8 +24182,7 @@ endif6:
 	VPSLLD       $0x14, Y10, Y10
 	VPADDD       Y9, Y10, Y9
 	VMULPS       Y9, Y12, Y9
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif10
 	VMASKMOVPS   Y9, Y5, (DI)
 
@@ -24686,12 +24203,9 @@ endif9:
 	MOVQ    48(AX), SI
 	VMOVD   X4, (SI)(BX*4)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), SI
-	ADDQ    SI, CX
-	MOVQ    40(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    BX, SI
+	ADDQ    32(AX), CX
+	ADDQ    40(AX), DX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -24739,7 +24253,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -24754,13 +24268,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -24802,8 +24314,7 @@ loop4:
 	VPADDD       Y9, Y12, Y9
 	VMULPS       Y10, Y15, Y10
 	VMULPS       Y9, Y14, Y9
-	MOVQ         24(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif5
 	VMOVUPS      Y10, (R10)
 	VMOVUPS      Y9, 32(R10)
@@ -24848,13 +24359,11 @@ loop8:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -24880,8 +24389,7 @@ loop9:
 	VPSLLD       $0x14, Y8, Y8
 	VPADDD       Y7, Y8, Y7
 	VMULPS       Y7, Y10, Y7
-	MOVQ         24(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif10
 	VMOVUPS      Y7, (R10)
 
@@ -24923,13 +24431,11 @@ endif7:
 	MOVQ         40(AX), DI
 	MOVQ         SI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         24(AX), R10
-	ADDQ         R10, R9
+	ADDQ         24(AX), R9
 	LEAQ         (R9)(CX*4), R9
 	MOVQ         DX, R10
 
@@ -24953,8 +24459,7 @@ loop13:
 	VPSLLD       $0x14, Y9, Y9
 	VPADDD       Y8, Y9, Y8
 	VMULPS       Y8, Y11, Y8
-	MOVQ         24(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif14
 	VMASKMOVPS   Y8, Y6, (R9)
 
@@ -24979,8 +24484,7 @@ endif15:
 
 endif12:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25011,8 +24515,7 @@ TEXT ·foldExpShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, R8
 	ADDQ $+2, R8
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -25031,7 +24534,7 @@ endif3:
 	MOVQ         CX, R8
 	MOVQ         DX, R9
 	MOVQ         (AX), R10
-	CMPQ         R10, $+8
+	CMPQ         (AX), $+8
 	JLT          endif5
 	PCALIGN      $0x40
 
@@ -25079,8 +24582,7 @@ loop4:
 	VPADDD       Y9, Y11, Y9
 	VMULPS       Y10, Y15, Y10
 	VMULPS       Y9, Y14, Y9
-	MOVQ         24(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif6
 	MOVQ         40(AX), R11
 	ANDQ         SI, R11
@@ -25140,8 +24642,7 @@ endif5:
 	VPADDD       Y4, Y9, Y4
 	VMULPS       Y6, Y13, Y6
 	VMULPS       Y4, Y12, Y4
-	MOVQ         24(AX), R8
-	CMPQ         R8, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif8
 	MOVQ         40(AX), R8
 	ANDQ         SI, R8
@@ -25171,15 +24672,12 @@ endif10:
 	ANDQ  $+1, R8
 	ADDQ  $+1, R8
 	ADDQ  R8, BX
-	MOVQ  32(AX), R9
-	MOVQ  R8, R10
-	IMULQ R9, R10
-	ADDQ  R10, CX
-	MOVQ  40(AX), R9
-	IMULQ R9, R8
+	MOVQ  R8, R9
+	IMULQ 32(AX), R9
+	ADDQ  R9, CX
+	IMULQ 40(AX), R8
 	ADDQ  R8, DX
-	MOVQ  8(AX), R8
-	CMPQ  BX, R8
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -25294,8 +24792,7 @@ loop3:
 	VPADDQ       Y15, Y10, Y15
 	VMULPD       Y7, Y13, Y7
 	VMULPD       Y15, Y12, Y15
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif5
 	VMOVUPS      Y7, (DI)
 	VMOVUPS      Y15, 32(DI)
@@ -25351,8 +24848,7 @@ loop7:
 	VPSLLQ       $0x31, Y9, Y9
 	VPADDQ       Y11, Y9, Y11
 	VMULPD       Y11, Y10, Y11
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif8
 	VMOVUPS      Y11, (DI)
 	ADDQ         $+32, DI
@@ -25403,8 +24899,7 @@ endif6:
 	VPSLLQ       $0x31, Y9, Y9
 	VPADDQ       Y11, Y9, Y11
 	VMULPD       Y11, Y10, Y11
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif10
 	VMASKMOVPS   Y11, Y3, (DI)
 
@@ -25423,12 +24918,9 @@ endif9:
 	MOVQ    48(AX), SI
 	VMOVQ   X4, (SI)(BX*8)
 	ADDQ    $+1, BX
-	MOVQ    32(AX), SI
-	ADDQ    SI, CX
-	MOVQ    40(AX), SI
-	ADDQ    SI, DX
-	MOVQ    8(AX), SI
-	CMPQ    BX, SI
+	ADDQ    32(AX), CX
+	ADDQ    40(AX), DX
+	CMPQ    BX, 8(AX)
 	JLT     loop1
 	VZEROUPPER
 	RET
@@ -25495,7 +24987,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+8
+	CMPQ    (AX), $+8
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -25510,13 +25002,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -25579,8 +25069,7 @@ loop4:
 	VPADDQ       Y15, Y9, Y15
 	VMULPD       Y7, Y13, Y7
 	VMULPD       Y15, Y12, Y15
-	MOVQ         24(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif5
 	VMOVUPS      Y7, (R10)
 	VMOVUPS      Y15, 32(R10)
@@ -25625,13 +25114,11 @@ loop8:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -25671,8 +25158,7 @@ loop9:
 	VPSLLQ       $0x31, Y6, Y6
 	VPADDQ       Y9, Y6, Y9
 	VMULPD       Y9, Y8, Y9
-	MOVQ         24(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif10
 	VMOVUPS      Y9, (R10)
 
@@ -25714,13 +25200,11 @@ endif7:
 	MOVQ         40(AX), DI
 	MOVQ         SI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         24(AX), R10
-	ADDQ         R10, R9
+	ADDQ         24(AX), R9
 	LEAQ         (R9)(CX*8), R9
 	MOVQ         DX, R10
 
@@ -25758,8 +25242,7 @@ loop13:
 	VPSLLQ       $0x31, Y7, Y7
 	VPADDQ       Y10, Y7, Y10
 	VMULPD       Y10, Y9, Y10
-	MOVQ         24(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif14
 	VMASKMOVPS   Y10, Y4, (R9)
 
@@ -25784,8 +25267,7 @@ endif15:
 
 endif12:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -25901,8 +25383,7 @@ loop3:
 	VMULPS       Z25, Z29, Z25
 	VMULPS       Z26, Z30, Z26
 	VMULPS       Z27, Z31, Z27
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif5
 	VMOVUPS      Z24, (DI)
 	VMOVUPS      Z25, 64(DI)
@@ -25940,8 +25421,7 @@ loop7:
 	VPERMI2D     Z10, Z9, Z17
 	VSCALEFPS    Z18, Z17, Z18
 	VMULPS       Z18, Z19, Z18
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif8
 	VMOVUPS      Z18, (DI)
 	ADDQ         $+64, DI
@@ -25970,8 +25450,7 @@ endif6:
 	VPERMI2D     Z10, Z9, Z17
 	VSCALEFPS    Z18, Z17, Z18
 	VMULPS       Z18, Z19, Z18
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif10
 	VMOVDQU32    Z18, K1, (DI)
 
@@ -25996,12 +25475,9 @@ endif9:
 	MOVQ       48(AX), SI
 	VMOVD      X11, (SI)(BX*4)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), SI
-	ADDQ       SI, CX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
-	MOVQ       8(AX), SI
-	CMPQ       BX, SI
+	ADDQ       32(AX), CX
+	ADDQ       40(AX), DX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -26060,7 +25536,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -26079,13 +25555,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -26156,8 +25630,7 @@ loop4:
 	VMULPS       Z25, Z29, Z25
 	VMULPS       Z26, Z30, Z26
 	VMULPS       Z27, Z31, Z27
-	MOVQ         24(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif5
 	VMOVUPS      Z24, (R10)
 	VMOVUPS      Z25, 64(R10)
@@ -26212,13 +25685,11 @@ loop8:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -26240,8 +25711,7 @@ loop9:
 	VPERMI2D     Z14, Z10, Z11
 	VSCALEFPS    Z12, Z11, Z12
 	VMULPS       Z12, Z13, Z12
-	MOVQ         24(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif10
 	VMOVUPS      Z12, (R10)
 
@@ -26282,13 +25752,11 @@ endif7:
 	MOVQ        40(AX), DI
 	MOVQ        SI, R8
 	IMULQ       BX, R8
-	MOVQ        16(AX), R9
-	ADDQ        R9, R8
+	ADDQ        16(AX), R8
 	LEAQ        (R8)(CX*4), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
+	ADDQ        24(AX), R9
 	LEAQ        (R9)(CX*4), R9
 	MOVQ        DX, R10
 
@@ -26308,8 +25776,7 @@ loop13:
 	VPERMI2D     Z14, Z10, Z11
 	VSCALEFPS    Z12, Z11, Z12
 	VMULPS       Z12, Z13, Z12
-	MOVQ         24(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif14
 	VMOVDQU32    Z12, K1, (R9)
 
@@ -26334,8 +25801,7 @@ endif15:
 
 endif12:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -26370,8 +25836,7 @@ TEXT ·foldExpShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ BX, R8
 	ADDQ $+4, R8
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
+	CMPQ R8, 8(AX)
 	JGT  rarely2
 
 endif3:
@@ -26402,7 +25867,7 @@ endif3:
 	MOVQ         CX, R8
 	MOVQ         DX, R9
 	MOVQ         (AX), R10
-	CMPQ         R10, $+16
+	CMPQ         (AX), $+16
 	JLT          endif5
 	PCALIGN      $0x40
 
@@ -26474,8 +25939,7 @@ loop4:
 	VMULPS       Z25, Z29, Z25
 	VMULPS       Z26, Z30, Z26
 	VMULPS       Z27, Z31, Z27
-	MOVQ         24(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif6
 	MOVQ         40(AX), R11
 	ANDQ         SI, R11
@@ -26563,8 +26027,7 @@ endif5:
 	VMULPS       Z21, Z25, Z21
 	VMULPS       Z22, Z26, Z22
 	VMULPS       Z23, Z27, Z23
-	MOVQ         24(AX), R8
-	CMPQ         R8, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif8
 	MOVQ         40(AX), R8
 	ANDQ         SI, R8
@@ -26606,15 +26069,12 @@ endif10:
 	ANDQ  $+3, R8
 	ADDQ  $+1, R8
 	ADDQ  R8, BX
-	MOVQ  32(AX), R9
-	MOVQ  R8, R10
-	IMULQ R9, R10
-	ADDQ  R10, CX
-	MOVQ  40(AX), R9
-	IMULQ R9, R8
+	MOVQ  R8, R9
+	IMULQ 32(AX), R9
+	ADDQ  R9, CX
+	IMULQ 40(AX), R8
 	ADDQ  R8, DX
-	MOVQ  8(AX), R8
-	CMPQ  BX, R8
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -26760,8 +26220,7 @@ loop3:
 	VMULPD       Z24, Z28, Z24
 	VMULPD       Z25, Z29, Z25
 	VMULPD       Z26, Z31, Z26
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif5
 	VMOVUPS      Z23, (DI)
 	VMOVUPS      Z24, 64(DI)
@@ -26808,8 +26267,7 @@ loop7:
 	VPERMI2Q     Z18, Z15, Z16
 	VSCALEFPD    Z17, Z16, Z17
 	VMULPD       Z17, Z19, Z17
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif8
 	VMOVUPS      Z17, (DI)
 	ADDQ         $+64, DI
@@ -26847,8 +26305,7 @@ endif6:
 	VPERMI2Q     Z18, Z15, Z16
 	VSCALEFPD    Z17, Z16, Z17
 	VMULPD       Z17, Z19, Z17
-	MOVQ         24(AX), R9
-	CMPQ         R9, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif10
 	VMOVDQU64    Z17, K1, (DI)
 
@@ -26871,12 +26328,9 @@ endif9:
 	MOVQ       48(AX), SI
 	VMOVQ      X0, (SI)(BX*8)
 	ADDQ       $+1, BX
-	MOVQ       32(AX), SI
-	ADDQ       SI, CX
-	MOVQ       40(AX), SI
-	ADDQ       SI, DX
-	MOVQ       8(AX), SI
-	CMPQ       BX, SI
+	ADDQ       32(AX), CX
+	ADDQ       40(AX), DX
+	CMPQ       BX, 8(AX)
 	JLT        loop1
 	VZEROUPPER
 	RET
@@ -26946,7 +26400,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -26965,13 +26419,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -27063,8 +26515,7 @@ loop4:
 	VMULPD       Z24, Z28, Z24
 	VMULPD       Z25, Z29, Z25
 	VMULPD       Z26, Z31, Z26
-	MOVQ         24(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif5
 	VMOVUPS      Z23, (R10)
 	VMOVUPS      Z24, 64(R10)
@@ -27119,13 +26570,11 @@ loop8:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -27156,8 +26605,7 @@ loop9:
 	VPERMI2Q     Z12, Z9, Z10
 	VSCALEFPD    Z11, Z10, Z11
 	VMULPD       Z11, Z13, Z11
-	MOVQ         24(AX), R12
-	CMPQ         R12, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif10
 	VMOVUPS      Z11, (R10)
 
@@ -27198,13 +26646,11 @@ endif7:
 	MOVQ        40(AX), DI
 	MOVQ        SI, R8
 	IMULQ       BX, R8
-	MOVQ        16(AX), R9
-	ADDQ        R9, R8
+	ADDQ        16(AX), R8
 	LEAQ        (R8)(CX*8), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
+	ADDQ        24(AX), R9
 	LEAQ        (R9)(CX*8), R9
 	MOVQ        DX, R10
 
@@ -27233,8 +26679,7 @@ loop13:
 	VPERMI2Q     Z12, Z9, Z10
 	VSCALEFPD    Z11, Z10, Z11
 	VMULPD       Z11, Z13, Z11
-	MOVQ         24(AX), R11
-	CMPQ         R11, $+0
+	CMPQ         24(AX), $+0
 	JEQ          endif14
 	VMOVDQU64    Z11, K1, (R9)
 
@@ -27259,8 +26704,7 @@ endif15:
 
 endif12:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -27293,7 +26737,7 @@ loop1:
 	VBROADCASTSS (R8)(BX*4), Y7
 	VXORPS       X9, X9, X9
 	MOVQ         (AX), R8
-	CMPQ         R8, $+16
+	CMPQ         (AX), $+16
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -27383,12 +26827,9 @@ endif6:
 	MOVQ  48(AX), SI
 	VMOVD X9, (SI)(BX*4)
 	ADDQ  $+1, BX
-	MOVQ  32(AX), SI
-	ADDQ  SI, CX
-	MOVQ  40(AX), SI
-	ADDQ  SI, DX
-	MOVQ  8(AX), SI
-	CMPQ  BX, SI
+	ADDQ  32(AX), CX
+	ADDQ  40(AX), DX
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -27450,7 +26891,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -27479,13 +26920,11 @@ endif4:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*4), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*4), R10
 	MOVQ  DX, R11
 
@@ -27546,13 +26985,11 @@ endif8:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*4), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*4), R10
 	MOVQ  DX, R11
 
@@ -27596,13 +27033,11 @@ endif11:
 	MOVQ  40(AX), DI
 	MOVQ  SI, R8
 	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
+	ADDQ  16(AX), R8
 	LEAQ  (R8)(CX*4), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  24(AX), R10
-	ADDQ  R10, R9
+	ADDQ  24(AX), R9
 	LEAQ  (R9)(CX*4), R9
 	MOVQ  DX, R10
 
@@ -27622,8 +27057,7 @@ loop12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -27654,7 +27088,7 @@ loop1:
 	VPBROADCASTQ (R8)(BX*8), Y5
 	VXORPS       X7, X7, X7
 	MOVQ         (AX), R8
-	CMPQ         R8, $+8
+	CMPQ         (AX), $+8
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -27732,12 +27166,9 @@ endif6:
 	MOVQ  48(AX), SI
 	VMOVQ X7, (SI)(BX*8)
 	ADDQ  $+1, BX
-	MOVQ  32(AX), SI
-	ADDQ  SI, CX
-	MOVQ  40(AX), SI
-	ADDQ  SI, DX
-	MOVQ  8(AX), SI
-	CMPQ  BX, SI
+	ADDQ  32(AX), CX
+	ADDQ  40(AX), DX
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -27775,7 +27206,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -27804,13 +27235,11 @@ endif4:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*8), R10
 	MOVQ  DX, R11
 
@@ -27871,13 +27300,11 @@ endif8:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*8), R10
 	MOVQ  DX, R11
 
@@ -27921,13 +27348,11 @@ endif11:
 	MOVQ  40(AX), DI
 	MOVQ  SI, R8
 	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
+	ADDQ  16(AX), R8
 	LEAQ  (R8)(CX*8), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  24(AX), R10
-	ADDQ  R10, R9
+	ADDQ  24(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  DX, R10
 
@@ -27947,8 +27372,7 @@ loop12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -27979,7 +27403,7 @@ loop1:
 	VPBROADCASTQ (R8)(BX*8), Y5
 	VXORPS       X7, X7, X7
 	MOVQ         (AX), R8
-	CMPQ         R8, $+8
+	CMPQ         (AX), $+8
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -28057,12 +27481,9 @@ endif6:
 	MOVQ  48(AX), SI
 	VMOVQ X7, (SI)(BX*8)
 	ADDQ  $+1, BX
-	MOVQ  32(AX), SI
-	ADDQ  SI, CX
-	MOVQ  40(AX), SI
-	ADDQ  SI, DX
-	MOVQ  8(AX), SI
-	CMPQ  BX, SI
+	ADDQ  32(AX), CX
+	ADDQ  40(AX), DX
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -28082,7 +27503,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -28111,13 +27532,11 @@ endif4:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*8), R10
 	MOVQ  DX, R11
 
@@ -28178,13 +27597,11 @@ endif8:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*8), R10
 	MOVQ  DX, R11
 
@@ -28228,13 +27645,11 @@ endif11:
 	MOVQ  40(AX), DI
 	MOVQ  SI, R8
 	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
+	ADDQ  16(AX), R8
 	LEAQ  (R8)(CX*8), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  24(AX), R10
-	ADDQ  R10, R9
+	ADDQ  24(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  DX, R10
 
@@ -28254,8 +27669,7 @@ loop12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -28289,7 +27703,7 @@ loop1:
 	VBROADCASTSS (R8)(BX*4), Z9
 	VXORPS       X10, X10, X10
 	MOVQ         (AX), R8
-	CMPQ         R8, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -28391,12 +27805,9 @@ endif6:
 	MOVQ  48(AX), SI
 	VMOVD X10, (SI)(BX*4)
 	ADDQ  $+1, BX
-	MOVQ  32(AX), SI
-	ADDQ  SI, CX
-	MOVQ  40(AX), SI
-	ADDQ  SI, DX
-	MOVQ  8(AX), SI
-	CMPQ  BX, SI
+	ADDQ  32(AX), CX
+	ADDQ  40(AX), DX
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -28506,7 +27917,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -28535,13 +27946,11 @@ endif4:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*4), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*4), R10
 	MOVQ  DX, R11
 
@@ -28606,13 +28015,11 @@ endif8:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*4), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*4), R10
 	MOVQ  DX, R11
 
@@ -28655,13 +28062,11 @@ endif11:
 	MOVQ  40(AX), DI
 	MOVQ  SI, R8
 	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
+	ADDQ  16(AX), R8
 	LEAQ  (R8)(CX*4), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  24(AX), R10
-	ADDQ  R10, R9
+	ADDQ  24(AX), R9
 	LEAQ  (R9)(CX*4), R9
 	MOVQ  DX, R10
 
@@ -28681,8 +28086,7 @@ loop12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -28714,7 +28118,7 @@ loop1:
 	VPBROADCASTQ (R8)(BX*8), Z7
 	VXORPS       X8, X8, X8
 	MOVQ         (AX), R8
-	CMPQ         R8, $+16
+	CMPQ         (AX), $+16
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -28804,12 +28208,9 @@ endif6:
 	MOVQ  48(AX), SI
 	VMOVQ X8, (SI)(BX*8)
 	ADDQ  $+1, BX
-	MOVQ  32(AX), SI
-	ADDQ  SI, CX
-	MOVQ  40(AX), SI
-	ADDQ  SI, DX
-	MOVQ  8(AX), SI
-	CMPQ  BX, SI
+	ADDQ  32(AX), CX
+	ADDQ  40(AX), DX
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -28869,7 +28270,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -28898,13 +28299,11 @@ endif4:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*8), R10
 	MOVQ  DX, R11
 
@@ -28969,13 +28368,11 @@ endif8:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*8), R10
 	MOVQ  DX, R11
 
@@ -29018,13 +28415,11 @@ endif11:
 	MOVQ  40(AX), DI
 	MOVQ  SI, R8
 	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
+	ADDQ  16(AX), R8
 	LEAQ  (R8)(CX*8), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  24(AX), R10
-	ADDQ  R10, R9
+	ADDQ  24(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  DX, R10
 
@@ -29044,8 +28439,7 @@ loop12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29077,7 +28471,7 @@ loop1:
 	VPBROADCASTQ (R8)(BX*8), Z7
 	VXORPS       X8, X8, X8
 	MOVQ         (AX), R8
-	CMPQ         R8, $+16
+	CMPQ         (AX), $+16
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -29167,12 +28561,9 @@ endif6:
 	MOVQ  48(AX), SI
 	VMOVQ X8, (SI)(BX*8)
 	ADDQ  $+1, BX
-	MOVQ  32(AX), SI
-	ADDQ  SI, CX
-	MOVQ  40(AX), SI
-	ADDQ  SI, DX
-	MOVQ  8(AX), SI
-	CMPQ  BX, SI
+	ADDQ  32(AX), CX
+	ADDQ  40(AX), DX
+	CMPQ  BX, 8(AX)
 	JLT   loop1
 	VZEROUPPER
 	RET
@@ -29192,7 +28583,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -29221,13 +28612,11 @@ endif4:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*8), R10
 	MOVQ  DX, R11
 
@@ -29292,13 +28681,11 @@ endif8:
 	MOVQ  40(AX), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  16(AX), R10
-	ADDQ  R10, R9
+	ADDQ  16(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  R8, R10
 	IMULQ BX, R10
-	MOVQ  24(AX), R11
-	ADDQ  R11, R10
+	ADDQ  24(AX), R10
 	LEAQ  (R10)(CX*8), R10
 	MOVQ  DX, R11
 
@@ -29341,13 +28728,11 @@ endif11:
 	MOVQ  40(AX), DI
 	MOVQ  SI, R8
 	IMULQ BX, R8
-	MOVQ  16(AX), R9
-	ADDQ  R9, R8
+	ADDQ  16(AX), R8
 	LEAQ  (R8)(CX*8), R8
 	MOVQ  DI, R9
 	IMULQ BX, R9
-	MOVQ  24(AX), R10
-	ADDQ  R10, R9
+	ADDQ  24(AX), R9
 	LEAQ  (R9)(CX*8), R9
 	MOVQ  DX, R10
 
@@ -29367,8 +28752,7 @@ loop12:
 
 endif10:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29393,7 +28777,7 @@ loop1:
 	MOVQ         72(AX), R8
 	VBROADCASTSS (R8)(BX*4), Y0
 	MOVQ         (AX), R8
-	CMPQ         R8, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -29439,12 +28823,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29463,7 +28844,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -29478,13 +28859,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -29523,13 +28902,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -29561,13 +28938,11 @@ endif5:
 	MOVQ         40(AX), DI
 	MOVQ         SI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         24(AX), R10
-	ADDQ         R10, R9
+	ADDQ         24(AX), R9
 	LEAQ         (R9)(CX*4), R9
 	MOVQ         DX, CX
 
@@ -29583,8 +28958,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29609,7 +28983,7 @@ loop1:
 	MOVQ         72(AX), R8
 	VPBROADCASTQ (R8)(BX*8), Y0
 	MOVQ         (AX), R8
-	CMPQ         R8, $+16
+	CMPQ         (AX), $+16
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -29655,12 +29029,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29679,7 +29050,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -29694,13 +29065,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -29739,13 +29108,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -29777,13 +29144,11 @@ endif5:
 	MOVQ         40(AX), DI
 	MOVQ         SI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         24(AX), R10
-	ADDQ         R10, R9
+	ADDQ         24(AX), R9
 	LEAQ         (R9)(CX*8), R9
 	MOVQ         DX, CX
 
@@ -29799,8 +29164,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29824,7 +29188,7 @@ loop1:
 	MOVQ         72(AX), R8
 	VBROADCASTSS (R8)(BX*4), Z0
 	MOVQ         (AX), R8
-	CMPQ         R8, $+64
+	CMPQ         (AX), $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -29870,12 +29234,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -29894,7 +29255,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -29909,13 +29270,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -29954,13 +29313,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -29991,13 +29348,11 @@ endif5:
 	MOVQ        40(AX), DI
 	MOVQ        SI, R8
 	IMULQ       BX, R8
-	MOVQ        16(AX), R9
-	ADDQ        R9, R8
+	ADDQ        16(AX), R8
 	LEAQ        (R8)(CX*4), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
+	ADDQ        24(AX), R9
 	LEAQ        (R9)(CX*4), R9
 	MOVQ        DX, CX
 
@@ -30013,8 +29368,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30038,7 +29392,7 @@ loop1:
 	MOVQ         72(AX), R8
 	VPBROADCASTQ (R8)(BX*8), Z0
 	MOVQ         (AX), R8
-	CMPQ         R8, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -30084,12 +29438,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30108,7 +29459,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -30123,13 +29474,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -30168,13 +29517,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -30205,13 +29552,11 @@ endif5:
 	MOVQ        40(AX), DI
 	MOVQ        SI, R8
 	IMULQ       BX, R8
-	MOVQ        16(AX), R9
-	ADDQ        R9, R8
+	ADDQ        16(AX), R8
 	LEAQ        (R8)(CX*8), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
+	ADDQ        24(AX), R9
 	LEAQ        (R9)(CX*8), R9
 	MOVQ        DX, CX
 
@@ -30227,8 +29572,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30257,7 +29601,7 @@ loop1:
 	MOVQ         80(AX), R8
 	VBROADCASTSS (R8)(BX*4), Y3
 	MOVQ         (AX), R8
-	CMPQ         R8, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -30309,12 +29653,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30333,7 +29674,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -30360,13 +29701,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -30415,13 +29754,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -30460,13 +29797,11 @@ endif5:
 	MOVQ         40(AX), DI
 	MOVQ         SI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*4), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         24(AX), R10
-	ADDQ         R10, R9
+	ADDQ         24(AX), R9
 	LEAQ         (R9)(CX*4), R9
 	MOVQ         DX, CX
 
@@ -30483,8 +29818,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30513,7 +29847,7 @@ loop1:
 	MOVQ         80(AX), R8
 	VPBROADCASTQ (R8)(BX*8), Y3
 	MOVQ         (AX), R8
-	CMPQ         R8, $+16
+	CMPQ         (AX), $+16
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -30565,12 +29899,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30589,7 +29920,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -30616,13 +29947,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -30671,13 +30000,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -30716,13 +30043,11 @@ endif5:
 	MOVQ         40(AX), DI
 	MOVQ         SI, R8
 	IMULQ        BX, R8
-	MOVQ         16(AX), R9
-	ADDQ         R9, R8
+	ADDQ         16(AX), R8
 	LEAQ         (R8)(CX*8), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         24(AX), R10
-	ADDQ         R10, R9
+	ADDQ         24(AX), R9
 	LEAQ         (R9)(CX*8), R9
 	MOVQ         DX, CX
 
@@ -30739,8 +30064,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30765,7 +30089,7 @@ loop1:
 	MOVQ         80(AX), R9
 	VBROADCASTSS (R9)(CX*4), Y2
 	MOVQ         (AX), R9
-	CMPQ         R9, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -30862,12 +30186,9 @@ piece11:
 piece12:
 endif6:
 	ADDQ $+1, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, DX
-	MOVQ 40(AX), DI
-	ADDQ DI, SI
-	MOVQ 8(AX), DI
-	CMPQ CX, DI
+	ADDQ 32(AX), DX
+	ADDQ 40(AX), SI
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -30886,7 +30207,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -30913,13 +30234,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*2), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
 
@@ -30972,13 +30291,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*2), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
 
@@ -31018,13 +30335,11 @@ endif5:
 	MOVQ         40(AX), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
+	ADDQ         16(AX), R9
 	LEAQ         (R9)(CX*2), R9
 	MOVQ         R8, R10
 	IMULQ        BX, R10
-	MOVQ         24(AX), R11
-	ADDQ         R11, R10
+	ADDQ         24(AX), R10
 	LEAQ         (R10)(CX*2), R10
 	MOVQ         DX, CX
 
@@ -31083,8 +30398,7 @@ piece15:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31113,7 +30427,7 @@ loop1:
 	MOVQ         80(AX), R9
 	VBROADCASTSS (R9)(CX*4), Y6
 	MOVQ         (AX), R9
-	CMPQ         R9, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -31264,12 +30578,9 @@ piece11:
 piece12:
 endif6:
 	ADDQ $+1, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, DX
-	MOVQ 40(AX), DI
-	ADDQ DI, SI
-	MOVQ 8(AX), DI
-	CMPQ CX, DI
+	ADDQ 32(AX), DX
+	ADDQ 40(AX), SI
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31304,7 +30615,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -31325,13 +30636,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*2), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
 
@@ -31392,13 +30701,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*2), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
 
@@ -31447,13 +30754,11 @@ endif5:
 	MOVQ         40(AX), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
+	ADDQ         16(AX), R9
 	LEAQ         (R9)(CX*2), R9
 	MOVQ         R8, R10
 	IMULQ        BX, R10
-	MOVQ         24(AX), R11
-	ADDQ         R11, R10
+	ADDQ         24(AX), R10
 	LEAQ         (R10)(CX*2), R10
 	MOVQ         DX, CX
 
@@ -31521,8 +30826,7 @@ piece15:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31550,7 +30854,7 @@ loop1:
 	MOVQ         80(AX), R8
 	VBROADCASTSS (R8)(BX*4), Z2
 	MOVQ         (AX), R8
-	CMPQ         R8, $+64
+	CMPQ         (AX), $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -31602,12 +30906,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31626,7 +30927,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -31653,13 +30954,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -31708,13 +31007,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*4), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    DX, R11
 
@@ -31752,13 +31049,11 @@ endif5:
 	MOVQ        40(AX), DI
 	MOVQ        SI, R8
 	IMULQ       BX, R8
-	MOVQ        16(AX), R9
-	ADDQ        R9, R8
+	ADDQ        16(AX), R8
 	LEAQ        (R8)(CX*4), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
+	ADDQ        24(AX), R9
 	LEAQ        (R9)(CX*4), R9
 	MOVQ        DX, CX
 
@@ -31775,8 +31070,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31804,7 +31098,7 @@ loop1:
 	MOVQ         80(AX), R8
 	VPBROADCASTQ (R8)(BX*8), Z2
 	MOVQ         (AX), R8
-	CMPQ         R8, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -31856,12 +31150,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -31880,7 +31171,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -31907,13 +31198,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -31962,13 +31251,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*8), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    DX, R11
 
@@ -32006,13 +31293,11 @@ endif5:
 	MOVQ        40(AX), DI
 	MOVQ        SI, R8
 	IMULQ       BX, R8
-	MOVQ        16(AX), R9
-	ADDQ        R9, R8
+	ADDQ        16(AX), R8
 	LEAQ        (R8)(CX*8), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
+	ADDQ        24(AX), R9
 	LEAQ        (R9)(CX*8), R9
 	MOVQ        DX, CX
 
@@ -32029,8 +31314,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32058,7 +31342,7 @@ loop1:
 	MOVQ         80(AX), R8
 	VBROADCASTSS (R8)(BX*4), Z2
 	MOVQ         (AX), R8
-	CMPQ         R8, $+64
+	CMPQ         (AX), $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -32117,12 +31401,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32141,7 +31422,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -32168,13 +31449,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*2), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
 
@@ -32227,13 +31506,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*2), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
 
@@ -32272,13 +31549,11 @@ endif5:
 	MOVQ        40(AX), DI
 	MOVQ        SI, R8
 	IMULQ       BX, R8
-	MOVQ        16(AX), R9
-	ADDQ        R9, R8
+	ADDQ        16(AX), R8
 	LEAQ        (R8)(CX*2), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
+	ADDQ        24(AX), R9
 	LEAQ        (R9)(CX*2), R9
 	MOVQ        DX, CX
 
@@ -32297,8 +31572,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32330,7 +31604,7 @@ loop1:
 	MOVQ         80(AX), R8
 	VBROADCASTSS (R8)(BX*4), Z6
 	MOVQ         (AX), R8
-	CMPQ         R8, $+64
+	CMPQ         (AX), $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -32431,12 +31705,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32465,7 +31736,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -32492,13 +31763,11 @@ loop2:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*2), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
 
@@ -32579,13 +31848,11 @@ loop6:
 	MOVQ    40(AX), R8
 	MOVQ    DI, R9
 	IMULQ   BX, R9
-	MOVQ    16(AX), R10
-	ADDQ    R10, R9
+	ADDQ    16(AX), R9
 	LEAQ    (R9)(CX*2), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    24(AX), R11
-	ADDQ    R11, R10
+	ADDQ    24(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    DX, R11
 
@@ -32631,13 +31898,11 @@ endif5:
 	MOVQ        40(AX), DI
 	MOVQ        SI, R8
 	IMULQ       BX, R8
-	MOVQ        16(AX), R9
-	ADDQ        R9, R8
+	ADDQ        16(AX), R8
 	LEAQ        (R8)(CX*2), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        24(AX), R10
-	ADDQ        R10, R9
+	ADDQ        24(AX), R9
 	LEAQ        (R9)(CX*2), R9
 	MOVQ        DX, CX
 
@@ -32663,8 +31928,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32690,7 +31954,7 @@ loop1:
 	VBROADCASTSS (R8)(BX*4), Y0
 	MOVQ         88(AX), R8
 	MOVQ         (AX), R9
-	CMPQ         R9, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -32750,12 +32014,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32774,7 +32035,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -32790,13 +32051,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
 
@@ -32843,13 +32102,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
 
@@ -32886,13 +32143,11 @@ endif5:
 	MOVQ         40(AX), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
+	ADDQ         16(AX), R9
 	LEAQ         (R9)(CX*4), R9
 	MOVQ         R8, R10
 	IMULQ        BX, R10
-	MOVQ         24(AX), R11
-	ADDQ         R11, R10
+	ADDQ         24(AX), R10
 	LEAQ         (R10)(CX*4), R10
 	MOVQ         DX, CX
 
@@ -32912,8 +32167,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -32939,7 +32193,7 @@ loop1:
 	VPBROADCASTQ (R8)(BX*8), Y0
 	MOVQ         88(AX), R8
 	MOVQ         (AX), R9
-	CMPQ         R9, $+16
+	CMPQ         (AX), $+16
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -32999,12 +32253,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33023,7 +32274,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -33039,13 +32290,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
 
@@ -33092,13 +32341,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
 
@@ -33135,13 +32382,11 @@ endif5:
 	MOVQ         40(AX), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
+	ADDQ         16(AX), R9
 	LEAQ         (R9)(CX*8), R9
 	MOVQ         R8, R10
 	IMULQ        BX, R10
-	MOVQ         24(AX), R11
-	ADDQ         R11, R10
+	ADDQ         24(AX), R10
 	LEAQ         (R10)(CX*8), R10
 	MOVQ         DX, CX
 
@@ -33161,8 +32406,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33188,7 +32432,7 @@ loop1:
 	VBROADCASTSS (R9)(CX*4), Y0
 	MOVQ         88(AX), R9
 	MOVQ         (AX), R10
-	CMPQ         R10, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -33293,12 +32537,9 @@ piece11:
 piece12:
 endif6:
 	ADDQ $+1, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, DX
-	MOVQ 40(AX), DI
-	ADDQ DI, SI
-	MOVQ 8(AX), DI
-	CMPQ CX, DI
+	ADDQ 32(AX), DX
+	ADDQ 40(AX), SI
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33317,7 +32558,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -33333,13 +32574,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -33390,13 +32629,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -33434,13 +32671,11 @@ endif5:
 	MOVQ         40(AX), R9
 	MOVQ         R8, R10
 	IMULQ        BX, R10
-	MOVQ         16(AX), R11
-	ADDQ         R11, R10
+	ADDQ         16(AX), R10
 	LEAQ         (R10)(CX*2), R10
 	MOVQ         R9, R11
 	IMULQ        BX, R11
-	MOVQ         24(AX), R12
-	ADDQ         R12, R11
+	ADDQ         24(AX), R11
 	LEAQ         (R11)(CX*2), R11
 	MOVQ         DX, CX
 
@@ -33502,8 +32737,7 @@ piece15:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33533,7 +32767,7 @@ loop1:
 	VBROADCASTSS (R9)(CX*4), Y4
 	MOVQ         88(AX), R9
 	MOVQ         (AX), R10
-	CMPQ         R10, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -33692,12 +32926,9 @@ piece11:
 piece12:
 endif6:
 	ADDQ $+1, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, DX
-	MOVQ 40(AX), DI
-	ADDQ DI, SI
-	MOVQ 8(AX), DI
-	CMPQ CX, DI
+	ADDQ 32(AX), DX
+	ADDQ 40(AX), SI
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33720,7 +32951,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -33736,13 +32967,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -33829,13 +33058,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -33882,13 +33109,11 @@ endif5:
 	MOVQ         40(AX), R9
 	MOVQ         R8, R10
 	IMULQ        BX, R10
-	MOVQ         16(AX), R11
-	ADDQ         R11, R10
+	ADDQ         16(AX), R10
 	LEAQ         (R10)(CX*2), R10
 	MOVQ         R9, R11
 	IMULQ        BX, R11
-	MOVQ         24(AX), R12
-	ADDQ         R12, R11
+	ADDQ         24(AX), R11
 	LEAQ         (R11)(CX*2), R11
 	MOVQ         DX, CX
 
@@ -33959,8 +33184,7 @@ piece15:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33985,7 +33209,7 @@ loop1:
 	VBROADCASTSS (R8)(BX*4), Z0
 	MOVQ         88(AX), R8
 	MOVQ         (AX), R9
-	CMPQ         R9, $+64
+	CMPQ         (AX), $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -34045,12 +33269,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34069,7 +33290,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -34085,13 +33306,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
 
@@ -34138,13 +33357,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
 
@@ -34180,13 +33397,11 @@ endif5:
 	MOVQ        40(AX), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        16(AX), R10
-	ADDQ        R10, R9
+	ADDQ        16(AX), R9
 	LEAQ        (R9)(CX*4), R9
 	MOVQ        R8, R10
 	IMULQ       BX, R10
-	MOVQ        24(AX), R11
-	ADDQ        R11, R10
+	ADDQ        24(AX), R10
 	LEAQ        (R10)(CX*4), R10
 	MOVQ        DX, CX
 
@@ -34206,8 +33421,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34232,7 +33446,7 @@ loop1:
 	VPBROADCASTQ (R8)(BX*8), Z0
 	MOVQ         88(AX), R8
 	MOVQ         (AX), R9
-	CMPQ         R9, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -34292,12 +33506,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34316,7 +33527,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -34332,13 +33543,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
 
@@ -34385,13 +33594,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
 
@@ -34427,13 +33634,11 @@ endif5:
 	MOVQ        40(AX), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        16(AX), R10
-	ADDQ        R10, R9
+	ADDQ        16(AX), R9
 	LEAQ        (R9)(CX*8), R9
 	MOVQ        R8, R10
 	IMULQ       BX, R10
-	MOVQ        24(AX), R11
-	ADDQ        R11, R10
+	ADDQ        24(AX), R10
 	LEAQ        (R10)(CX*8), R10
 	MOVQ        DX, CX
 
@@ -34453,8 +33658,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34479,7 +33683,7 @@ loop1:
 	VBROADCASTSS (R8)(BX*4), Z0
 	MOVQ         88(AX), R8
 	MOVQ         (AX), R9
-	CMPQ         R9, $+64
+	CMPQ         (AX), $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -34546,12 +33750,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34570,7 +33771,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -34586,13 +33787,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -34643,13 +33842,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -34686,13 +33883,11 @@ endif5:
 	MOVQ        40(AX), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        16(AX), R10
-	ADDQ        R10, R9
+	ADDQ        16(AX), R9
 	LEAQ        (R9)(CX*2), R9
 	MOVQ        R8, R10
 	IMULQ       BX, R10
-	MOVQ        24(AX), R11
-	ADDQ        R11, R10
+	ADDQ        24(AX), R10
 	LEAQ        (R10)(CX*2), R10
 	MOVQ        DX, CX
 
@@ -34714,8 +33909,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34744,7 +33938,7 @@ loop1:
 	VBROADCASTSS (R8)(BX*4), Z4
 	MOVQ         88(AX), R8
 	MOVQ         (AX), R9
-	CMPQ         R9, $+64
+	CMPQ         (AX), $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -34853,12 +34047,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -34881,7 +34072,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -34897,13 +34088,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -34982,13 +34171,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -35032,13 +34219,11 @@ endif5:
 	MOVQ        40(AX), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        16(AX), R10
-	ADDQ        R10, R9
+	ADDQ        16(AX), R9
 	LEAQ        (R9)(CX*2), R9
 	MOVQ        R8, R10
 	IMULQ       BX, R10
-	MOVQ        24(AX), R11
-	ADDQ        R11, R10
+	ADDQ        24(AX), R10
 	LEAQ        (R10)(CX*2), R10
 	MOVQ        DX, CX
 
@@ -35067,8 +34252,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35097,7 +34281,7 @@ loop1:
 	MOVQ         88(AX), R8
 	MOVQ         96(AX), R9
 	MOVQ         (AX), R10
-	CMPQ         R10, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -35171,12 +34355,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35195,7 +34376,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -35217,13 +34398,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
 
@@ -35279,13 +34458,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
 
@@ -35328,13 +34505,11 @@ endif5:
 	MOVQ         40(AX), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
+	ADDQ         16(AX), R9
 	LEAQ         (R9)(CX*4), R9
 	MOVQ         R8, R10
 	IMULQ        BX, R10
-	MOVQ         24(AX), R11
-	ADDQ         R11, R10
+	ADDQ         24(AX), R10
 	LEAQ         (R10)(CX*4), R10
 	MOVQ         DX, CX
 
@@ -35357,8 +34532,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35387,7 +34561,7 @@ loop1:
 	MOVQ         88(AX), R8
 	MOVQ         96(AX), R9
 	MOVQ         (AX), R10
-	CMPQ         R10, $+16
+	CMPQ         (AX), $+16
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -35461,12 +34635,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35485,7 +34656,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -35507,13 +34678,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
 
@@ -35569,13 +34738,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
 
@@ -35618,13 +34785,11 @@ endif5:
 	MOVQ         40(AX), R8
 	MOVQ         DI, R9
 	IMULQ        BX, R9
-	MOVQ         16(AX), R10
-	ADDQ         R10, R9
+	ADDQ         16(AX), R9
 	LEAQ         (R9)(CX*8), R9
 	MOVQ         R8, R10
 	IMULQ        BX, R10
-	MOVQ         24(AX), R11
-	ADDQ         R11, R10
+	ADDQ         24(AX), R10
 	LEAQ         (R10)(CX*8), R10
 	MOVQ         DX, CX
 
@@ -35647,8 +34812,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35677,7 +34841,7 @@ loop1:
 	MOVQ         88(AX), R9
 	MOVQ         96(AX), R10
 	MOVQ         (AX), R11
-	CMPQ         R11, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -35796,12 +34960,9 @@ piece11:
 piece12:
 endif6:
 	ADDQ $+1, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, DX
-	MOVQ 40(AX), DI
-	ADDQ DI, SI
-	MOVQ 8(AX), DI
-	CMPQ CX, DI
+	ADDQ 32(AX), DX
+	ADDQ 40(AX), SI
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -35820,7 +34981,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -35842,13 +35003,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -35908,13 +35067,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -35958,13 +35115,11 @@ endif5:
 	MOVQ         40(AX), R9
 	MOVQ         R8, R10
 	IMULQ        BX, R10
-	MOVQ         16(AX), R11
-	ADDQ         R11, R10
+	ADDQ         16(AX), R10
 	LEAQ         (R10)(CX*2), R10
 	MOVQ         R9, R11
 	IMULQ        BX, R11
-	MOVQ         24(AX), R12
-	ADDQ         R12, R11
+	ADDQ         24(AX), R11
 	LEAQ         (R11)(CX*2), R11
 	MOVQ         DX, CX
 
@@ -36029,8 +35184,7 @@ piece15:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36060,7 +35214,7 @@ loop1:
 	MOVQ         88(AX), R9
 	MOVQ         96(AX), R10
 	MOVQ         (AX), R11
-	CMPQ         R11, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -36245,12 +35399,9 @@ piece11:
 piece12:
 endif6:
 	ADDQ $+1, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, DX
-	MOVQ 40(AX), DI
-	ADDQ DI, SI
-	MOVQ 8(AX), DI
-	CMPQ CX, DI
+	ADDQ 32(AX), DX
+	ADDQ 40(AX), SI
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36273,7 +35424,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+16
+	CMPQ    (AX), $+16
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -36291,13 +35442,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -36363,13 +35512,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -36422,13 +35569,11 @@ endif5:
 	MOVQ         40(AX), R9
 	MOVQ         R8, R10
 	IMULQ        BX, R10
-	MOVQ         16(AX), R11
-	ADDQ         R11, R10
+	ADDQ         16(AX), R10
 	LEAQ         (R10)(CX*2), R10
 	MOVQ         R9, R11
 	IMULQ        BX, R11
-	MOVQ         24(AX), R12
-	ADDQ         R12, R11
+	ADDQ         24(AX), R11
 	LEAQ         (R11)(CX*2), R11
 	MOVQ         DX, CX
 
@@ -36502,8 +35647,7 @@ piece15:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36531,7 +35675,7 @@ loop1:
 	MOVQ         88(AX), R8
 	MOVQ         96(AX), R9
 	MOVQ         (AX), R10
-	CMPQ         R10, $+64
+	CMPQ         (AX), $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -36605,12 +35749,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36629,7 +35770,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -36651,13 +35792,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
 
@@ -36713,13 +35852,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*4), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*4), R11
 	MOVQ    DX, R12
 
@@ -36761,13 +35898,11 @@ endif5:
 	MOVQ        40(AX), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        16(AX), R10
-	ADDQ        R10, R9
+	ADDQ        16(AX), R9
 	LEAQ        (R9)(CX*4), R9
 	MOVQ        R8, R10
 	IMULQ       BX, R10
-	MOVQ        24(AX), R11
-	ADDQ        R11, R10
+	ADDQ        24(AX), R10
 	LEAQ        (R10)(CX*4), R10
 	MOVQ        DX, CX
 
@@ -36790,8 +35925,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36819,7 +35953,7 @@ loop1:
 	MOVQ         88(AX), R8
 	MOVQ         96(AX), R9
 	MOVQ         (AX), R10
-	CMPQ         R10, $+32
+	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -36893,12 +36027,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36917,7 +36048,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+32
+	CMPQ    (AX), $+32
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -36939,13 +36070,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
 
@@ -37001,13 +36130,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*8), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*8), R11
 	MOVQ    DX, R12
 
@@ -37049,13 +36176,11 @@ endif5:
 	MOVQ        40(AX), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        16(AX), R10
-	ADDQ        R10, R9
+	ADDQ        16(AX), R9
 	LEAQ        (R9)(CX*8), R9
 	MOVQ        R8, R10
 	IMULQ       BX, R10
-	MOVQ        24(AX), R11
-	ADDQ        R11, R10
+	ADDQ        24(AX), R10
 	LEAQ        (R10)(CX*8), R10
 	MOVQ        DX, CX
 
@@ -37078,8 +36203,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -37107,7 +36231,7 @@ loop1:
 	MOVQ         88(AX), R8
 	MOVQ         96(AX), R9
 	MOVQ         (AX), R10
-	CMPQ         R10, $+64
+	CMPQ         (AX), $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -37188,12 +36312,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -37212,7 +36333,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -37234,13 +36355,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -37300,13 +36419,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -37349,13 +36466,11 @@ endif5:
 	MOVQ        40(AX), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        16(AX), R10
-	ADDQ        R10, R9
+	ADDQ        16(AX), R9
 	LEAQ        (R9)(CX*2), R9
 	MOVQ        R8, R10
 	IMULQ       BX, R10
-	MOVQ        24(AX), R11
-	ADDQ        R11, R10
+	ADDQ        24(AX), R10
 	LEAQ        (R10)(CX*2), R10
 	MOVQ        DX, CX
 
@@ -37380,8 +36495,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -37413,7 +36527,7 @@ loop1:
 	MOVQ         88(AX), R8
 	MOVQ         96(AX), R9
 	MOVQ         (AX), R10
-	CMPQ         R10, $+64
+	CMPQ         (AX), $+64
 	JLT          endif3
 	PCALIGN      $0x40
 
@@ -37536,12 +36650,9 @@ endif4:
 
 endif6:
 	ADDQ $+1, BX
-	MOVQ 32(AX), SI
-	ADDQ SI, CX
-	MOVQ 40(AX), SI
-	ADDQ SI, DX
-	MOVQ 8(AX), SI
-	CMPQ BX, SI
+	ADDQ 32(AX), CX
+	ADDQ 40(AX), DX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -37564,7 +36675,7 @@ loop1:
 	CMPQ    DX, SI
 	CMOVQGT SI, DX
 	MOVQ    (AX), SI
-	CMPQ    SI, $+64
+	CMPQ    (AX), $+64
 	JLT     endif3
 	PCALIGN $0x40
 
@@ -37586,13 +36697,11 @@ loop2:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -37680,13 +36789,11 @@ loop6:
 	MOVQ    40(AX), R9
 	MOVQ    R8, R10
 	IMULQ   BX, R10
-	MOVQ    16(AX), R11
-	ADDQ    R11, R10
+	ADDQ    16(AX), R10
 	LEAQ    (R10)(CX*2), R10
 	MOVQ    R9, R11
 	IMULQ   BX, R11
-	MOVQ    24(AX), R12
-	ADDQ    R12, R11
+	ADDQ    24(AX), R11
 	LEAQ    (R11)(CX*2), R11
 	MOVQ    DX, R12
 
@@ -37736,13 +36843,11 @@ endif5:
 	MOVQ        40(AX), R8
 	MOVQ        DI, R9
 	IMULQ       BX, R9
-	MOVQ        16(AX), R10
-	ADDQ        R10, R9
+	ADDQ        16(AX), R9
 	LEAQ        (R9)(CX*2), R9
 	MOVQ        R8, R10
 	IMULQ       BX, R10
-	MOVQ        24(AX), R11
-	ADDQ        R11, R10
+	ADDQ        24(AX), R10
 	LEAQ        (R10)(CX*2), R10
 	MOVQ        DX, CX
 
@@ -37774,8 +36879,7 @@ loop9:
 
 endif8:
 	ADDQ DX, BX
-	MOVQ 8(AX), CX
-	CMPQ BX, CX
+	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -37805,8 +36909,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -37826,10 +36929,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-1, SI
 	MOVQ    8(AX), DI
@@ -37839,15 +36940,13 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Y1, Y6
 	VMOVAPS Y2, Y8
 	MOVQ    (AX), R8
-	CMPQ    R8, $+16
+	CMPQ    (AX), $+16
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -38044,8 +37143,7 @@ endif16:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	SUBQ $+1, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -38073,8 +37171,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -38094,10 +37191,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-2, SI
 	MOVQ    8(AX), DI
@@ -38107,17 +37202,15 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Y1, Y4
 	VMOVAPS Y1, Y6
 	VMOVAPS Y2, Y7
 	VMOVAPS Y2, Y8
 	MOVQ    (AX), R8
-	CMPQ    R8, $+8
+	CMPQ    (AX), $+8
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -38306,8 +37399,7 @@ endif12:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	SUBQ $+2, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -38327,8 +37419,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ BX, (AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -38349,8 +37440,7 @@ endif4:
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
 	SHLQ    $0x02, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-16, SI
 	MOVQ    (AX), DI
@@ -38361,8 +37451,7 @@ endif4:
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
 	SHLQ    $0x02, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
@@ -38440,10 +37529,8 @@ endif6:
 
 endif7:
 	ADDQ         $+128, DI
-	MOVQ         32(AX), R9
-	ADDQ         R9, DX
-	MOVQ         40(AX), R9
-	ADDQ         R9, SI
+	ADDQ         32(AX), DX
+	ADDQ         40(AX), SI
 	DECQ         R8
 	JNE          loop5
 	MOVQ         64(AX), DX
@@ -38462,8 +37549,7 @@ endif8:
 	ADDQ $+16, BX
 	MOVQ BX, CX
 	SUBQ $+16, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -38491,8 +37577,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -38512,10 +37597,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-1, SI
 	MOVQ    8(AX), DI
@@ -38525,15 +37608,13 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Y1, Y4
 	VMOVAPS Y2, Y6
 	MOVQ    (AX), R8
-	CMPQ    R8, $+8
+	CMPQ    (AX), $+8
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -38775,8 +37856,7 @@ endif16:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	SUBQ $+1, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -38797,8 +37877,7 @@ loop1:
 	MOVQ $+0, DX
 	CMPQ CX, $+0
 	JLT  endif2
-	MOVQ 8(AX), SI
-	CMPQ CX, SI
+	CMPQ CX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, DX
 
@@ -38818,10 +37897,8 @@ endif4:
 	MOVQ         $+0, DI
 	CMPQ         SI, DI
 	CMOVQLT      DI, SI
-	MOVQ         32(AX), DI
-	IMULQ        DI, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
+	IMULQ        32(AX), SI
+	ADDQ         16(AX), SI
 	MOVQ         CX, DI
 	ADDQ         $-1, DI
 	MOVQ         8(AX), R8
@@ -38831,15 +37908,13 @@ endif4:
 	MOVQ         $+0, R8
 	CMPQ         DI, R8
 	CMOVQLT      R8, DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         24(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         24(AX), DI
 	MOVQ         48(AX), R8
 	VBROADCASTSS bits_ff800000<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	MOVQ         (AX), R9
-	CMPQ         R9, $+32
+	CMPQ         (AX), $+32
 	JLT          endif6
 	PCALIGN      $0x40
 
@@ -39137,8 +38212,7 @@ endif22:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	SUBQ $+1, DX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -39163,8 +38237,7 @@ loop1:
 	MOVQ $+0, DX
 	CMPQ CX, $+0
 	JLT  endif2
-	MOVQ 8(AX), SI
-	CMPQ CX, SI
+	CMPQ CX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, DX
 
@@ -39184,10 +38257,8 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    32(AX), DI
-	IMULQ   DI, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
+	IMULQ   32(AX), SI
+	ADDQ    16(AX), SI
 	MOVQ    CX, DI
 	ADDQ    $-2, DI
 	MOVQ    8(AX), R8
@@ -39197,17 +38268,15 @@ endif4:
 	MOVQ    $+0, R8
 	CMPQ    DI, R8
 	CMOVQLT R8, DI
-	MOVQ    40(AX), R8
-	IMULQ   R8, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
+	IMULQ   40(AX), DI
+	ADDQ    24(AX), DI
 	MOVQ    48(AX), R8
 	VMOVAPS Y1, Y5
 	VMOVAPS Y1, Y6
 	VMOVAPS Y2, Y7
 	VMOVAPS Y2, Y8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -39478,8 +38547,7 @@ endif24:
 	ADDQ $+2, CX
 	MOVQ CX, DX
 	SUBQ $+2, DX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -39500,8 +38568,7 @@ loop1:
 	MOVQ $+0, DX
 	CMPQ CX, $+0
 	JLT  endif2
-	MOVQ 8(AX), SI
-	CMPQ CX, SI
+	CMPQ CX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, DX
 
@@ -39521,10 +38588,8 @@ endif4:
 	MOVQ         $+0, DI
 	CMPQ         SI, DI
 	CMOVQLT      DI, SI
-	MOVQ         32(AX), DI
-	IMULQ        DI, SI
-	MOVQ         16(AX), DI
-	ADDQ         DI, SI
+	IMULQ        32(AX), SI
+	ADDQ         16(AX), SI
 	MOVQ         CX, DI
 	ADDQ         $-1, DI
 	MOVQ         8(AX), R8
@@ -39534,15 +38599,13 @@ endif4:
 	MOVQ         $+0, R8
 	CMPQ         DI, R8
 	CMOVQLT      R8, DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         24(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         24(AX), DI
 	MOVQ         48(AX), R8
 	VBROADCASTSS bits_ff800000<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	MOVQ         (AX), R9
-	CMPQ         R9, $+32
+	CMPQ         (AX), $+32
 	JLT          endif6
 	PCALIGN      $0x40
 
@@ -39909,8 +38972,7 @@ endif22:
 	ADDQ $+1, CX
 	MOVQ CX, DX
 	SUBQ $+1, DX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -39935,8 +38997,7 @@ loop1:
 	MOVQ $+0, DX
 	CMPQ CX, $+0
 	JLT  endif2
-	MOVQ 8(AX), SI
-	CMPQ CX, SI
+	CMPQ CX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, DX
 
@@ -39956,10 +39017,8 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    32(AX), DI
-	IMULQ   DI, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
+	IMULQ   32(AX), SI
+	ADDQ    16(AX), SI
 	MOVQ    CX, DI
 	ADDQ    $-2, DI
 	MOVQ    8(AX), R8
@@ -39969,17 +39028,15 @@ endif4:
 	MOVQ    $+0, R8
 	CMPQ    DI, R8
 	CMOVQLT R8, DI
-	MOVQ    40(AX), R8
-	IMULQ   R8, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
+	IMULQ   40(AX), DI
+	ADDQ    24(AX), DI
 	MOVQ    48(AX), R8
 	VMOVAPS Y1, Y5
 	VMOVAPS Y1, Y6
 	VMOVAPS Y2, Y7
 	VMOVAPS Y2, Y8
 	MOVQ    (AX), R9
-	CMPQ    R9, $+8
+	CMPQ    (AX), $+8
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -40298,8 +39355,7 @@ endif24:
 	ADDQ $+2, CX
 	MOVQ CX, DX
 	SUBQ $+2, DX
-	MOVQ 8(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -40334,8 +39390,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -40355,10 +39410,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-1, SI
 	MOVQ    8(AX), DI
@@ -40368,15 +39421,13 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z1, Z0
 	VMOVAPS Z2, Z12
 	MOVQ    (AX), R8
-	CMPQ    R8, $+64
+	CMPQ    (AX), $+64
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -40595,8 +39646,7 @@ endif16:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	SUBQ $+1, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -40627,8 +39677,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -40648,10 +39697,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-4, SI
 	MOVQ    8(AX), DI
@@ -40661,10 +39708,8 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z1, Z0
 	VMOVAPS Z1, Z8
@@ -40675,7 +39720,7 @@ endif4:
 	VMOVAPS Z2, Z13
 	VMOVAPS Z2, Z14
 	MOVQ    (AX), R8
-	CMPQ    R8, $+16
+	CMPQ    (AX), $+16
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -40962,8 +40007,7 @@ endif12:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	SUBQ $+4, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -40985,8 +40029,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ BX, (AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -41007,8 +40050,7 @@ endif4:
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
 	SHLQ    $0x02, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-64, SI
 	MOVQ    (AX), DI
@@ -41019,8 +40061,7 @@ endif4:
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
 	SHLQ    $0x02, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
@@ -41148,10 +40189,8 @@ endif6:
 
 endif7:
 	ADDQ         $+512, DI
-	MOVQ         32(AX), R9
-	ADDQ         R9, DX
-	MOVQ         40(AX), R9
-	ADDQ         R9, SI
+	ADDQ         32(AX), DX
+	ADDQ         40(AX), SI
 	DECQ         R8
 	JNE          loop5
 	MOVQ         64(AX), DX
@@ -41176,8 +40215,7 @@ endif8:
 	ADDQ $+64, BX
 	MOVQ BX, CX
 	SUBQ $+64, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -41215,8 +40253,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -41236,10 +40273,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-1, SI
 	MOVQ    8(AX), DI
@@ -41249,15 +40284,13 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z1, Z0
 	VMOVAPS Z2, Z15
 	MOVQ    (AX), R8
-	CMPQ    R8, $+32
+	CMPQ    (AX), $+32
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -41499,8 +40532,7 @@ endif16:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	SUBQ $+1, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -41535,8 +40567,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -41556,10 +40587,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-1, SI
 	MOVQ    8(AX), DI
@@ -41569,15 +40598,13 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z1, Z0
 	VMOVAPS Z2, Z12
 	MOVQ    (AX), R8
-	CMPQ    R8, $+64
+	CMPQ    (AX), $+64
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -41803,8 +40830,7 @@ endif16:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	SUBQ $+1, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -41835,8 +40861,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -41856,10 +40881,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-4, SI
 	MOVQ    8(AX), DI
@@ -41869,10 +40892,8 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z1, Z0
 	VMOVAPS Z1, Z8
@@ -41883,7 +40904,7 @@ endif4:
 	VMOVAPS Z2, Z13
 	VMOVAPS Z2, Z14
 	MOVQ    (AX), R8
-	CMPQ    R8, $+16
+	CMPQ    (AX), $+16
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -42182,8 +41203,7 @@ endif12:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	SUBQ $+4, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -42221,8 +41241,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -42242,10 +41261,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-1, SI
 	MOVQ    8(AX), DI
@@ -42255,15 +41272,13 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z1, Z0
 	VMOVAPS Z2, Z15
 	MOVQ    (AX), R8
-	CMPQ    R8, $+64
+	CMPQ    (AX), $+64
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -42534,8 +41549,7 @@ endif16:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	SUBQ $+1, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -42566,8 +41580,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -42587,10 +41600,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-4, SI
 	MOVQ    8(AX), DI
@@ -42600,10 +41611,8 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z1, Z0
 	VMOVAPS Z1, Z8
@@ -42614,7 +41623,7 @@ endif4:
 	VMOVAPS Z2, Z13
 	VMOVAPS Z2, Z14
 	MOVQ    (AX), R8
-	CMPQ    R8, $+16
+	CMPQ    (AX), $+16
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -42977,8 +41986,7 @@ endif12:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	SUBQ $+4, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -43008,8 +42016,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -43029,10 +42036,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-1, SI
 	MOVQ    8(AX), DI
@@ -43042,15 +42047,13 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Y1, Y6
 	VMOVAPS Y2, Y8
 	MOVQ    (AX), R8
-	CMPQ    R8, $+16
+	CMPQ    (AX), $+16
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -43278,8 +42281,7 @@ endif16:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	SUBQ $+1, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -43361,8 +42363,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -43382,10 +42383,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-2, SI
 	MOVQ    8(AX), DI
@@ -43395,17 +42394,15 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Y1, Y4
 	VMOVAPS Y1, Y6
 	VMOVAPS Y2, Y7
 	VMOVAPS Y2, Y8
 	MOVQ    (AX), R8
-	CMPQ    R8, $+8
+	CMPQ    (AX), $+8
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -43625,8 +42622,7 @@ endif12:
 	ADDQ $+2, BX
 	MOVQ BX, CX
 	SUBQ $+2, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -43673,8 +42669,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ BX, (AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -43695,8 +42690,7 @@ endif4:
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
 	SHLQ    $0x02, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-16, SI
 	MOVQ    (AX), DI
@@ -43707,8 +42701,7 @@ endif4:
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
 	SHLQ    $0x02, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
@@ -43786,10 +42779,8 @@ endif6:
 
 endif7:
 	ADDQ         $+128, DI
-	MOVQ         32(AX), R9
-	ADDQ         R9, DX
-	MOVQ         40(AX), R9
-	ADDQ         R9, SI
+	ADDQ         32(AX), DX
+	ADDQ         40(AX), SI
 	DECQ         R8
 	JNE          loop5
 	MOVQ         64(AX), DX
@@ -43871,8 +42862,7 @@ endif8:
 	ADDQ $+16, BX
 	MOVQ BX, CX
 	SUBQ $+16, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -43964,8 +42954,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -43985,10 +42974,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-1, SI
 	MOVQ    8(AX), DI
@@ -43998,15 +42985,13 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z1, Z0
 	VMOVAPS Z2, Z15
 	MOVQ    (AX), R8
-	CMPQ    R8, $+64
+	CMPQ    (AX), $+64
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -44255,8 +43240,7 @@ endif16:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	SUBQ $+1, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -44371,8 +43355,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ 8(AX), DX
-	CMPQ BX, DX
+	CMPQ BX, 8(AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -44392,10 +43375,8 @@ endif4:
 	MOVQ    $+0, SI
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
-	MOVQ    32(AX), SI
-	IMULQ   SI, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	IMULQ   32(AX), DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-4, SI
 	MOVQ    8(AX), DI
@@ -44405,10 +43386,8 @@ endif4:
 	MOVQ    $+0, DI
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
-	MOVQ    40(AX), DI
-	IMULQ   DI, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	IMULQ   40(AX), SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z1, Z0
 	VMOVAPS Z1, Z8
@@ -44419,7 +43398,7 @@ endif4:
 	VMOVAPS Z2, Z13
 	VMOVAPS Z2, Z14
 	MOVQ    (AX), R8
-	CMPQ    R8, $+16
+	CMPQ    (AX), $+16
 	JLT     endif6
 	PCALIGN $0x40
 
@@ -44737,8 +43716,7 @@ endif12:
 	ADDQ $+4, BX
 	MOVQ BX, CX
 	SUBQ $+4, CX
-	MOVQ 8(AX), DX
-	CMPQ CX, DX
+	CMPQ CX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -44760,8 +43738,7 @@ loop1:
 	MOVQ $+0, CX
 	CMPQ BX, $+0
 	JLT  endif2
-	MOVQ (AX), DX
-	CMPQ BX, DX
+	CMPQ BX, (AX)
 	JGE  endif3
 	MOVQ $+1, CX
 
@@ -44782,8 +43759,7 @@ endif4:
 	CMPQ    DX, SI
 	CMOVQLT SI, DX
 	SHLQ    $0x02, DX
-	MOVQ    16(AX), SI
-	ADDQ    SI, DX
+	ADDQ    16(AX), DX
 	MOVQ    BX, SI
 	ADDQ    $-64, SI
 	MOVQ    (AX), DI
@@ -44794,8 +43770,7 @@ endif4:
 	CMPQ    SI, DI
 	CMOVQLT DI, SI
 	SHLQ    $0x02, SI
-	MOVQ    24(AX), DI
-	ADDQ    DI, SI
+	ADDQ    24(AX), SI
 	MOVQ    48(AX), DI
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
@@ -44923,10 +43898,8 @@ endif6:
 
 endif7:
 	ADDQ         $+512, DI
-	MOVQ         32(AX), R9
-	ADDQ         R9, DX
-	MOVQ         40(AX), R9
-	ADDQ         R9, SI
+	ADDQ         32(AX), DX
+	ADDQ         40(AX), SI
 	DECQ         R8
 	JNE          loop5
 	MOVQ         64(AX), DX
@@ -45078,8 +44051,7 @@ endif8:
 	ADDQ $+64, BX
 	MOVQ BX, CX
 	SUBQ $+64, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
+	CMPQ CX, (AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -45103,7 +44075,7 @@ TEXT ·statMeanColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y0, Y4, Y0
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -45174,7 +44146,7 @@ TEXT ·statMeanColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTQ     Y0, Y4, Y0
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+4
+	CMPQ         (AX), $+4
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -45246,7 +44218,7 @@ TEXT ·statMeanColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	VPCMPD       $0x01, Z3, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+16
+	CMPQ         (AX), $+16
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -45315,7 +44287,7 @@ TEXT ·statMeanColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPCMPQ       $0x01, Z3, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -45388,7 +44360,7 @@ TEXT ·statSpreadColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y0, Y6, Y0
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -45521,7 +44493,7 @@ TEXT ·statSpreadColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTQ     Y0, Y6, Y0
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+4
+	CMPQ         (AX), $+4
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -45652,7 +44624,7 @@ TEXT ·statSpreadColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	VPCMPD       $0x01, Z5, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+16
+	CMPQ         (AX), $+16
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -45780,7 +44752,7 @@ TEXT ·statSpreadColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPCMPQ       $0x01, Z5, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -45908,7 +44880,7 @@ TEXT ·statInverseRootColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y0, Y4, Y0
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -45986,7 +44958,7 @@ TEXT ·statInverseRootColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTQ     Y0, Y4, Y0
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+4
+	CMPQ         (AX), $+4
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46062,7 +45034,7 @@ TEXT ·statInverseRootColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	VPCMPD       $0x01, Z3, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+16
+	CMPQ         (AX), $+16
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46138,7 +45110,7 @@ TEXT ·statInverseRootColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPCMPQ       $0x01, Z3, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46209,7 +45181,7 @@ TEXT ·statWeighColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46259,7 +45231,7 @@ TEXT ·statWeighColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y1, Y0, Y1
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+4
+	CMPQ         (AX), $+4
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46308,7 +45280,7 @@ TEXT ·statWeighColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	KMOVQ   BX, K1
 	MOVQ    $+0, BX
 	MOVQ    (AX), CX
-	CMPQ    CX, $+16
+	CMPQ    (AX), $+16
 	JLT     endif2
 	PCALIGN $0x40
 
@@ -46357,7 +45329,7 @@ TEXT ·statWeighColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	KMOVQ   BX, K1
 	MOVQ    $+0, BX
 	MOVQ    (AX), CX
-	CMPQ    CX, $+8
+	CMPQ    (AX), $+8
 	JLT     endif2
 	PCALIGN $0x40
 
@@ -46412,7 +45384,7 @@ TEXT ·statRootColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y0, Y2, Y0
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46481,7 +45453,7 @@ TEXT ·statRootColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTQ     Y0, Y2, Y0
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+4
+	CMPQ         (AX), $+4
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46549,7 +45521,7 @@ TEXT ·statRootColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	VPCMPD       $0x01, Z2, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+16
+	CMPQ         (AX), $+16
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46617,7 +45589,7 @@ TEXT ·statRootColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPCMPQ       $0x01, Z2, Z0, K2
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46682,7 +45654,7 @@ TEXT ·statInvertColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y2, Y1, Y2
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46727,7 +45699,7 @@ TEXT ·statInvertColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y2, Y1, Y2
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+4
+	CMPQ         (AX), $+4
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46771,7 +45743,7 @@ TEXT ·statInvertColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	KMOVQ        BX, K1
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+16
+	CMPQ         (AX), $+16
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46815,7 +45787,7 @@ TEXT ·statInvertColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	KMOVQ        BX, K1
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -46868,7 +45840,7 @@ TEXT ·statLogColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y10, Y9, Y10
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -47040,7 +46012,7 @@ TEXT ·statLogColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPCMPGTD     Y10, Y9, Y10
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+4
+	CMPQ         (AX), $+4
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -47294,7 +46266,7 @@ TEXT ·statLogColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	KMOVQ        BX, K1
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+16
+	CMPQ         (AX), $+16
 	JLT          endif2
 	PCALIGN      $0x40
 
@@ -47415,7 +46387,7 @@ TEXT ·statLogColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	KMOVQ        BX, K1
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
-	CMPQ         CX, $+8
+	CMPQ         (AX), $+8
 	JLT          endif2
 	PCALIGN      $0x40
 

@@ -19,10 +19,8 @@ TEXT ·acrossPickUint8By1AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
+	IMULQ   40(AX), R8
+	ADDQ    8(AX), R8
 	VXORPS  X0, X0, X0
 	LEAQ    (R8)(DX*1), R8
 	TESTQ   $+1, DX
@@ -130,10 +128,8 @@ endif15:
 
 loop17:
 	MOVQ  (CX), R8
-	MOVQ  40(AX), R9
-	IMULQ R9, R8
-	MOVQ  8(AX), R9
-	ADDQ  R9, R8
+	IMULQ 40(AX), R8
+	ADDQ  8(AX), R8
 	MOVQ  $+0, R9
 	MOVQ  DX, R10
 	SUBQ  $+128, R10
@@ -209,8 +205,7 @@ TEXT ·alongPickUint8From1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -219,12 +214,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS X0, X2
 	VMOVAPS X0, X3
 	VMOVAPS X0, X4
@@ -384,13 +376,11 @@ endif6:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -400,13 +390,11 @@ endif6:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif24
 
 loop25:
@@ -415,12 +403,9 @@ loop25:
 loop26:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS X0, X2
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -482,13 +467,11 @@ endif29:
 	JGT  loop27
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop26
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -496,8 +479,7 @@ endif29:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop25
 
 endif24:
@@ -515,8 +497,7 @@ TEXT ·alongPickUint8From2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -525,12 +506,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS X0, X2
 	VMOVAPS X0, X3
 	VMOVAPS X0, X4
@@ -554,8 +532,7 @@ loop4:
 	LEAQ    (R12)(R11*2), R12
 	VMOVUPS (R12), X4
 	VMOVUPS (R12)(R11*1), X5
-	MOVQ    88(AX), R12
-	ADDQ    R12, R10
+	ADDQ    88(AX), R10
 	VMOVUPS (R10), X6
 	VMOVUPS (R10)(R11*1), X7
 	LEAQ    (R10)(R11*2), R10
@@ -711,13 +688,11 @@ endif6:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -727,13 +702,11 @@ endif6:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif24
 
 loop25:
@@ -742,12 +715,9 @@ loop25:
 loop26:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS X0, X2
 	VMOVAPS X0, X3
 	MOVQ    16(AX), R8
@@ -759,8 +729,7 @@ loop27:
 	JLT     endif28
 	ADDQ    DI, R10
 	VMOVUPS (R10), X2
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
+	ADDQ    88(AX), R10
 	VMOVUPS (R10), X3
 
 endif28:
@@ -816,13 +785,11 @@ endif29:
 	JGT  loop27
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop26
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -830,8 +797,7 @@ endif29:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop25
 
 endif24:
@@ -845,8 +811,7 @@ TEXT ·alongPickUint32From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
 	MOVQ   (AX), BX
 	MOVQ   48(AX), CX
-	MOVQ   112(AX), DX
-	CMPQ   DX, $+4
+	CMPQ   112(AX), $+4
 	JLT    endif1
 
 loop2:
@@ -855,12 +820,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
@@ -922,13 +884,11 @@ endif6:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -938,13 +898,11 @@ endif6:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif8
 
 loop9:
@@ -953,12 +911,9 @@ loop9:
 loop10:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y1
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -999,13 +954,11 @@ endif13:
 	JGT  loop11
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop10
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -1013,8 +966,7 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop9
 
 endif8:
@@ -1035,8 +987,7 @@ TEXT ·alongPickUint32From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -1045,12 +996,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
@@ -1074,8 +1022,7 @@ loop4:
 	LEAQ    (R12)(R11*2), R12
 	VMOVUPS (R12), Y4
 	VMOVUPS (R12)(R11*1), Y5
-	MOVQ    88(AX), R12
-	ADDQ    R12, R10
+	ADDQ    88(AX), R10
 	VMOVUPS (R10), Y6
 	VMOVUPS (R10)(R11*1), Y7
 	LEAQ    (R10)(R11*2), R10
@@ -1133,13 +1080,11 @@ endif6:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -1149,13 +1094,11 @@ endif6:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif8
 
 loop9:
@@ -1164,12 +1107,9 @@ loop9:
 loop10:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	MOVQ    16(AX), R8
@@ -1181,8 +1121,7 @@ loop11:
 	JLT     endif12
 	ADDQ    DI, R10
 	VMOVUPS (R10), Y2
-	MOVQ    88(AX), R11
-	ADDQ    R11, R10
+	ADDQ    88(AX), R10
 	VMOVUPS (R10), Y3
 
 endif12:
@@ -1217,13 +1156,11 @@ endif13:
 	JGT  loop11
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop10
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -1231,8 +1168,7 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop9
 
 endif8:
@@ -1260,10 +1196,8 @@ TEXT ·acrossPickUint8By1AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ       (CX), DI
-	MOVQ       40(AX), R8
-	IMULQ      R8, DI
-	MOVQ       8(AX), R8
-	ADDQ       R8, DI
+	IMULQ      40(AX), DI
+	ADDQ       8(AX), DI
 	VMOVDQU8.Z (DI), K1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 	ADDQ       $+40, CX
@@ -1303,10 +1237,8 @@ endif5:
 
 loop7:
 	MOVQ  (CX), R8
-	MOVQ  40(AX), R9
-	IMULQ R9, R8
-	MOVQ  8(AX), R9
-	ADDQ  R9, R8
+	IMULQ 40(AX), R8
+	ADDQ  8(AX), R8
 	MOVQ  $+0, R9
 	MOVQ  DX, R10
 	SUBQ  $+256, R10
@@ -1386,8 +1318,7 @@ TEXT ·alongPickUint32From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ   $-1, SI
 	BZHIQ  DX, SI, DX
 	KMOVQ  DX, K1
-	MOVQ   112(AX), DX
-	CMPQ   DX, $+4
+	CMPQ   112(AX), $+4
 	JLT    endif1
 
 loop2:
@@ -1396,12 +1327,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -1466,13 +1394,11 @@ endif6:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -1482,13 +1408,11 @@ endif6:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif8
 
 loop9:
@@ -1497,12 +1421,9 @@ loop9:
 loop10:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z1
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -1543,13 +1464,11 @@ endif13:
 	JGT  loop11
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop10
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -1557,8 +1476,7 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop9
 
 endif8:
@@ -1572,8 +1490,7 @@ TEXT ·alongPickUint32From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
 	MOVQ   (AX), BX
 	MOVQ   48(AX), CX
-	MOVQ   112(AX), DX
-	CMPQ   DX, $+4
+	CMPQ   112(AX), $+4
 	JLT    endif1
 
 loop2:
@@ -1582,12 +1499,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -1615,8 +1529,7 @@ loop4:
 	VMOVUPS    (R12), Z3
 	PREFETCHT0 1024(R12)(R11*1)
 	VMOVUPS    (R12)(R11*1), Z4
-	MOVQ       88(AX), R12
-	ADDQ       R12, R10
+	ADDQ       88(AX), R10
 	PREFETCHT0 1024(R10)
 	VMOVUPS    (R10), Z5
 	PREFETCHT0 1024(R10)(R11*1)
@@ -1671,13 +1584,11 @@ endif6:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -1687,13 +1598,11 @@ endif6:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif8
 
 loop9:
@@ -1702,12 +1611,9 @@ loop9:
 loop10:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	MOVQ    16(AX), R8
@@ -1720,8 +1626,7 @@ loop11:
 	ADDQ       DI, R10
 	PREFETCHT0 1024(R10)
 	VMOVUPS    (R10), Z1
-	MOVQ       88(AX), R11
-	ADDQ       R11, R10
+	ADDQ       88(AX), R10
 	PREFETCHT0 1024(R10)
 	VMOVUPS    (R10), Z2
 
@@ -1753,13 +1658,11 @@ endif13:
 	JGT  loop11
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop10
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -1767,8 +1670,7 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop9
 
 endif8:
@@ -1786,8 +1688,7 @@ TEXT ·alongPickUint8From1AVX512VBMI(SB), NOSPLIT, $0-8
 	MOVQ   $-1, SI
 	BZHIQ  DX, SI, DX
 	KMOVQ  DX, K1
-	MOVQ   112(AX), DX
-	CMPQ   DX, $+4
+	CMPQ   112(AX), $+4
 	JLT    endif1
 
 loop2:
@@ -1796,12 +1697,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -1865,13 +1763,11 @@ endif6:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -1881,13 +1777,11 @@ endif6:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif8
 
 loop9:
@@ -1896,12 +1790,9 @@ loop9:
 loop10:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z1
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -1941,13 +1832,11 @@ endif13:
 	JGT  loop11
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop10
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -1955,8 +1844,7 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop9
 
 endif8:
@@ -1970,8 +1858,7 @@ TEXT ·alongPickUint8From2AVX512VBMI(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
 	MOVQ   (AX), BX
 	MOVQ   48(AX), CX
-	MOVQ   112(AX), DX
-	CMPQ   DX, $+4
+	CMPQ   112(AX), $+4
 	JLT    endif1
 
 loop2:
@@ -1980,12 +1867,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -2013,8 +1897,7 @@ loop4:
 	VMOVUPS    (R12), Z3
 	PREFETCHT0 1024(R12)(R11*1)
 	VMOVUPS    (R12)(R11*1), Z4
-	MOVQ       88(AX), R12
-	ADDQ       R12, R10
+	ADDQ       88(AX), R10
 	PREFETCHT0 1024(R10)
 	VMOVUPS    (R10), Z5
 	PREFETCHT0 1024(R10)(R11*1)
@@ -2068,13 +1951,11 @@ endif6:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -2084,13 +1965,11 @@ endif6:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif8
 
 loop9:
@@ -2099,12 +1978,9 @@ loop9:
 loop10:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	MOVQ    16(AX), R8
@@ -2117,8 +1993,7 @@ loop11:
 	ADDQ       DI, R10
 	PREFETCHT0 1024(R10)
 	VMOVUPS    (R10), Z1
-	MOVQ       88(AX), R11
-	ADDQ       R11, R10
+	ADDQ       88(AX), R10
 	PREFETCHT0 1024(R10)
 	VMOVUPS    (R10), Z2
 
@@ -2149,13 +2024,11 @@ endif13:
 	JGT  loop11
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop10
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -2163,8 +2036,7 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop9
 
 endif8:
@@ -2191,10 +2063,8 @@ TEXT ·acrossMaxFloat32By0AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ       (CX), SI
-	MOVQ       40(AX), DI
-	IMULQ      DI, SI
-	MOVQ       8(AX), DI
-	ADDQ       DI, SI
+	IMULQ      40(AX), SI
+	ADDQ       8(AX), SI
 	MOVQ       SI, DI
 	VMASKMOVPS (DI), Y2, Y1
 	MOVQ       24(AX), R8
@@ -2208,8 +2078,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ       56(AX), R9
-	ADDQ       R9, DI
+	ADDQ       56(AX), DI
 	VMASKMOVPS (DI), Y2, Y3
 	VMAXPS     Y1, Y3, Y4
 	VMAXPS     Y3, Y1, Y3
@@ -2231,8 +2100,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ       48(AX), R8
-	ADDQ       R8, SI
+	ADDQ       48(AX), SI
 	MOVQ       SI, R8
 	VMASKMOVPS (R8), Y2, Y3
 	MOVQ       24(AX), R9
@@ -2246,8 +2114,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ       56(AX), R10
-	ADDQ       R10, R8
+	ADDQ       56(AX), R8
 	VMASKMOVPS (R8), Y2, Y4
 	VMAXPS     Y3, Y4, Y5
 	VMAXPS     Y4, Y3, Y4
@@ -2271,8 +2138,7 @@ endif11:
 endif8:
 	VMASKMOVPS Y1, Y2, (BX)
 	ADDQ       $+40, CX
-	MOVQ       32(AX), SI
-	ADDQ       SI, BX
+	ADDQ       32(AX), BX
 	ADDQ       $-1, DX
 	CMPQ       DX, $+0
 	JGT        loop3
@@ -2283,10 +2149,8 @@ endif2:
 
 loop13:
 	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
+	IMULQ 40(AX), DI
+	ADDQ  8(AX), DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
 	SUBQ  $+64, R9
@@ -2311,8 +2175,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y3
 	VMOVUPS 32(R11), Y4
 	VMAXPS  Y1, Y3, Y5
@@ -2341,8 +2204,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Y3
 	VMOVUPS 32(R12), Y4
@@ -2358,8 +2220,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ    56(AX), R14
-	ADDQ    R14, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y5
 	VMOVUPS 32(R12), Y6
 	VMAXPS  Y3, Y5, Y7
@@ -2422,8 +2283,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ    56(AX), R12
-	ADDQ    R12, R10
+	ADDQ    56(AX), R10
 	VMOVUPS (R10), Y2
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y2
@@ -2445,8 +2305,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
+	ADDQ    48(AX), R9
 	MOVQ    R9, R11
 	VMOVUPS (R11), Y2
 	MOVQ    24(AX), R12
@@ -2460,8 +2319,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y3
 	VMAXPS  Y2, Y3, Y4
 	VMAXPS  Y3, Y2, Y3
@@ -2490,8 +2348,7 @@ endif31:
 
 endif25:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -2510,8 +2367,7 @@ TEXT ·alongMaxFloat32From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
 	MOVQ   (AX), BX
 	MOVQ   48(AX), CX
-	MOVQ   112(AX), DX
-	CMPQ   DX, $+2
+	CMPQ   112(AX), $+2
 	JLT    endif1
 
 loop2:
@@ -2520,12 +2376,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	MOVQ    16(AX), R8
@@ -2540,12 +2393,11 @@ loop4:
 	VMOVUPS (R10), Y1
 	VMOVUPS (R10)(R11*1), Y2
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y3
 	VMAXPS  Y1, Y3, Y4
 	VMAXPS  Y3, Y1, Y3
@@ -2581,12 +2433,11 @@ loop9:
 	VMOVUPS (R10), Y1
 	VMOVUPS (R10)(R11*1), Y2
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y5
 	VMAXPS  Y1, Y5, Y6
 	VMAXPS  Y5, Y1, Y5
@@ -2655,13 +2506,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x01, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x01, DX
@@ -2671,13 +2520,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-2, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+2
+	CMPQ 112(AX), $+2
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -2686,12 +2533,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y1
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -2703,12 +2547,11 @@ loop18:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Y1
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y2
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y2
@@ -2735,12 +2578,11 @@ loop23:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Y1
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y3
 	VMAXPS  Y1, Y3, Y4
 	VMAXPS  Y3, Y1, Y3
@@ -2791,13 +2633,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -2805,8 +2645,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -2821,8 +2660,7 @@ TEXT ·alongMaxFloat32From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+2
+	CMPQ         112(AX), $+2
 	JLT          endif1
 
 loop2:
@@ -2831,12 +2669,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
@@ -2853,17 +2688,15 @@ loop4:
 	VMOVUPS (R10), Y2
 	VMOVUPS (R10)(R11*1), Y3
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y4
 	VMOVUPS (R12)(R11*1), Y5
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y6
 	VMAXPS  Y2, Y6, Y7
 	VMAXPS  Y6, Y2, Y6
@@ -2877,8 +2710,7 @@ loop7:
 	VXORPS  Y7, Y6, Y7
 	VSUBPS  Y7, Y3, Y3
 	MOVQ    R10, R13
-	MOVQ    88(AX), R14
-	ADDQ    R14, R13
+	ADDQ    88(AX), R13
 	VMOVUPS (R13), Y6
 	VMAXPS  Y4, Y6, Y7
 	VMAXPS  Y6, Y4, Y6
@@ -2919,17 +2751,15 @@ loop9:
 	VMOVUPS (R10), Y2
 	VMOVUPS (R10)(R11*1), Y3
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y4
 	VMOVUPS (R12)(R11*1), Y5
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y6
 	VMAXPS  Y2, Y6, Y8
 	VMAXPS  Y6, Y2, Y6
@@ -2943,8 +2773,7 @@ loop12:
 	VXORPS  Y8, Y6, Y8
 	VSUBPS  Y8, Y3, Y3
 	MOVQ    R10, R13
-	MOVQ    88(AX), R14
-	ADDQ    R14, R13
+	ADDQ    88(AX), R13
 	VMOVUPS (R13), Y6
 	VMAXPS  Y4, Y6, Y8
 	VMAXPS  Y6, Y4, Y6
@@ -3018,13 +2847,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x01, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x01, DX
@@ -3034,13 +2861,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-2, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+2
+	CMPQ 112(AX), $+2
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -3049,12 +2874,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	MOVQ    16(AX), R8
@@ -3067,16 +2889,14 @@ loop18:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Y2
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Y3
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y4
 	VMAXPS  Y2, Y4, Y5
 	VMAXPS  Y4, Y2, Y4
@@ -3084,8 +2904,7 @@ loop21:
 	VXORPS  Y5, Y4, Y5
 	VSUBPS  Y5, Y2, Y2
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y4
 	VMAXPS  Y3, Y4, Y5
 	VMAXPS  Y4, Y3, Y4
@@ -3115,16 +2934,14 @@ loop23:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Y2
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Y3
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y4
 	VMAXPS  Y2, Y4, Y6
 	VMAXPS  Y4, Y2, Y4
@@ -3132,8 +2949,7 @@ loop26:
 	VXORPS  Y6, Y4, Y6
 	VSUBPS  Y6, Y2, Y2
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y4
 	VMAXPS  Y3, Y4, Y6
 	VMAXPS  Y4, Y3, Y4
@@ -3187,13 +3003,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -3201,8 +3015,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -3228,10 +3041,8 @@ TEXT ·acrossMaxFloat64By0AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), SI
-	MOVQ         40(AX), DI
-	IMULQ        DI, SI
-	MOVQ         8(AX), DI
-	ADDQ         DI, SI
+	IMULQ        40(AX), SI
+	ADDQ         8(AX), SI
 	MOVQ         SI, DI
 	VMASKMOVPS   (DI), Y1, Y0
 	MOVQ         24(AX), R8
@@ -3245,8 +3056,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ       56(AX), R9
-	ADDQ       R9, DI
+	ADDQ       56(AX), DI
 	VMASKMOVPS (DI), Y1, Y2
 	VMAXPD     Y0, Y2, Y3
 	VMAXPD     Y2, Y0, Y2
@@ -3268,8 +3078,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ         48(AX), R8
-	ADDQ         R8, SI
+	ADDQ         48(AX), SI
 	MOVQ         SI, R8
 	VMASKMOVPS   (R8), Y1, Y2
 	MOVQ         24(AX), R9
@@ -3283,8 +3092,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ       56(AX), R10
-	ADDQ       R10, R8
+	ADDQ       56(AX), R8
 	VMASKMOVPS (R8), Y1, Y3
 	VMAXPD     Y2, Y3, Y4
 	VMAXPD     Y3, Y2, Y3
@@ -3308,8 +3116,7 @@ endif11:
 endif8:
 	VMASKMOVPS Y0, Y1, (BX)
 	ADDQ       $+40, CX
-	MOVQ       32(AX), SI
-	ADDQ       SI, BX
+	ADDQ       32(AX), BX
 	ADDQ       $-1, DX
 	CMPQ       DX, $+0
 	JGT        loop3
@@ -3320,10 +3127,8 @@ endif2:
 
 loop13:
 	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
+	IMULQ 40(AX), DI
+	ADDQ  8(AX), DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
 	SUBQ  $+128, R9
@@ -3352,8 +3157,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y4
 	VMOVUPS 32(R11), Y5
 	VMOVUPS 64(R11), Y6
@@ -3396,8 +3200,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ         48(AX), R12
-	ADDQ         R12, R10
+	ADDQ         48(AX), R10
 	MOVQ         R10, R12
 	VMOVUPS      (R12), Y4
 	VMOVUPS      32(R12), Y5
@@ -3417,8 +3220,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ    56(AX), R14
-	ADDQ    R14, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y8
 	VMOVUPS 32(R12), Y9
 	VMOVUPS 64(R12), Y10
@@ -3505,8 +3307,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y2
 	VMOVUPS 32(R11), Y3
 	VMAXPD  Y0, Y2, Y4
@@ -3535,8 +3336,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ         48(AX), R12
-	ADDQ         R12, R10
+	ADDQ         48(AX), R10
 	MOVQ         R10, R12
 	VMOVUPS      (R12), Y2
 	VMOVUPS      32(R12), Y3
@@ -3552,8 +3352,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ    56(AX), R14
-	ADDQ    R14, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y4
 	VMOVUPS 32(R12), Y5
 	VMAXPD  Y2, Y4, Y6
@@ -3616,8 +3415,7 @@ endif38:
 	JLE  endif39
 
 loop40:
-	MOVQ    56(AX), R12
-	ADDQ    R12, R10
+	ADDQ    56(AX), R10
 	VMOVUPS (R10), Y1
 	VMAXPD  Y0, Y1, Y2
 	VMAXPD  Y1, Y0, Y1
@@ -3639,8 +3437,7 @@ endif41:
 	JLE  endif42
 
 loop43:
-	MOVQ         48(AX), R11
-	ADDQ         R11, R9
+	ADDQ         48(AX), R9
 	MOVQ         R9, R11
 	VMOVUPS      (R11), Y1
 	MOVQ         24(AX), R12
@@ -3654,8 +3451,7 @@ endif44:
 	JLE  endif45
 
 loop46:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMAXPD  Y2, Y1, Y2
@@ -3684,8 +3480,7 @@ endif42:
 
 endif36:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -3710,8 +3505,7 @@ TEXT ·alongMaxFloat64From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ   a+0(FP), AX
 	MOVQ   (AX), BX
 	MOVQ   48(AX), CX
-	MOVQ   112(AX), DX
-	CMPQ   DX, $+2
+	CMPQ   112(AX), $+2
 	JLT    endif1
 
 loop2:
@@ -3720,12 +3514,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	MOVQ    16(AX), R8
@@ -3740,12 +3531,11 @@ loop4:
 	VMOVUPS (R10), Y1
 	VMOVUPS (R10)(R11*1), Y2
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y3
 	VMAXPD  Y1, Y3, Y4
 	VMAXPD  Y3, Y1, Y3
@@ -3781,12 +3571,11 @@ loop9:
 	VMOVUPS (R10), Y1
 	VMOVUPS (R10)(R11*1), Y2
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y5
 	VMAXPD  Y1, Y5, Y6
 	VMAXPD  Y5, Y1, Y5
@@ -3855,13 +3644,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x01, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x01, DX
@@ -3871,13 +3658,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-2, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+2
+	CMPQ 112(AX), $+2
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -3886,12 +3671,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y1
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -3903,12 +3685,11 @@ loop18:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Y1
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMAXPD  Y2, Y1, Y2
@@ -3935,12 +3716,11 @@ loop23:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Y1
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y3
 	VMAXPD  Y1, Y3, Y4
 	VMAXPD  Y3, Y1, Y3
@@ -3991,13 +3771,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -4005,8 +3783,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -4021,8 +3798,7 @@ TEXT ·alongMaxFloat64From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+2
+	CMPQ         112(AX), $+2
 	JLT          endif1
 
 loop2:
@@ -4031,12 +3807,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
@@ -4053,17 +3826,15 @@ loop4:
 	VMOVUPS (R10), Y2
 	VMOVUPS (R10)(R11*1), Y3
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y4
 	VMOVUPS (R12)(R11*1), Y5
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y6
 	VMAXPD  Y2, Y6, Y7
 	VMAXPD  Y6, Y2, Y6
@@ -4077,8 +3848,7 @@ loop7:
 	VXORPS  Y7, Y6, Y7
 	VSUBPD  Y7, Y3, Y3
 	MOVQ    R10, R13
-	MOVQ    88(AX), R14
-	ADDQ    R14, R13
+	ADDQ    88(AX), R13
 	VMOVUPS (R13), Y6
 	VMAXPD  Y4, Y6, Y7
 	VMAXPD  Y6, Y4, Y6
@@ -4119,17 +3889,15 @@ loop9:
 	VMOVUPS (R10), Y2
 	VMOVUPS (R10)(R11*1), Y3
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y4
 	VMOVUPS (R12)(R11*1), Y5
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y6
 	VMAXPD  Y2, Y6, Y8
 	VMAXPD  Y6, Y2, Y6
@@ -4143,8 +3911,7 @@ loop12:
 	VXORPS  Y8, Y6, Y8
 	VSUBPD  Y8, Y3, Y3
 	MOVQ    R10, R13
-	MOVQ    88(AX), R14
-	ADDQ    R14, R13
+	ADDQ    88(AX), R13
 	VMOVUPS (R13), Y6
 	VMAXPD  Y4, Y6, Y8
 	VMAXPD  Y6, Y4, Y6
@@ -4218,13 +3985,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x01, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x01, DX
@@ -4234,13 +3999,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-2, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+2
+	CMPQ 112(AX), $+2
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -4249,12 +4012,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	MOVQ    16(AX), R8
@@ -4267,16 +4027,14 @@ loop18:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Y2
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Y3
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y4
 	VMAXPD  Y2, Y4, Y5
 	VMAXPD  Y4, Y2, Y4
@@ -4284,8 +4042,7 @@ loop21:
 	VXORPS  Y5, Y4, Y5
 	VSUBPD  Y5, Y2, Y2
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y4
 	VMAXPD  Y3, Y4, Y5
 	VMAXPD  Y4, Y3, Y4
@@ -4315,16 +4072,14 @@ loop23:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Y2
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Y3
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y4
 	VMAXPD  Y2, Y4, Y6
 	VMAXPD  Y4, Y2, Y4
@@ -4332,8 +4087,7 @@ loop26:
 	VXORPS  Y6, Y4, Y6
 	VSUBPD  Y6, Y2, Y2
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y4
 	VMAXPD  Y3, Y4, Y6
 	VMAXPD  Y4, Y3, Y4
@@ -4387,13 +4141,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -4401,8 +4153,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -4424,10 +4175,8 @@ TEXT ·acrossMaxFloat16By0AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ    (CX), DI
-	MOVQ    40(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
+	IMULQ   40(AX), DI
+	ADDQ    8(AX), DI
 	MOVQ    DI, R8
 	VXORPS  X0, X0, X0
 	LEAQ    (R8)(DX*2), R9
@@ -4463,8 +4212,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ    56(AX), R10
-	ADDQ    R10, R8
+	ADDQ    56(AX), R8
 	VXORPS  X1, X1, X1
 	LEAQ    (R8)(DX*2), R10
 	TESTQ   $+1, DX
@@ -4508,8 +4256,7 @@ endif13:
 	JLE  endif14
 
 loop15:
-	MOVQ    48(AX), R9
-	ADDQ    R9, DI
+	ADDQ    48(AX), DI
 	MOVQ    DI, R9
 	VXORPS  X1, X1, X1
 	LEAQ    (R9)(DX*2), R10
@@ -4545,8 +4292,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    56(AX), R11
-	ADDQ    R11, R9
+	ADDQ    56(AX), R9
 	VXORPS  X2, X2, X2
 	LEAQ    (R9)(DX*2), R11
 	TESTQ   $+1, DX
@@ -4612,8 +4358,7 @@ piece26:
 
 piece27:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop3
@@ -4624,10 +4369,8 @@ endif2:
 
 loop28:
 	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
+	IMULQ 40(AX), DI
+	ADDQ  8(AX), DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
 	SUBQ  $+64, R9
@@ -4656,8 +4399,7 @@ endif31:
 	JLE  endif32
 
 loop33:
-	MOVQ      56(AX), R13
-	ADDQ      R13, R11
+	ADDQ      56(AX), R11
 	VCVTPH2PS (R11), Y4
 	VCVTPH2PS 16(R11), Y5
 	VCVTPH2PS 32(R11), Y6
@@ -4700,8 +4442,7 @@ endif34:
 	JLE  endif35
 
 loop36:
-	MOVQ         48(AX), R12
-	ADDQ         R12, R10
+	ADDQ         48(AX), R10
 	MOVQ         R10, R12
 	VCVTPH2PS    (R12), Y4
 	VCVTPH2PS    16(R12), Y5
@@ -4721,8 +4462,7 @@ endif37:
 	JLE  endif38
 
 loop39:
-	MOVQ      56(AX), R14
-	ADDQ      R14, R12
+	ADDQ      56(AX), R12
 	VCVTPH2PS (R12), Y8
 	VCVTPH2PS 16(R12), Y9
 	VCVTPH2PS 32(R12), Y10
@@ -4813,8 +4553,7 @@ endif42:
 	JLE  endif43
 
 loop44:
-	MOVQ      56(AX), R13
-	ADDQ      R13, R11
+	ADDQ      56(AX), R11
 	VCVTPH2PS (R11), Y2
 	VCVTPH2PS 16(R11), Y3
 	VMAXPS    Y0, Y2, Y4
@@ -4843,8 +4582,7 @@ endif45:
 	JLE  endif46
 
 loop47:
-	MOVQ         48(AX), R12
-	ADDQ         R12, R10
+	ADDQ         48(AX), R10
 	MOVQ         R10, R12
 	VCVTPH2PS    (R12), Y2
 	VCVTPH2PS    16(R12), Y3
@@ -4860,8 +4598,7 @@ endif48:
 	JLE  endif49
 
 loop50:
-	MOVQ      56(AX), R14
-	ADDQ      R14, R12
+	ADDQ      56(AX), R12
 	VCVTPH2PS (R12), Y4
 	VCVTPH2PS 16(R12), Y5
 	VMAXPS    Y2, Y4, Y6
@@ -4926,8 +4663,7 @@ endif53:
 	JLE  endif54
 
 loop55:
-	MOVQ      56(AX), R12
-	ADDQ      R12, R10
+	ADDQ      56(AX), R10
 	VCVTPH2PS (R10), Y1
 	VMAXPS    Y0, Y1, Y2
 	VMAXPS    Y1, Y0, Y1
@@ -4949,8 +4685,7 @@ endif56:
 	JLE  endif57
 
 loop58:
-	MOVQ         48(AX), R11
-	ADDQ         R11, R9
+	ADDQ         48(AX), R9
 	MOVQ         R9, R11
 	VCVTPH2PS    (R11), Y1
 	MOVQ         24(AX), R12
@@ -4964,8 +4699,7 @@ endif59:
 	JLE  endif60
 
 loop61:
-	MOVQ      56(AX), R13
-	ADDQ      R13, R11
+	ADDQ      56(AX), R11
 	VCVTPH2PS (R11), Y2
 	VMAXPS    Y1, Y2, Y3
 	VMAXPS    Y2, Y1, Y2
@@ -4995,8 +4729,7 @@ endif57:
 
 endif51:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop28
@@ -5020,10 +4753,8 @@ TEXT ·acrossMaxBFloat16By0AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ    (CX), DI
-	MOVQ    40(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
+	IMULQ   40(AX), DI
+	ADDQ    8(AX), DI
 	MOVQ    DI, R8
 	VXORPS  X0, X0, X0
 	LEAQ    (R8)(DX*2), R9
@@ -5060,8 +4791,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ    56(AX), R10
-	ADDQ    R10, R8
+	ADDQ    56(AX), R8
 	VXORPS  X1, X1, X1
 	LEAQ    (R8)(DX*2), R10
 	TESTQ   $+1, DX
@@ -5106,8 +4836,7 @@ endif13:
 	JLE  endif14
 
 loop15:
-	MOVQ    48(AX), R9
-	ADDQ    R9, DI
+	ADDQ    48(AX), DI
 	MOVQ    DI, R9
 	VXORPS  X1, X1, X1
 	LEAQ    (R9)(DX*2), R10
@@ -5144,8 +4873,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    56(AX), R11
-	ADDQ    R11, R9
+	ADDQ    56(AX), R9
 	VXORPS  X2, X2, X2
 	LEAQ    (R9)(DX*2), R11
 	TESTQ   $+1, DX
@@ -5221,8 +4949,7 @@ piece26:
 
 piece27:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop3
@@ -5233,10 +4960,8 @@ endif2:
 
 loop28:
 	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
+	IMULQ 40(AX), DI
+	ADDQ  8(AX), DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
 	SUBQ  $+64, R9
@@ -5269,8 +4994,7 @@ endif31:
 	JLE  endif32
 
 loop33:
-	MOVQ      56(AX), R13
-	ADDQ      R13, R11
+	ADDQ      56(AX), R11
 	VPMOVZXWD (R11), Y4
 	VPSLLD    $0x10, Y4, Y4
 	VPMOVZXWD 16(R11), Y5
@@ -5317,8 +5041,7 @@ endif34:
 	JLE  endif35
 
 loop36:
-	MOVQ         48(AX), R12
-	ADDQ         R12, R10
+	ADDQ         48(AX), R10
 	MOVQ         R10, R12
 	VPMOVZXWD    (R12), Y4
 	VPSLLD       $0x10, Y4, Y4
@@ -5342,8 +5065,7 @@ endif37:
 	JLE  endif38
 
 loop39:
-	MOVQ      56(AX), R14
-	ADDQ      R14, R12
+	ADDQ      56(AX), R12
 	VPMOVZXWD (R12), Y8
 	VPSLLD    $0x10, Y8, Y8
 	VPMOVZXWD 16(R12), Y9
@@ -5470,8 +5192,7 @@ endif42:
 	JLE  endif43
 
 loop44:
-	MOVQ      56(AX), R13
-	ADDQ      R13, R11
+	ADDQ      56(AX), R11
 	VPMOVZXWD (R11), Y2
 	VPSLLD    $0x10, Y2, Y2
 	VPMOVZXWD 16(R11), Y3
@@ -5502,8 +5223,7 @@ endif45:
 	JLE  endif46
 
 loop47:
-	MOVQ         48(AX), R12
-	ADDQ         R12, R10
+	ADDQ         48(AX), R10
 	MOVQ         R10, R12
 	VPMOVZXWD    (R12), Y2
 	VPSLLD       $0x10, Y2, Y2
@@ -5521,8 +5241,7 @@ endif48:
 	JLE  endif49
 
 loop50:
-	MOVQ      56(AX), R14
-	ADDQ      R14, R12
+	ADDQ      56(AX), R12
 	VPMOVZXWD (R12), Y4
 	VPSLLD    $0x10, Y4, Y4
 	VPMOVZXWD 16(R12), Y5
@@ -5606,8 +5325,7 @@ endif53:
 	JLE  endif54
 
 loop55:
-	MOVQ      56(AX), R12
-	ADDQ      R12, R10
+	ADDQ      56(AX), R10
 	VPMOVZXWD (R10), Y1
 	VPSLLD    $0x10, Y1, Y1
 	VMAXPS    Y0, Y1, Y2
@@ -5630,8 +5348,7 @@ endif56:
 	JLE  endif57
 
 loop58:
-	MOVQ         48(AX), R11
-	ADDQ         R11, R9
+	ADDQ         48(AX), R9
 	MOVQ         R9, R11
 	VPMOVZXWD    (R11), Y1
 	VPSLLD       $0x10, Y1, Y1
@@ -5646,8 +5363,7 @@ endif59:
 	JLE  endif60
 
 loop61:
-	MOVQ      56(AX), R13
-	ADDQ      R13, R11
+	ADDQ      56(AX), R11
 	VPMOVZXWD (R11), Y2
 	VPSLLD    $0x10, Y2, Y2
 	VMAXPS    Y1, Y2, Y3
@@ -5687,8 +5403,7 @@ endif57:
 
 endif51:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop28
@@ -5729,10 +5444,8 @@ TEXT ·acrossMaxFloat32By0AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ        (CX), SI
-	MOVQ        40(AX), DI
-	IMULQ       DI, SI
-	MOVQ        8(AX), DI
-	ADDQ        DI, SI
+	IMULQ       40(AX), SI
+	ADDQ        8(AX), SI
 	MOVQ        SI, DI
 	VMOVDQU32.Z (DI), K1, Z2
 	MOVQ        24(AX), R8
@@ -5746,8 +5459,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMOVDQU32.Z (DI), K1, Z3
 	VMAXPS      Z2, Z3, Z4
 	VMAXPS      Z3, Z2, Z2
@@ -5767,8 +5479,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
+	ADDQ        48(AX), SI
 	MOVQ        SI, R8
 	VMOVDQU32.Z (R8), K1, Z3
 	MOVQ        24(AX), R9
@@ -5782,8 +5493,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMOVDQU32.Z (R8), K1, Z4
 	VMAXPS      Z3, Z4, Z5
 	VMAXPS      Z4, Z3, Z3
@@ -5803,8 +5513,7 @@ endif11:
 endif8:
 	VMOVDQU32 Z2, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      32(AX), SI
-	ADDQ      SI, BX
+	ADDQ      32(AX), BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
 	JGT       loop3
@@ -5815,10 +5524,8 @@ endif2:
 
 loop13:
 	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
+	IMULQ 40(AX), DI
+	ADDQ  8(AX), DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
 	SUBQ  $+128, R9
@@ -5843,8 +5550,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VMOVUPS    (R11), Z4
 	VMOVUPS    64(R11), Z5
 	VMAXPS     Z2, Z4, Z6
@@ -5869,8 +5575,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Z4
 	VMOVUPS 64(R12), Z5
@@ -5886,8 +5591,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ       56(AX), R14
-	ADDQ       R14, R12
+	ADDQ       56(AX), R12
 	VMOVUPS    (R12), Z6
 	VMOVUPS    64(R12), Z7
 	VMAXPS     Z4, Z6, Z8
@@ -5942,8 +5646,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ       56(AX), R12
-	ADDQ       R12, R10
+	ADDQ       56(AX), R10
 	VMOVUPS    (R10), Z3
 	VMAXPS     Z2, Z3, Z4
 	VMAXPS     Z3, Z2, Z2
@@ -5963,8 +5666,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
+	ADDQ    48(AX), R9
 	MOVQ    R9, R11
 	VMOVUPS (R11), Z3
 	MOVQ    24(AX), R12
@@ -5978,8 +5680,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VMOVUPS    (R11), Z4
 	VMAXPS     Z3, Z4, Z5
 	VMAXPS     Z4, Z3, Z3
@@ -6004,8 +5705,7 @@ endif31:
 
 endif25:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -6030,8 +5730,7 @@ TEXT ·alongMaxFloat32From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -6040,12 +5739,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -6066,12 +5762,11 @@ loop4:
 	VMOVDQU32.Z (R12), K1, Z4
 	VMOVDQU32.Z (R12)(R11*1), K1, Z5
 	MOVQ        8(DX), R12
-	CMPQ        R12, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVDQU32.Z (R13), K1, Z6
 	VMAXPS      Z2, Z6, Z7
@@ -6119,12 +5814,11 @@ loop9:
 	VMOVDQU32.Z (R12), K1, Z4
 	VMOVDQU32.Z (R12)(R11*1), K1, Z5
 	MOVQ        8(DX), R12
-	CMPQ        R12, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVDQU32.Z (R13), K1, Z10
 	VMAXPS      Z2, Z10, Z11
@@ -6206,13 +5900,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -6222,13 +5914,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -6237,12 +5927,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -6254,12 +5941,11 @@ loop18:
 	ADDQ        DI, R10
 	VMOVDQU32.Z (R10), K1, Z2
 	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVDQU32.Z (R10), K1, Z3
 	VMAXPS      Z2, Z3, Z4
 	VMAXPS      Z3, Z2, Z2
@@ -6284,12 +5970,11 @@ loop23:
 	ADDQ        DI, R10
 	VMOVDQU32.Z (R10), K1, Z2
 	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVDQU32.Z (R10), K1, Z4
 	VMAXPS      Z2, Z4, Z5
 	VMAXPS      Z4, Z2, Z2
@@ -6335,13 +6020,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -6349,8 +6032,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -6365,8 +6047,7 @@ TEXT ·alongMaxFloat32From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -6375,12 +6056,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -6405,20 +6083,18 @@ loop4:
 	VMOVUPS (R12), Z4
 	VMOVUPS (R12)(R11*1), Z5
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Z6
 	VMOVUPS (R12)(R11*1), Z7
 	LEAQ    (R12)(R11*2), R12
 	VMOVUPS (R12), Z8
 	VMOVUPS (R12)(R11*1), Z9
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif6
 
 loop7:
-	MOVQ       72(AX), R13
-	ADDQ       R13, R10
+	ADDQ       72(AX), R10
 	MOVQ       R10, R13
 	VMOVUPS    (R13), Z10
 	VMAXPS     Z2, Z10, Z11
@@ -6438,8 +6114,7 @@ loop7:
 	VMAXPS     Z10, Z5, Z5
 	VPTERNLOGD $0xb2, Z11, Z1, Z5
 	MOVQ       R10, R13
-	MOVQ       88(AX), R14
-	ADDQ       R14, R13
+	ADDQ       88(AX), R13
 	VMOVUPS    (R13), Z10
 	VMAXPS     Z6, Z10, Z11
 	VMAXPS     Z10, Z6, Z6
@@ -6489,20 +6164,18 @@ loop9:
 	VMOVUPS (R12), Z4
 	VMOVUPS (R12)(R11*1), Z5
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Z6
 	VMOVUPS (R12)(R11*1), Z7
 	LEAQ    (R12)(R11*2), R12
 	VMOVUPS (R12), Z8
 	VMOVUPS (R12)(R11*1), Z9
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif11
 
 loop12:
-	MOVQ       72(AX), R13
-	ADDQ       R13, R10
+	ADDQ       72(AX), R10
 	MOVQ       R10, R13
 	VMOVUPS    (R13), Z14
 	VMAXPS     Z2, Z14, Z15
@@ -6522,8 +6195,7 @@ loop12:
 	VMAXPS     Z14, Z5, Z5
 	VPTERNLOGD $0xb2, Z15, Z1, Z5
 	MOVQ       R10, R13
-	MOVQ       88(AX), R14
-	ADDQ       R14, R13
+	ADDQ       88(AX), R13
 	VMOVUPS    (R13), Z14
 	VMAXPS     Z6, Z14, Z15
 	VMAXPS     Z14, Z6, Z6
@@ -6607,13 +6279,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -6623,13 +6293,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -6638,12 +6306,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	MOVQ    16(AX), R8
@@ -6656,23 +6321,20 @@ loop18:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Z2
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Z3
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif20
 
 loop21:
-	MOVQ       72(AX), R12
-	ADDQ       R12, R10
+	ADDQ       72(AX), R10
 	VMOVUPS    (R10), Z4
 	VMAXPS     Z2, Z4, Z5
 	VMAXPS     Z4, Z2, Z2
 	VPTERNLOGD $0xb2, Z5, Z1, Z2
 	MOVQ       R10, R12
-	MOVQ       88(AX), R13
-	ADDQ       R13, R12
+	ADDQ       88(AX), R12
 	VMOVUPS    (R12), Z4
 	VMAXPS     Z3, Z4, Z5
 	VMAXPS     Z4, Z3, Z3
@@ -6697,23 +6359,20 @@ loop23:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Z2
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Z3
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif25
 
 loop26:
-	MOVQ       72(AX), R12
-	ADDQ       R12, R10
+	ADDQ       72(AX), R10
 	VMOVUPS    (R10), Z5
 	VMAXPS     Z2, Z5, Z6
 	VMAXPS     Z5, Z2, Z2
 	VPTERNLOGD $0xb2, Z6, Z1, Z2
 	MOVQ       R10, R12
-	MOVQ       88(AX), R13
-	ADDQ       R13, R12
+	ADDQ       88(AX), R12
 	VMOVUPS    (R12), Z5
 	VMAXPS     Z3, Z5, Z6
 	VMAXPS     Z5, Z3, Z3
@@ -6759,13 +6418,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -6773,8 +6430,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -6801,10 +6457,8 @@ TEXT ·acrossMaxFloat64By0AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ        (CX), SI
-	MOVQ        40(AX), DI
-	IMULQ       DI, SI
-	MOVQ        8(AX), DI
-	ADDQ        DI, SI
+	IMULQ       40(AX), SI
+	ADDQ        8(AX), SI
 	MOVQ        SI, DI
 	VMOVDQU64.Z (DI), K1, Z2
 	MOVQ        24(AX), R8
@@ -6818,8 +6472,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMOVDQU64.Z (DI), K1, Z3
 	VMAXPD      Z2, Z3, Z4
 	VMAXPD      Z3, Z2, Z2
@@ -6839,8 +6492,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
+	ADDQ        48(AX), SI
 	MOVQ        SI, R8
 	VMOVDQU64.Z (R8), K1, Z3
 	MOVQ        24(AX), R9
@@ -6854,8 +6506,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMOVDQU64.Z (R8), K1, Z4
 	VMAXPD      Z3, Z4, Z5
 	VMAXPD      Z4, Z3, Z3
@@ -6875,8 +6526,7 @@ endif11:
 endif8:
 	VMOVDQU64 Z2, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      32(AX), SI
-	ADDQ      SI, BX
+	ADDQ      32(AX), BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
 	JGT       loop3
@@ -6887,10 +6537,8 @@ endif2:
 
 loop13:
 	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
+	IMULQ 40(AX), DI
+	ADDQ  8(AX), DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
 	SUBQ  $+256, R9
@@ -6919,8 +6567,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VMOVUPS    (R11), Z6
 	VMOVUPS    64(R11), Z7
 	VMOVUPS    128(R11), Z8
@@ -6955,8 +6602,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Z6
 	VMOVUPS 64(R12), Z7
@@ -6976,8 +6622,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ       56(AX), R14
-	ADDQ       R14, R12
+	ADDQ       56(AX), R12
 	VMOVUPS    (R12), Z10
 	VMOVUPS    64(R12), Z11
 	VMOVUPS    128(R12), Z12
@@ -7048,8 +6693,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VMOVUPS    (R11), Z4
 	VMOVUPS    64(R11), Z5
 	VMAXPD     Z2, Z4, Z6
@@ -7074,8 +6718,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Z4
 	VMOVUPS 64(R12), Z5
@@ -7091,8 +6734,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ       56(AX), R14
-	ADDQ       R14, R12
+	ADDQ       56(AX), R12
 	VMOVUPS    (R12), Z6
 	VMOVUPS    64(R12), Z7
 	VMAXPD     Z4, Z6, Z8
@@ -7147,8 +6789,7 @@ endif38:
 	JLE  endif39
 
 loop40:
-	MOVQ       56(AX), R12
-	ADDQ       R12, R10
+	ADDQ       56(AX), R10
 	VMOVUPS    (R10), Z3
 	VMAXPD     Z2, Z3, Z4
 	VMAXPD     Z3, Z2, Z2
@@ -7168,8 +6809,7 @@ endif41:
 	JLE  endif42
 
 loop43:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
+	ADDQ    48(AX), R9
 	MOVQ    R9, R11
 	VMOVUPS (R11), Z3
 	MOVQ    24(AX), R12
@@ -7183,8 +6823,7 @@ endif44:
 	JLE  endif45
 
 loop46:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VMOVUPS    (R11), Z4
 	VMAXPD     Z3, Z4, Z5
 	VMAXPD     Z4, Z3, Z3
@@ -7209,8 +6848,7 @@ endif42:
 
 endif36:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -7235,8 +6873,7 @@ TEXT ·alongMaxFloat64From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -7245,12 +6882,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -7271,12 +6905,11 @@ loop4:
 	VMOVDQU64.Z (R12), K1, Z4
 	VMOVDQU64.Z (R12)(R11*1), K1, Z5
 	MOVQ        8(DX), R12
-	CMPQ        R12, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVDQU64.Z (R13), K1, Z6
 	VMAXPD      Z2, Z6, Z7
@@ -7324,12 +6957,11 @@ loop9:
 	VMOVDQU64.Z (R12), K1, Z4
 	VMOVDQU64.Z (R12)(R11*1), K1, Z5
 	MOVQ        8(DX), R12
-	CMPQ        R12, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVDQU64.Z (R13), K1, Z10
 	VMAXPD      Z2, Z10, Z11
@@ -7411,13 +7043,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -7427,13 +7057,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -7442,12 +7070,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -7459,12 +7084,11 @@ loop18:
 	ADDQ        DI, R10
 	VMOVDQU64.Z (R10), K1, Z2
 	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVDQU64.Z (R10), K1, Z3
 	VMAXPD      Z2, Z3, Z4
 	VMAXPD      Z3, Z2, Z2
@@ -7489,12 +7113,11 @@ loop23:
 	ADDQ        DI, R10
 	VMOVDQU64.Z (R10), K1, Z2
 	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVDQU64.Z (R10), K1, Z4
 	VMAXPD      Z2, Z4, Z5
 	VMAXPD      Z4, Z2, Z2
@@ -7540,13 +7163,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -7554,8 +7175,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -7570,8 +7190,7 @@ TEXT ·alongMaxFloat64From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -7580,12 +7199,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -7610,20 +7226,18 @@ loop4:
 	VMOVUPS (R12), Z4
 	VMOVUPS (R12)(R11*1), Z5
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Z6
 	VMOVUPS (R12)(R11*1), Z7
 	LEAQ    (R12)(R11*2), R12
 	VMOVUPS (R12), Z8
 	VMOVUPS (R12)(R11*1), Z9
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif6
 
 loop7:
-	MOVQ       72(AX), R13
-	ADDQ       R13, R10
+	ADDQ       72(AX), R10
 	MOVQ       R10, R13
 	VMOVUPS    (R13), Z10
 	VMAXPD     Z2, Z10, Z11
@@ -7643,8 +7257,7 @@ loop7:
 	VMAXPD     Z10, Z5, Z5
 	VPTERNLOGD $0xb2, Z11, Z1, Z5
 	MOVQ       R10, R13
-	MOVQ       88(AX), R14
-	ADDQ       R14, R13
+	ADDQ       88(AX), R13
 	VMOVUPS    (R13), Z10
 	VMAXPD     Z6, Z10, Z11
 	VMAXPD     Z10, Z6, Z6
@@ -7694,20 +7307,18 @@ loop9:
 	VMOVUPS (R12), Z4
 	VMOVUPS (R12)(R11*1), Z5
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Z6
 	VMOVUPS (R12)(R11*1), Z7
 	LEAQ    (R12)(R11*2), R12
 	VMOVUPS (R12), Z8
 	VMOVUPS (R12)(R11*1), Z9
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif11
 
 loop12:
-	MOVQ       72(AX), R13
-	ADDQ       R13, R10
+	ADDQ       72(AX), R10
 	MOVQ       R10, R13
 	VMOVUPS    (R13), Z14
 	VMAXPD     Z2, Z14, Z15
@@ -7727,8 +7338,7 @@ loop12:
 	VMAXPD     Z14, Z5, Z5
 	VPTERNLOGD $0xb2, Z15, Z1, Z5
 	MOVQ       R10, R13
-	MOVQ       88(AX), R14
-	ADDQ       R14, R13
+	ADDQ       88(AX), R13
 	VMOVUPS    (R13), Z14
 	VMAXPD     Z6, Z14, Z15
 	VMAXPD     Z14, Z6, Z6
@@ -7812,13 +7422,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -7828,13 +7436,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -7843,12 +7449,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	MOVQ    16(AX), R8
@@ -7861,23 +7464,20 @@ loop18:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Z2
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Z3
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif20
 
 loop21:
-	MOVQ       72(AX), R12
-	ADDQ       R12, R10
+	ADDQ       72(AX), R10
 	VMOVUPS    (R10), Z4
 	VMAXPD     Z2, Z4, Z5
 	VMAXPD     Z4, Z2, Z2
 	VPTERNLOGD $0xb2, Z5, Z1, Z2
 	MOVQ       R10, R12
-	MOVQ       88(AX), R13
-	ADDQ       R13, R12
+	ADDQ       88(AX), R12
 	VMOVUPS    (R12), Z4
 	VMAXPD     Z3, Z4, Z5
 	VMAXPD     Z4, Z3, Z3
@@ -7902,23 +7502,20 @@ loop23:
 	ADDQ    DI, R10
 	VMOVUPS (R10), Z2
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Z3
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif25
 
 loop26:
-	MOVQ       72(AX), R12
-	ADDQ       R12, R10
+	ADDQ       72(AX), R10
 	VMOVUPS    (R10), Z5
 	VMAXPD     Z2, Z5, Z6
 	VMAXPD     Z5, Z2, Z2
 	VPTERNLOGD $0xb2, Z6, Z1, Z2
 	MOVQ       R10, R12
-	MOVQ       88(AX), R13
-	ADDQ       R13, R12
+	ADDQ       88(AX), R12
 	VMOVUPS    (R12), Z5
 	VMAXPD     Z3, Z5, Z6
 	VMAXPD     Z5, Z3, Z3
@@ -7964,13 +7561,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -7978,8 +7573,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -8006,10 +7600,8 @@ TEXT ·acrossMaxFloat16By0AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ        (CX), SI
-	MOVQ        40(AX), DI
-	IMULQ       DI, SI
-	MOVQ        8(AX), DI
-	ADDQ        DI, SI
+	IMULQ       40(AX), SI
+	ADDQ        8(AX), SI
 	MOVQ        SI, DI
 	VMOVDQU16.Z (DI), K1, Y2
 	VCVTPH2PS   Y2, Z2
@@ -8024,8 +7616,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMOVDQU16.Z (DI), K1, Y3
 	VCVTPH2PS   Y3, Z3
 	VMAXPS      Z2, Z3, Z4
@@ -8046,8 +7637,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
+	ADDQ        48(AX), SI
 	MOVQ        SI, R8
 	VMOVDQU16.Z (R8), K1, Y3
 	VCVTPH2PS   Y3, Z3
@@ -8062,8 +7652,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMOVDQU16.Z (R8), K1, Y4
 	VCVTPH2PS   Y4, Z4
 	VMAXPS      Z3, Z4, Z5
@@ -8085,8 +7674,7 @@ endif8:
 	VCVTPS2PH $0x00, Z2, Y2
 	VMOVDQU16 Y2, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      32(AX), SI
-	ADDQ      SI, BX
+	ADDQ      32(AX), BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
 	JGT       loop3
@@ -8097,10 +7685,8 @@ endif2:
 
 loop13:
 	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
+	IMULQ 40(AX), DI
+	ADDQ  8(AX), DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
 	SUBQ  $+128, R9
@@ -8129,8 +7715,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VCVTPH2PS  (R11), Z6
 	VCVTPH2PS  32(R11), Z7
 	VCVTPH2PS  64(R11), Z8
@@ -8165,8 +7750,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VCVTPH2PS (R12), Z6
 	VCVTPH2PS 32(R12), Z7
@@ -8186,8 +7770,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ       56(AX), R14
-	ADDQ       R14, R12
+	ADDQ       56(AX), R12
 	VCVTPH2PS  (R12), Z10
 	VCVTPH2PS  32(R12), Z11
 	VCVTPH2PS  64(R12), Z12
@@ -8262,8 +7845,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VCVTPH2PS  (R11), Z4
 	VCVTPH2PS  32(R11), Z5
 	VMAXPS     Z2, Z4, Z6
@@ -8288,8 +7870,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VCVTPH2PS (R12), Z4
 	VCVTPH2PS 32(R12), Z5
@@ -8305,8 +7886,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ       56(AX), R14
-	ADDQ       R14, R12
+	ADDQ       56(AX), R12
 	VCVTPH2PS  (R12), Z6
 	VCVTPH2PS  32(R12), Z7
 	VMAXPS     Z4, Z6, Z8
@@ -8363,8 +7943,7 @@ endif38:
 	JLE  endif39
 
 loop40:
-	MOVQ       56(AX), R12
-	ADDQ       R12, R10
+	ADDQ       56(AX), R10
 	VCVTPH2PS  (R10), Z3
 	VMAXPS     Z2, Z3, Z4
 	VMAXPS     Z3, Z2, Z2
@@ -8384,8 +7963,7 @@ endif41:
 	JLE  endif42
 
 loop43:
-	MOVQ      48(AX), R11
-	ADDQ      R11, R9
+	ADDQ      48(AX), R9
 	MOVQ      R9, R11
 	VCVTPH2PS (R11), Z3
 	MOVQ      24(AX), R12
@@ -8399,8 +7977,7 @@ endif44:
 	JLE  endif45
 
 loop46:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VCVTPH2PS  (R11), Z4
 	VMAXPS     Z3, Z4, Z5
 	VMAXPS     Z4, Z3, Z3
@@ -8426,8 +8003,7 @@ endif42:
 
 endif36:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -8459,10 +8035,8 @@ TEXT ·acrossMaxBFloat16By0AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ        (CX), SI
-	MOVQ        40(AX), DI
-	IMULQ       DI, SI
-	MOVQ        8(AX), DI
-	ADDQ        DI, SI
+	IMULQ       40(AX), SI
+	ADDQ        8(AX), SI
 	MOVQ        SI, DI
 	VMOVDQU16.Z (DI), K1, Y5
 	VPMOVZXWD   Y5, Z5
@@ -8478,8 +8052,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMOVDQU16.Z (DI), K1, Y6
 	VPMOVZXWD   Y6, Z6
 	VPSLLD      $0x10, Z6, Z6
@@ -8501,8 +8074,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
+	ADDQ        48(AX), SI
 	MOVQ        SI, R8
 	VMOVDQU16.Z (R8), K1, Y6
 	VPMOVZXWD   Y6, Z6
@@ -8518,8 +8090,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMOVDQU16.Z (R8), K1, Y7
 	VPMOVZXWD   Y7, Z7
 	VPSLLD      $0x10, Z7, Z7
@@ -8546,8 +8117,7 @@ endif8:
 	VPERMW    Z5, Z4, Z5
 	VMOVDQU16 Y5, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      32(AX), SI
-	ADDQ      SI, BX
+	ADDQ      32(AX), BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
 	JGT       loop3
@@ -8558,10 +8128,8 @@ endif2:
 
 loop13:
 	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
+	IMULQ 40(AX), DI
+	ADDQ  8(AX), DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
 	SUBQ  $+128, R9
@@ -8594,8 +8162,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VPMOVZXWD  (R11), Z9
 	VPSLLD     $0x10, Z9, Z9
 	VPMOVZXWD  32(R11), Z10
@@ -8634,8 +8201,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VPMOVZXWD (R12), Z9
 	VPSLLD    $0x10, Z9, Z9
@@ -8659,8 +8225,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ       56(AX), R14
-	ADDQ       R14, R12
+	ADDQ       56(AX), R12
 	VPMOVZXWD  (R12), Z13
 	VPSLLD     $0x10, Z13, Z13
 	VPMOVZXWD  32(R12), Z14
@@ -8757,8 +8322,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VPMOVZXWD  (R11), Z7
 	VPSLLD     $0x10, Z7, Z7
 	VPMOVZXWD  32(R11), Z8
@@ -8785,8 +8349,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VPMOVZXWD (R12), Z7
 	VPSLLD    $0x10, Z7, Z7
@@ -8804,8 +8367,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ       56(AX), R14
-	ADDQ       R14, R12
+	ADDQ       56(AX), R12
 	VPMOVZXWD  (R12), Z9
 	VPSLLD     $0x10, Z9, Z9
 	VPMOVZXWD  32(R12), Z10
@@ -8873,8 +8435,7 @@ endif38:
 	JLE  endif39
 
 loop40:
-	MOVQ       56(AX), R12
-	ADDQ       R12, R10
+	ADDQ       56(AX), R10
 	VPMOVZXWD  (R10), Z6
 	VPSLLD     $0x10, Z6, Z6
 	VMAXPS     Z5, Z6, Z7
@@ -8895,8 +8456,7 @@ endif41:
 	JLE  endif42
 
 loop43:
-	MOVQ      48(AX), R11
-	ADDQ      R11, R9
+	ADDQ      48(AX), R9
 	MOVQ      R9, R11
 	VPMOVZXWD (R11), Z6
 	VPSLLD    $0x10, Z6, Z6
@@ -8911,8 +8471,7 @@ endif44:
 	JLE  endif45
 
 loop46:
-	MOVQ       56(AX), R13
-	ADDQ       R13, R11
+	ADDQ       56(AX), R11
 	VPMOVZXWD  (R11), Z7
 	VPSLLD     $0x10, Z7, Z7
 	VMAXPS     Z6, Z7, Z8
@@ -8943,8 +8502,7 @@ endif42:
 
 endif36:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -8985,10 +8543,8 @@ TEXT ·acrossHastyMaxFloat32By0AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ       (CX), SI
-	MOVQ       40(AX), DI
-	IMULQ      DI, SI
-	MOVQ       8(AX), DI
-	ADDQ       DI, SI
+	IMULQ      40(AX), SI
+	ADDQ       8(AX), SI
 	MOVQ       SI, DI
 	VMASKMOVPS (DI), Y8, Y7
 	VADDPS     Y7, Y0, Y0
@@ -9003,8 +8559,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ       56(AX), R9
-	ADDQ       R9, DI
+	ADDQ       56(AX), DI
 	VMASKMOVPS (DI), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	VMAXPS     Y7, Y9, Y7
@@ -9023,8 +8578,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ       48(AX), R8
-	ADDQ       R8, SI
+	ADDQ       48(AX), SI
 	MOVQ       SI, R8
 	VMASKMOVPS (R8), Y8, Y9
 	VADDPS     Y9, Y0, Y0
@@ -9039,8 +8593,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ       56(AX), R10
-	ADDQ       R10, R8
+	ADDQ       56(AX), R8
 	VMASKMOVPS (R8), Y8, Y10
 	VADDPS     Y10, Y0, Y0
 	VMAXPS     Y9, Y10, Y9
@@ -9058,8 +8611,7 @@ endif8:
 	VPMINSD    Y6, Y7, Y6
 	VMASKMOVPS Y7, Y8, (BX)
 	ADDQ       $+40, CX
-	MOVQ       32(AX), SI
-	ADDQ       SI, BX
+	ADDQ       32(AX), BX
 	ADDQ       $-1, DX
 	CMPQ       DX, $+0
 	JGT        loop3
@@ -9070,10 +8622,8 @@ endif2:
 
 loop13:
 	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
+	IMULQ 40(AX), DI
+	ADDQ  8(AX), DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
 	SUBQ  $+64, R9
@@ -9100,8 +8650,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y5, Y5
 	VMOVUPS 32(R11), Y10
@@ -9124,8 +8673,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Y9
 	VADDPS  Y9, Y3, Y3
@@ -9143,8 +8691,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ    56(AX), R14
-	ADDQ    R14, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y11
 	VADDPS  Y11, Y5, Y5
 	VMOVUPS 32(R12), Y12
@@ -9196,8 +8743,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ    56(AX), R12
-	ADDQ    R12, R10
+	ADDQ    56(AX), R10
 	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y4, Y4
 	VMAXPS  Y7, Y8, Y7
@@ -9216,8 +8762,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
+	ADDQ    48(AX), R9
 	MOVQ    R9, R11
 	VMOVUPS (R11), Y8
 	VADDPS  Y8, Y5, Y5
@@ -9232,8 +8777,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y0, Y0
 	VMAXPS  Y8, Y9, Y8
@@ -9256,8 +8800,7 @@ endif31:
 
 endif25:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -9311,17 +8854,13 @@ TEXT ·acrossHastyMaxFloat32By1AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ       (CX), DI
-	MOVQ       40(AX), R8
-	IMULQ      R8, DI
-	MOVQ       8(AX), R8
-	ADDQ       R8, DI
-	MOVQ       8(CX), R8
-	CMPQ       R8, $+2
+	IMULQ      40(AX), DI
+	ADDQ       8(AX), DI
+	CMPQ       8(CX), $+2
 	JNE        endif5
 	VMASKMOVPS (DI), Y8, Y7
 	VADDPS     Y7, Y0, Y0
-	MOVQ       48(AX), R8
-	ADDQ       R8, DI
+	ADDQ       48(AX), DI
 	VMASKMOVPS (DI), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	VMAXPS     Y7, Y9, Y7
@@ -9330,18 +8869,15 @@ loop3:
 	JMP        endif4
 
 endif5:
-	MOVQ       8(CX), R8
-	CMPQ       R8, $+3
+	CMPQ       8(CX), $+3
 	JNE        endif7
 	VMASKMOVPS (DI), Y8, Y7
 	VADDPS     Y7, Y0, Y0
-	MOVQ       48(AX), R8
-	ADDQ       R8, DI
+	ADDQ       48(AX), DI
 	VMASKMOVPS (DI), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	VMAXPS     Y7, Y9, Y7
-	MOVQ       48(AX), R8
-	ADDQ       R8, DI
+	ADDQ       48(AX), DI
 	VMASKMOVPS (DI), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	VMAXPS     Y7, Y9, Y7
@@ -9362,8 +8898,7 @@ endif8:
 	JLE  endif9
 
 loop10:
-	MOVQ       48(AX), R9
-	ADDQ       R9, DI
+	ADDQ       48(AX), DI
 	VMASKMOVPS (DI), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	VMAXPS     Y7, Y9, Y7
@@ -9398,8 +8933,7 @@ loop13:
 	MOVQ    (CX), R11
 	IMULQ   DI, R11
 	ADDQ    SI, R11
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+2
+	CMPQ    8(CX), $+2
 	JNE     endif15
 	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
@@ -9419,8 +8953,7 @@ loop13:
 	JMP     endif14
 
 endif15:
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+3
+	CMPQ    8(CX), $+3
 	JNE     endif17
 	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
@@ -9494,12 +9027,9 @@ endif12:
 
 loop21:
 	MOVQ  (CX), R8
-	MOVQ  40(AX), R9
-	IMULQ R9, R8
-	MOVQ  8(AX), R9
-	ADDQ  R9, R8
-	MOVQ  8(CX), R9
-	CMPQ  R9, $+2
+	IMULQ 40(AX), R8
+	ADDQ  8(AX), R8
+	CMPQ  8(CX), $+2
 	JNE   endif23
 	MOVQ  $+0, R9
 	MOVQ  DX, R10
@@ -9518,8 +9048,7 @@ loop25:
 	VADDPS  Y9, Y3, Y3
 	VMOVUPS 96(R11), Y10
 	VADDPS  Y10, Y4, Y4
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Y11
 	VADDPS  Y11, Y5, Y5
 	VMOVUPS 32(R11), Y12
@@ -9557,8 +9086,7 @@ loop27:
 	VADDPS  Y7, Y5, Y5
 	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y0, Y0
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
 	VMOVUPS 32(R11), Y10
@@ -9586,8 +9114,7 @@ loop29:
 	ADDQ    R9, R10
 	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y5, Y5
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y7, Y8, Y7
@@ -9601,8 +9128,7 @@ endif28:
 	JMP endif22
 
 endif23:
-	MOVQ 8(CX), R9
-	CMPQ R9, $+3
+	CMPQ 8(CX), $+3
 	JNE  endif31
 	MOVQ $+0, R9
 	MOVQ DX, R10
@@ -9621,8 +9147,7 @@ loop33:
 	VADDPS  Y9, Y5, Y5
 	VMOVUPS 96(R11), Y10
 	VADDPS  Y10, Y0, Y0
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Y11
 	VADDPS  Y11, Y3, Y3
 	VMOVUPS 32(R11), Y12
@@ -9635,8 +9160,7 @@ loop33:
 	VMAXPS  Y8, Y12, Y8
 	VMAXPS  Y9, Y13, Y9
 	VMAXPS  Y10, Y14, Y10
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Y11
 	VADDPS  Y11, Y3, Y3
 	VMOVUPS 32(R11), Y12
@@ -9674,16 +9198,14 @@ loop35:
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y4, Y4
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y5, Y5
 	VMOVUPS 32(R11), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
 	VMOVUPS 32(R11), Y10
@@ -9711,13 +9233,11 @@ loop37:
 	ADDQ    R9, R10
 	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y5, Y5
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y7, Y8, Y7
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y7, Y8, Y7
@@ -9761,8 +9281,7 @@ endif40:
 	JLE  endif41
 
 loop42:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Y11
 	VADDPS  Y11, Y4, Y4
 	VMOVUPS 32(R11), Y12
@@ -9816,8 +9335,7 @@ endif45:
 	JLE  endif46
 
 loop47:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y0, Y0
 	VMOVUPS 32(R11), Y10
@@ -9860,8 +9378,7 @@ endif50:
 	JLE  endif51
 
 loop52:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y5, Y5
 	VMAXPS  Y7, Y8, Y7
@@ -9934,8 +9451,7 @@ loop3:
 	MOVQ    (CX), R12
 	IMULQ   DI, R12
 	ADDQ    SI, R12
-	MOVQ    8(CX), R13
-	CMPQ    R13, $+2
+	CMPQ    8(CX), $+2
 	JNE     endif5
 	MOVQ    R12, R13
 	VMOVUPS (R13), Y5
@@ -10032,12 +9548,9 @@ endif2:
 
 loop9:
 	MOVQ  (CX), R8
-	MOVQ  40(AX), R9
-	IMULQ R9, R8
-	MOVQ  8(AX), R9
-	ADDQ  R9, R8
-	MOVQ  8(CX), R9
-	CMPQ  R9, $+2
+	IMULQ 40(AX), R8
+	ADDQ  8(AX), R8
+	CMPQ  8(CX), $+2
 	JNE   endif11
 	MOVQ  $+0, R9
 	MOVQ  DX, R10
@@ -10053,22 +9566,19 @@ loop13:
 	VADDPS  Y5, Y3, Y3
 	VMOVUPS 32(R12), Y6
 	VADDPS  Y6, Y0, Y0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R12), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y0, Y0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
 	VMOVUPS 32(R11), Y10
@@ -10099,17 +9609,14 @@ loop15:
 	MOVQ    R10, R11
 	VMOVUPS (R11), Y5
 	VADDPS  Y5, Y3, Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y0, Y0
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
+	ADDQ    56(AX), R10
 	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y0, Y0
 	VMAXPS  Y6, Y7, Y6
@@ -10138,8 +9645,7 @@ loop17:
 	VADDPS  Y5, Y3, Y3
 	VMOVUPS 32(R12), Y6
 	VADDPS  Y6, Y0, Y0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R12), Y8
@@ -10157,15 +9663,13 @@ endif18:
 	JLE  endif19
 
 loop20:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
+	ADDQ    48(AX), R11
 	MOVQ    R11, R13
 	VMOVUPS (R13), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R13), Y8
 	VADDPS  Y8, Y0, Y0
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
+	ADDQ    56(AX), R13
 	VMOVUPS (R13), Y9
 	VADDPS  Y9, Y3, Y3
 	VMOVUPS 32(R13), Y10
@@ -10201,8 +9705,7 @@ loop22:
 	MOVQ    R10, R11
 	VMOVUPS (R11), Y5
 	VADDPS  Y5, Y3, Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y0, Y0
 	VMAXPS  Y5, Y6, Y5
@@ -10216,13 +9719,11 @@ endif23:
 	JLE  endif24
 
 loop25:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y0, Y0
 	VMAXPS  Y6, Y7, Y6
@@ -10288,8 +9789,7 @@ loop3:
 	MOVQ    (CX), R12
 	IMULQ   DI, R12
 	ADDQ    SI, R12
-	MOVQ    8(CX), R13
-	CMPQ    R13, $+3
+	CMPQ    8(CX), $+3
 	JNE     endif5
 	MOVQ    R12, R13
 	VMOVUPS (R13), Y5
@@ -10436,12 +9936,9 @@ endif2:
 
 loop9:
 	MOVQ  (CX), R8
-	MOVQ  40(AX), R9
-	IMULQ R9, R8
-	MOVQ  8(AX), R9
-	ADDQ  R9, R8
-	MOVQ  8(CX), R9
-	CMPQ  R9, $+3
+	IMULQ 40(AX), R8
+	ADDQ  8(AX), R8
+	CMPQ  8(CX), $+3
 	JNE   endif11
 	MOVQ  $+0, R9
 	MOVQ  DX, R10
@@ -10457,39 +9954,34 @@ loop13:
 	VADDPS  Y5, Y3, Y3
 	VMOVUPS 32(R12), Y6
 	VADDPS  Y6, Y0, Y0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R12), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R12), Y8
 	VADDPS  Y8, Y0, Y0
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	MOVQ    R11, R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R12), Y8
 	VADDPS  Y8, Y0, Y0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y9
 	VADDPS  Y9, Y3, Y3
 	VMOVUPS 32(R12), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y9
 	VADDPS  Y9, Y3, Y3
 	VMOVUPS 32(R12), Y10
@@ -10498,22 +9990,19 @@ loop13:
 	VMAXPS  Y8, Y10, Y8
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
 	VMOVUPS 32(R11), Y8
 	VADDPS  Y8, Y0, Y0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
 	VMOVUPS 32(R11), Y10
 	VADDPS  Y10, Y0, Y0
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y9
 	VADDPS  Y9, Y3, Y3
 	VMOVUPS 32(R11), Y10
@@ -10544,43 +10033,35 @@ loop15:
 	MOVQ    R10, R11
 	VMOVUPS (R11), Y5
 	VADDPS  Y5, Y3, Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y0, Y0
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y3, Y3
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R11
 	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y0, Y0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
 	VMAXPS  Y6, Y7, Y6
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y0, Y0
 	VMAXPS  Y6, Y7, Y6
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
+	ADDQ    56(AX), R10
 	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y0, Y0
 	VMAXPS  Y6, Y7, Y6
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
+	ADDQ    56(AX), R10
 	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y3, Y3
 	VMAXPS  Y6, Y7, Y6
@@ -10609,16 +10090,14 @@ loop17:
 	VADDPS  Y5, Y0, Y0
 	VMOVUPS 32(R12), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y0, Y0
 	VMOVUPS 32(R12), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y5, Y7, Y5
 	VMAXPS  Y6, Y8, Y6
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y0, Y0
 	VMOVUPS 32(R12), Y8
@@ -10636,23 +10115,20 @@ endif18:
 	JLE  endif19
 
 loop20:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
+	ADDQ    48(AX), R11
 	MOVQ    R11, R13
 	VMOVUPS (R13), Y7
 	VADDPS  Y7, Y0, Y0
 	VMOVUPS 32(R13), Y8
 	VADDPS  Y8, Y3, Y3
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
+	ADDQ    56(AX), R13
 	VMOVUPS (R13), Y9
 	VADDPS  Y9, Y0, Y0
 	VMOVUPS 32(R13), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y7, Y9, Y7
 	VMAXPS  Y8, Y10, Y8
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
+	ADDQ    56(AX), R13
 	VMOVUPS (R13), Y9
 	VADDPS  Y9, Y0, Y0
 	VMOVUPS 32(R13), Y10
@@ -10688,13 +10164,11 @@ loop22:
 	MOVQ    R10, R11
 	VMOVUPS (R11), Y5
 	VADDPS  Y5, Y0, Y0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y3, Y3
 	VMAXPS  Y5, Y6, Y5
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Y6
 	VADDPS  Y6, Y0, Y0
 	VMAXPS  Y5, Y6, Y5
@@ -10708,18 +10182,15 @@ endif23:
 	JLE  endif24
 
 loop25:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Y6
 	VADDPS  Y6, Y3, Y3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y0, Y0
 	VMAXPS  Y6, Y7, Y6
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Y7
 	VADDPS  Y7, Y3, Y3
 	VMAXPS  Y6, Y7, Y6
@@ -10770,8 +10241,7 @@ TEXT ·alongHastyMaxFloat32From1AVX2(SB), NOSPLIT, $0-8
 	VMOVAPS      Y0, Y4
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+2
+	CMPQ         112(AX), $+2
 	JLT          endif1
 
 loop2:
@@ -10780,12 +10250,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	MOVQ    16(AX), R8
@@ -10802,12 +10269,11 @@ loop4:
 	VMOVUPS (R10)(R11*1), Y6
 	VADDPS  Y6, Y3, Y3
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y2, Y2
 	VMAXPS  Y5, Y7, Y5
@@ -10839,12 +10305,11 @@ loop9:
 	VMOVUPS (R10)(R11*1), Y6
 	VADDPS  Y6, Y3, Y3
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y9
 	VADDPS  Y9, Y2, Y2
 	VMAXPS  Y5, Y9, Y5
@@ -10901,13 +10366,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x01, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x01, DX
@@ -10917,13 +10380,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-2, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+2
+	CMPQ 112(AX), $+2
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -10932,12 +10393,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y5
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -10950,12 +10408,11 @@ loop18:
 	VMOVUPS (R10), Y5
 	VADDPS  Y5, Y2, Y2
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y2, Y2
 	VMAXPS  Y5, Y6, Y5
@@ -10980,12 +10437,11 @@ loop23:
 	VMOVUPS (R10), Y5
 	VADDPS  Y5, Y2, Y2
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y7
 	VADDPS  Y7, Y2, Y2
 	VMAXPS  Y5, Y7, Y5
@@ -11030,13 +10486,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -11044,8 +10498,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -11076,8 +10529,7 @@ TEXT ·alongHastyMaxFloat32From2AVX2(SB), NOSPLIT, $0-8
 	VMOVAPS      Y0, Y5
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+2
+	CMPQ         112(AX), $+2
 	JLT          endif1
 
 loop2:
@@ -11086,12 +10538,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
 	VMOVAPS Y0, Y8
@@ -11110,19 +10559,17 @@ loop4:
 	VMOVUPS (R10)(R11*1), Y7
 	VADDPS  Y7, Y4, Y4
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y8
 	VADDPS  Y8, Y3, Y3
 	VMOVUPS (R12)(R11*1), Y9
 	VADDPS  Y9, Y4, Y4
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y6, Y10, Y6
@@ -11130,8 +10577,7 @@ loop7:
 	VADDPS  Y10, Y4, Y4
 	VMAXPS  Y7, Y10, Y7
 	MOVQ    R10, R13
-	MOVQ    88(AX), R14
-	ADDQ    R14, R13
+	ADDQ    88(AX), R13
 	VMOVUPS (R13), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y8, Y10, Y8
@@ -11168,19 +10614,17 @@ loop9:
 	VMOVUPS (R10)(R11*1), Y7
 	VADDPS  Y7, Y4, Y4
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y8
 	VADDPS  Y8, Y3, Y3
 	VMOVUPS (R12)(R11*1), Y9
 	VADDPS  Y9, Y4, Y4
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y6, Y10, Y6
@@ -11188,8 +10632,7 @@ loop12:
 	VADDPS  Y10, Y4, Y4
 	VMAXPS  Y7, Y10, Y7
 	MOVQ    R10, R13
-	MOVQ    88(AX), R14
-	ADDQ    R14, R13
+	ADDQ    88(AX), R13
 	VMOVUPS (R13), Y10
 	VADDPS  Y10, Y3, Y3
 	VMAXPS  Y8, Y10, Y8
@@ -11251,13 +10694,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x01, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x01, DX
@@ -11267,13 +10708,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-2, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+2
+	CMPQ 112(AX), $+2
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -11282,12 +10721,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
 	MOVQ    16(AX), R8
@@ -11301,23 +10737,20 @@ loop18:
 	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y3, Y3
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y6, Y8, Y6
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y7, Y8, Y7
@@ -11345,23 +10778,20 @@ loop23:
 	VMOVUPS (R10), Y6
 	VADDPS  Y6, Y3, Y3
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Y7
 	VADDPS  Y7, Y3, Y3
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y6, Y8, Y6
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Y8
 	VADDPS  Y8, Y3, Y3
 	VMAXPS  Y7, Y8, Y7
@@ -11409,13 +10839,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -11423,8 +10851,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -11468,10 +10895,8 @@ TEXT ·acrossHastyMaxFloat32By0AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ        (CX), SI
-	MOVQ        40(AX), DI
-	IMULQ       DI, SI
-	MOVQ        8(AX), DI
-	ADDQ        DI, SI
+	IMULQ       40(AX), SI
+	ADDQ        8(AX), SI
 	MOVQ        SI, DI
 	VMOVDQU32.Z (DI), K1, Z7
 	VADDPS      Z7, Z0, Z0
@@ -11486,8 +10911,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMOVDQU32.Z (DI), K1, Z8
 	VADDPS      Z8, Z0, Z0
 	VMAXPS      Z7, Z8, Z7
@@ -11506,8 +10930,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
+	ADDQ        48(AX), SI
 	MOVQ        SI, R8
 	VMOVDQU32.Z (R8), K1, Z8
 	VADDPS      Z8, Z0, Z0
@@ -11522,8 +10945,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMOVDQU32.Z (R8), K1, Z9
 	VADDPS      Z9, Z0, Z0
 	VMAXPS      Z8, Z9, Z8
@@ -11541,8 +10963,7 @@ endif8:
 	VPMINSD   Z6, Z7, Z6
 	VMOVDQU32 Z7, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      32(AX), SI
-	ADDQ      SI, BX
+	ADDQ      32(AX), BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
 	JGT       loop3
@@ -11553,10 +10974,8 @@ endif2:
 
 loop13:
 	MOVQ  (CX), DI
-	MOVQ  40(AX), R8
-	IMULQ R8, DI
-	MOVQ  8(AX), R8
-	ADDQ  R8, DI
+	IMULQ 40(AX), DI
+	ADDQ  8(AX), DI
 	MOVQ  $+0, R8
 	MOVQ  DX, R9
 	SUBQ  $+128, R9
@@ -11583,8 +11002,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z5, Z5
 	VMOVUPS 64(R11), Z10
@@ -11607,8 +11025,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z3, Z3
@@ -11626,8 +11043,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ    56(AX), R14
-	ADDQ    R14, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z5, Z5
 	VMOVUPS 64(R12), Z12
@@ -11679,8 +11095,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ    56(AX), R12
-	ADDQ    R12, R10
+	ADDQ    56(AX), R10
 	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z4, Z4
 	VMAXPS  Z7, Z8, Z7
@@ -11699,8 +11114,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
+	ADDQ    48(AX), R9
 	MOVQ    R9, R11
 	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z5, Z5
@@ -11715,8 +11129,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ    56(AX), R13
-	ADDQ    R13, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z0, Z0
 	VMAXPS  Z8, Z9, Z8
@@ -11739,8 +11152,7 @@ endif31:
 
 endif25:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -11793,17 +11205,13 @@ TEXT ·acrossHastyMaxFloat32By1AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ        (CX), DI
-	MOVQ        40(AX), R8
-	IMULQ       R8, DI
-	MOVQ        8(AX), R8
-	ADDQ        R8, DI
-	MOVQ        8(CX), R8
-	CMPQ        R8, $+2
+	IMULQ       40(AX), DI
+	ADDQ        8(AX), DI
+	CMPQ        8(CX), $+2
 	JNE         endif5
 	VMOVDQU32.Z (DI), K1, Z7
 	VADDPS      Z7, Z0, Z0
-	MOVQ        48(AX), R8
-	ADDQ        R8, DI
+	ADDQ        48(AX), DI
 	VMOVDQU32.Z (DI), K1, Z8
 	VADDPS      Z8, Z0, Z0
 	VMAXPS      Z7, Z8, Z7
@@ -11812,18 +11220,15 @@ loop3:
 	JMP         endif4
 
 endif5:
-	MOVQ        8(CX), R8
-	CMPQ        R8, $+3
+	CMPQ        8(CX), $+3
 	JNE         endif7
 	VMOVDQU32.Z (DI), K1, Z7
 	VADDPS      Z7, Z0, Z0
-	MOVQ        48(AX), R8
-	ADDQ        R8, DI
+	ADDQ        48(AX), DI
 	VMOVDQU32.Z (DI), K1, Z8
 	VADDPS      Z8, Z0, Z0
 	VMAXPS      Z7, Z8, Z7
-	MOVQ        48(AX), R8
-	ADDQ        R8, DI
+	ADDQ        48(AX), DI
 	VMOVDQU32.Z (DI), K1, Z8
 	VADDPS      Z8, Z0, Z0
 	VMAXPS      Z7, Z8, Z7
@@ -11844,8 +11249,7 @@ endif8:
 	JLE  endif9
 
 loop10:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
+	ADDQ        48(AX), DI
 	VMOVDQU32.Z (DI), K1, Z8
 	VADDPS      Z8, Z0, Z0
 	VMAXPS      Z7, Z8, Z7
@@ -11880,8 +11284,7 @@ loop13:
 	MOVQ    (CX), R11
 	IMULQ   DI, R11
 	ADDQ    SI, R11
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+2
+	CMPQ    8(CX), $+2
 	JNE     endif15
 	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
@@ -11901,8 +11304,7 @@ loop13:
 	JMP     endif14
 
 endif15:
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+3
+	CMPQ    8(CX), $+3
 	JNE     endif17
 	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
@@ -11976,12 +11378,9 @@ endif12:
 
 loop21:
 	MOVQ  (CX), R8
-	MOVQ  40(AX), R9
-	IMULQ R9, R8
-	MOVQ  8(AX), R9
-	ADDQ  R9, R8
-	MOVQ  8(CX), R9
-	CMPQ  R9, $+2
+	IMULQ 40(AX), R8
+	ADDQ  8(AX), R8
+	CMPQ  8(CX), $+2
 	JNE   endif23
 	MOVQ  $+0, R9
 	MOVQ  DX, R10
@@ -12000,8 +11399,7 @@ loop25:
 	VADDPS  Z9, Z3, Z3
 	VMOVUPS 192(R11), Z10
 	VADDPS  Z10, Z4, Z4
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z5, Z5
 	VMOVUPS 64(R11), Z12
@@ -12039,8 +11437,7 @@ loop27:
 	VADDPS  Z7, Z5, Z5
 	VMOVUPS 64(R11), Z8
 	VADDPS  Z8, Z0, Z0
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z3, Z3
 	VMOVUPS 64(R11), Z10
@@ -12068,8 +11465,7 @@ loop29:
 	ADDQ    R9, R10
 	VMOVUPS (R10), Z7
 	VADDPS  Z7, Z5, Z5
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z0, Z0
 	VMAXPS  Z7, Z8, Z7
@@ -12083,8 +11479,7 @@ endif28:
 	JMP endif22
 
 endif23:
-	MOVQ 8(CX), R9
-	CMPQ R9, $+3
+	CMPQ 8(CX), $+3
 	JNE  endif31
 	MOVQ $+0, R9
 	MOVQ DX, R10
@@ -12103,8 +11498,7 @@ loop33:
 	VADDPS  Z9, Z5, Z5
 	VMOVUPS 192(R11), Z10
 	VADDPS  Z10, Z0, Z0
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z3, Z3
 	VMOVUPS 64(R11), Z12
@@ -12117,8 +11511,7 @@ loop33:
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z3, Z3
 	VMOVUPS 64(R11), Z12
@@ -12156,16 +11549,14 @@ loop35:
 	VADDPS  Z7, Z3, Z3
 	VMOVUPS 64(R11), Z8
 	VADDPS  Z8, Z4, Z4
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z5, Z5
 	VMOVUPS 64(R11), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z3, Z3
 	VMOVUPS 64(R11), Z10
@@ -12193,13 +11584,11 @@ loop37:
 	ADDQ    R9, R10
 	VMOVUPS (R10), Z7
 	VADDPS  Z7, Z5, Z5
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z0, Z0
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z3, Z3
 	VMAXPS  Z7, Z8, Z7
@@ -12243,8 +11632,7 @@ endif40:
 	JLE  endif41
 
 loop42:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z4, Z4
 	VMOVUPS 64(R11), Z12
@@ -12298,8 +11686,7 @@ endif45:
 	JLE  endif46
 
 loop47:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z0, Z0
 	VMOVUPS 64(R11), Z10
@@ -12342,8 +11729,7 @@ endif50:
 	JLE  endif51
 
 loop52:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z5, Z5
 	VMAXPS  Z7, Z8, Z7
@@ -12418,8 +11804,7 @@ loop3:
 	MOVQ    (CX), R12
 	IMULQ   DI, R12
 	ADDQ    SI, R12
-	MOVQ    8(CX), R13
-	CMPQ    R13, $+2
+	CMPQ    8(CX), $+2
 	JNE     endif5
 	MOVQ    R12, R13
 	VMOVUPS (R13), Z7
@@ -12516,12 +11901,9 @@ endif2:
 
 loop9:
 	MOVQ  (CX), R8
-	MOVQ  40(AX), R9
-	IMULQ R9, R8
-	MOVQ  8(AX), R9
-	ADDQ  R9, R8
-	MOVQ  8(CX), R9
-	CMPQ  R9, $+2
+	IMULQ 40(AX), R8
+	ADDQ  8(AX), R8
+	CMPQ  8(CX), $+2
 	JNE   endif11
 	MOVQ  $+0, R9
 	MOVQ  DX, R10
@@ -12541,8 +11923,7 @@ loop13:
 	VADDPS  Z9, Z5, Z5
 	VMOVUPS 192(R12), Z10
 	VADDPS  Z10, Z0, Z0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z3, Z3
 	VMOVUPS 64(R12), Z12
@@ -12555,8 +11936,7 @@ loop13:
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z3, Z3
 	VMOVUPS 64(R11), Z12
@@ -12565,8 +11945,7 @@ loop13:
 	VADDPS  Z13, Z5, Z5
 	VMOVUPS 192(R11), Z14
 	VADDPS  Z14, Z0, Z0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z15
 	VADDPS  Z15, Z3, Z3
 	VMOVUPS 64(R11), Z16
@@ -12609,22 +11988,19 @@ loop15:
 	VADDPS  Z7, Z3, Z3
 	VMOVUPS 64(R12), Z8
 	VADDPS  Z8, Z4, Z4
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z5, Z5
 	VMOVUPS 64(R12), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z3, Z3
 	VMOVUPS 64(R11), Z10
 	VADDPS  Z10, Z4, Z4
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z5, Z5
 	VMOVUPS 64(R11), Z12
@@ -12655,17 +12031,14 @@ loop17:
 	MOVQ    R10, R11
 	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z4, Z4
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z5, Z5
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
+	ADDQ    56(AX), R10
 	VMOVUPS (R10), Z9
 	VADDPS  Z9, Z0, Z0
 	VMAXPS  Z8, Z9, Z8
@@ -12698,8 +12071,7 @@ loop19:
 	VADDPS  Z9, Z5, Z5
 	VMOVUPS 192(R12), Z10
 	VADDPS  Z10, Z0, Z0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z3, Z3
 	VMOVUPS 64(R12), Z12
@@ -12725,8 +12097,7 @@ endif20:
 	JLE  endif21
 
 loop22:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
+	ADDQ    48(AX), R11
 	MOVQ    R11, R13
 	VMOVUPS (R13), Z11
 	VADDPS  Z11, Z3, Z3
@@ -12736,8 +12107,7 @@ loop22:
 	VADDPS  Z13, Z5, Z5
 	VMOVUPS 192(R13), Z14
 	VADDPS  Z14, Z0, Z0
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
+	ADDQ    56(AX), R13
 	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z3, Z3
 	VMOVUPS 64(R13), Z16
@@ -12785,8 +12155,7 @@ loop24:
 	VADDPS  Z7, Z3, Z3
 	VMOVUPS 64(R12), Z8
 	VADDPS  Z8, Z4, Z4
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z5, Z5
 	VMOVUPS 64(R12), Z10
@@ -12804,15 +12173,13 @@ endif25:
 	JLE  endif26
 
 loop27:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
+	ADDQ    48(AX), R11
 	MOVQ    R11, R13
 	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z3, Z3
 	VMOVUPS 64(R13), Z10
 	VADDPS  Z10, Z4, Z4
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
+	ADDQ    56(AX), R13
 	VMOVUPS (R13), Z11
 	VADDPS  Z11, Z5, Z5
 	VMOVUPS 64(R13), Z12
@@ -12848,8 +12215,7 @@ loop29:
 	MOVQ    R10, R11
 	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z4, Z4
 	VMAXPS  Z7, Z8, Z7
@@ -12863,13 +12229,11 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Z8
 	VADDPS  Z8, Z5, Z5
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z0, Z0
 	VMAXPS  Z8, Z9, Z8
@@ -12943,8 +12307,7 @@ loop3:
 	MOVQ    (CX), R12
 	IMULQ   DI, R12
 	ADDQ    SI, R12
-	MOVQ    8(CX), R13
-	CMPQ    R13, $+3
+	CMPQ    8(CX), $+3
 	JNE     endif5
 	MOVQ    R12, R13
 	VMOVUPS (R13), Z7
@@ -13091,12 +12454,9 @@ endif2:
 
 loop9:
 	MOVQ  (CX), R8
-	MOVQ  40(AX), R9
-	IMULQ R9, R8
-	MOVQ  8(AX), R9
-	ADDQ  R9, R8
-	MOVQ  8(CX), R9
-	CMPQ  R9, $+3
+	IMULQ 40(AX), R8
+	ADDQ  8(AX), R8
+	CMPQ  8(CX), $+3
 	JNE   endif11
 	MOVQ  $+0, R9
 	MOVQ  DX, R10
@@ -13116,8 +12476,7 @@ loop13:
 	VADDPS  Z9, Z3, Z3
 	VMOVUPS 192(R12), Z10
 	VADDPS  Z10, Z4, Z4
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z5, Z5
 	VMOVUPS 64(R12), Z12
@@ -13130,8 +12489,7 @@ loop13:
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z5, Z5
 	VMOVUPS 64(R12), Z12
@@ -13144,8 +12502,7 @@ loop13:
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	MOVQ    R11, R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z5, Z5
@@ -13155,8 +12512,7 @@ loop13:
 	VADDPS  Z13, Z3, Z3
 	VMOVUPS 192(R12), Z14
 	VADDPS  Z14, Z4, Z4
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z15
 	VADDPS  Z15, Z5, Z5
 	VMOVUPS 64(R12), Z16
@@ -13169,8 +12525,7 @@ loop13:
 	VMAXPS  Z12, Z16, Z12
 	VMAXPS  Z13, Z17, Z13
 	VMAXPS  Z14, Z18, Z14
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z15
 	VADDPS  Z15, Z5, Z5
 	VMOVUPS 64(R12), Z16
@@ -13187,8 +12542,7 @@ loop13:
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z5, Z5
 	VMOVUPS 64(R11), Z12
@@ -13197,8 +12551,7 @@ loop13:
 	VADDPS  Z13, Z3, Z3
 	VMOVUPS 192(R11), Z14
 	VADDPS  Z14, Z4, Z4
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z15
 	VADDPS  Z15, Z5, Z5
 	VMOVUPS 64(R11), Z16
@@ -13211,8 +12564,7 @@ loop13:
 	VMAXPS  Z12, Z16, Z12
 	VMAXPS  Z13, Z17, Z13
 	VMAXPS  Z14, Z18, Z14
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z15
 	VADDPS  Z15, Z5, Z5
 	VMOVUPS 64(R11), Z16
@@ -13255,39 +12607,34 @@ loop15:
 	VADDPS  Z7, Z5, Z5
 	VMOVUPS 64(R12), Z8
 	VADDPS  Z8, Z0, Z0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z3, Z3
 	VMOVUPS 64(R12), Z10
 	VADDPS  Z10, Z4, Z4
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z5, Z5
 	VMOVUPS 64(R12), Z10
 	VADDPS  Z10, Z0, Z0
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	MOVQ    R11, R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z3, Z3
 	VMOVUPS 64(R12), Z10
 	VADDPS  Z10, Z4, Z4
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z5, Z5
 	VMOVUPS 64(R12), Z12
 	VADDPS  Z12, Z0, Z0
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z3, Z3
 	VMOVUPS 64(R12), Z12
@@ -13296,22 +12643,19 @@ loop15:
 	VMAXPS  Z10, Z12, Z10
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
+	ADDQ    48(AX), R11
 	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z5, Z5
 	VMOVUPS 64(R11), Z10
 	VADDPS  Z10, Z0, Z0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z3, Z3
 	VMOVUPS 64(R11), Z12
 	VADDPS  Z12, Z4, Z4
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z11
 	VADDPS  Z11, Z5, Z5
 	VMOVUPS 64(R11), Z12
@@ -13342,43 +12686,35 @@ loop17:
 	MOVQ    R10, R11
 	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z3, Z3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z4, Z4
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z5, Z5
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R11
 	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z0, Z0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z3, Z3
 	VMAXPS  Z8, Z9, Z8
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z9
 	VADDPS  Z9, Z4, Z4
 	VMAXPS  Z8, Z9, Z8
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
+	ADDQ    48(AX), R10
 	VMOVUPS (R10), Z8
 	VADDPS  Z8, Z5, Z5
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
+	ADDQ    56(AX), R10
 	VMOVUPS (R10), Z9
 	VADDPS  Z9, Z0, Z0
 	VMAXPS  Z8, Z9, Z8
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
+	ADDQ    56(AX), R10
 	VMOVUPS (R10), Z9
 	VADDPS  Z9, Z3, Z3
 	VMAXPS  Z8, Z9, Z8
@@ -13411,8 +12747,7 @@ loop19:
 	VADDPS  Z9, Z0, Z0
 	VMOVUPS 192(R12), Z10
 	VADDPS  Z10, Z3, Z3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z4, Z4
 	VMOVUPS 64(R12), Z12
@@ -13425,8 +12760,7 @@ loop19:
 	VMAXPS  Z8, Z12, Z8
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z10, Z14, Z10
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z4, Z4
 	VMOVUPS 64(R12), Z12
@@ -13452,8 +12786,7 @@ endif20:
 	JLE  endif21
 
 loop22:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
+	ADDQ    48(AX), R11
 	MOVQ    R11, R13
 	VMOVUPS (R13), Z11
 	VADDPS  Z11, Z4, Z4
@@ -13463,8 +12796,7 @@ loop22:
 	VADDPS  Z13, Z0, Z0
 	VMOVUPS 192(R13), Z14
 	VADDPS  Z14, Z3, Z3
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
+	ADDQ    56(AX), R13
 	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z4, Z4
 	VMOVUPS 64(R13), Z16
@@ -13477,8 +12809,7 @@ loop22:
 	VMAXPS  Z12, Z16, Z12
 	VMAXPS  Z13, Z17, Z13
 	VMAXPS  Z14, Z18, Z14
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
+	ADDQ    56(AX), R13
 	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z4, Z4
 	VMOVUPS 64(R13), Z16
@@ -13526,16 +12857,14 @@ loop24:
 	VADDPS  Z7, Z4, Z4
 	VMOVUPS 64(R12), Z8
 	VADDPS  Z8, Z5, Z5
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z0, Z0
 	VMOVUPS 64(R12), Z10
 	VADDPS  Z10, Z3, Z3
 	VMAXPS  Z7, Z9, Z7
 	VMAXPS  Z8, Z10, Z8
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z4, Z4
 	VMOVUPS 64(R12), Z10
@@ -13553,23 +12882,20 @@ endif25:
 	JLE  endif26
 
 loop27:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
+	ADDQ    48(AX), R11
 	MOVQ    R11, R13
 	VMOVUPS (R13), Z9
 	VADDPS  Z9, Z0, Z0
 	VMOVUPS 64(R13), Z10
 	VADDPS  Z10, Z3, Z3
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
+	ADDQ    56(AX), R13
 	VMOVUPS (R13), Z11
 	VADDPS  Z11, Z4, Z4
 	VMOVUPS 64(R13), Z12
 	VADDPS  Z12, Z5, Z5
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z10, Z12, Z10
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
+	ADDQ    56(AX), R13
 	VMOVUPS (R13), Z11
 	VADDPS  Z11, Z0, Z0
 	VMOVUPS 64(R13), Z12
@@ -13605,13 +12931,11 @@ loop29:
 	MOVQ    R10, R11
 	VMOVUPS (R11), Z7
 	VADDPS  Z7, Z4, Z4
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z5, Z5
 	VMAXPS  Z7, Z8, Z7
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	ADDQ    56(AX), R11
 	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z0, Z0
 	VMAXPS  Z7, Z8, Z7
@@ -13625,18 +12949,15 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Z8
 	VADDPS  Z8, Z3, Z3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z4, Z4
 	VMAXPS  Z8, Z9, Z8
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    56(AX), R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z5, Z5
 	VMAXPS  Z8, Z9, Z8
@@ -13700,8 +13021,7 @@ TEXT ·alongHastyMaxFloat32From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -13710,12 +13030,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
 	VMOVAPS Z0, Z9
@@ -13740,12 +13057,11 @@ loop4:
 	VMOVDQU32.Z (R12)(R11*1), K1, Z10
 	VADDPS      Z10, Z5, Z5
 	MOVQ        8(DX), R12
-	CMPQ        R12, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVDQU32.Z (R13), K1, Z11
 	VADDPS      Z11, Z2, Z2
@@ -13793,12 +13109,11 @@ loop9:
 	VMOVDQU32.Z (R12)(R11*1), K1, Z10
 	VADDPS      Z10, Z5, Z5
 	MOVQ        8(DX), R12
-	CMPQ        R12, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVDQU32.Z (R13), K1, Z15
 	VADDPS      Z15, Z2, Z2
@@ -13872,13 +13187,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -13888,13 +13201,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -13903,12 +13214,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z7
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -13921,12 +13229,11 @@ loop18:
 	VMOVDQU32.Z (R10), K1, Z7
 	VADDPS      Z7, Z2, Z2
 	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVDQU32.Z (R10), K1, Z8
 	VADDPS      Z8, Z2, Z2
 	VMAXPS      Z7, Z8, Z7
@@ -13951,12 +13258,11 @@ loop23:
 	VMOVDQU32.Z (R10), K1, Z7
 	VADDPS      Z7, Z2, Z2
 	MOVQ        8(DX), R11
-	CMPQ        R11, $+1
+	CMPQ        8(DX), $+1
 	JLE         endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVDQU32.Z (R10), K1, Z9
 	VADDPS      Z9, Z2, Z2
 	VMAXPS      Z7, Z9, Z7
@@ -14000,13 +13306,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -14014,8 +13318,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -14053,8 +13356,7 @@ TEXT ·alongHastyMaxFloat32From2AVX512(SB), NOSPLIT, $0-8
 	VMOVAPS      Z0, Z6
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -14063,12 +13365,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
 	VMOVAPS Z0, Z9
@@ -14097,8 +13396,7 @@ loop4:
 	VMOVUPS (R12)(R11*1), Z10
 	VADDPS  Z10, Z5, Z5
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z2, Z2
 	VMOVUPS (R12)(R11*1), Z12
@@ -14109,12 +13407,11 @@ loop4:
 	VMOVUPS (R12)(R11*1), Z14
 	VADDPS  Z14, Z5, Z5
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif6
 
 loop7:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	MOVQ    R10, R13
 	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z2, Z2
@@ -14130,8 +13427,7 @@ loop7:
 	VADDPS  Z15, Z5, Z5
 	VMAXPS  Z10, Z15, Z10
 	MOVQ    R10, R13
-	MOVQ    88(AX), R14
-	ADDQ    R14, R13
+	ADDQ    88(AX), R13
 	VMOVUPS (R13), Z15
 	VADDPS  Z15, Z2, Z2
 	VMAXPS  Z11, Z15, Z11
@@ -14181,8 +13477,7 @@ loop9:
 	VMOVUPS (R12)(R11*1), Z10
 	VADDPS  Z10, Z5, Z5
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Z11
 	VADDPS  Z11, Z2, Z2
 	VMOVUPS (R12)(R11*1), Z12
@@ -14193,12 +13488,11 @@ loop9:
 	VMOVUPS (R12)(R11*1), Z14
 	VADDPS  Z14, Z5, Z5
 	MOVQ    8(DX), R12
-	CMPQ    R12, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif11
 
 loop12:
-	MOVQ    72(AX), R13
-	ADDQ    R13, R10
+	ADDQ    72(AX), R10
 	MOVQ    R10, R13
 	VMOVUPS (R13), Z19
 	VADDPS  Z19, Z2, Z2
@@ -14214,8 +13508,7 @@ loop12:
 	VADDPS  Z19, Z5, Z5
 	VMAXPS  Z10, Z19, Z10
 	MOVQ    R10, R13
-	MOVQ    88(AX), R14
-	ADDQ    R14, R13
+	ADDQ    88(AX), R13
 	VMOVUPS (R13), Z19
 	VADDPS  Z19, Z2, Z2
 	VMAXPS  Z11, Z19, Z11
@@ -14291,13 +13584,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -14307,13 +13598,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -14322,12 +13611,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
 	MOVQ    16(AX), R8
@@ -14341,23 +13627,20 @@ loop18:
 	VMOVUPS (R10), Z7
 	VADDPS  Z7, Z2, Z2
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z2, Z2
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif20
 
 loop21:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Z9
 	VADDPS  Z9, Z2, Z2
 	VMAXPS  Z7, Z9, Z7
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Z9
 	VADDPS  Z9, Z2, Z2
 	VMAXPS  Z8, Z9, Z8
@@ -14382,23 +13665,20 @@ loop23:
 	VMOVUPS (R10), Z7
 	VADDPS  Z7, Z2, Z2
 	MOVQ    R10, R11
-	MOVQ    88(AX), R12
-	ADDQ    R12, R11
+	ADDQ    88(AX), R11
 	VMOVUPS (R11), Z8
 	VADDPS  Z8, Z2, Z2
 	MOVQ    8(DX), R11
-	CMPQ    R11, $+1
+	CMPQ    8(DX), $+1
 	JLE     endif25
 
 loop26:
-	MOVQ    72(AX), R12
-	ADDQ    R12, R10
+	ADDQ    72(AX), R10
 	VMOVUPS (R10), Z10
 	VADDPS  Z10, Z2, Z2
 	VMAXPS  Z7, Z10, Z7
 	MOVQ    R10, R12
-	MOVQ    88(AX), R13
-	ADDQ    R13, R12
+	ADDQ    88(AX), R12
 	VMOVUPS (R12), Z10
 	VADDPS  Z10, Z2, Z2
 	VMAXPS  Z8, Z10, Z8
@@ -14442,13 +13722,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -14456,8 +13734,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -14505,10 +13782,8 @@ TEXT ·acrossWeighFloat32By0AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), SI
-	MOVQ         40(AX), DI
-	IMULQ        DI, SI
-	MOVQ         8(AX), DI
-	ADDQ         DI, SI
+	IMULQ        40(AX), SI
+	ADDQ         8(AX), SI
 	VBROADCASTSS 16(CX), Y3
 	VBROADCASTSS 20(CX), Y5
 	MOVQ         SI, DI
@@ -14525,8 +13800,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMASKMOVPS  (DI), Y4, Y7
 	VFMADD231PS Y2, Y7, Y6
 	ADDQ        $-1, R8
@@ -14545,8 +13819,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ       48(AX), R8
-	ADDQ       R8, SI
+	ADDQ       48(AX), SI
 	MOVQ       SI, R8
 	VMASKMOVPS (R8), Y4, Y6
 	VMULPS     Y1, Y6, Y6
@@ -14561,8 +13834,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMASKMOVPS  (R8), Y4, Y7
 	VFMADD231PS Y2, Y7, Y6
 	ADDQ        $-1, R9
@@ -14578,8 +13850,7 @@ endif11:
 endif8:
 	VMASKMOVPS Y3, Y4, (BX)
 	ADDQ       $+40, CX
-	MOVQ       32(AX), SI
-	ADDQ       SI, BX
+	ADDQ       32(AX), BX
 	ADDQ       $-1, DX
 	CMPQ       DX, $+0
 	JGT        loop3
@@ -14590,10 +13861,8 @@ endif2:
 
 loop13:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VBROADCASTSS 16(CX), Y3
 	VBROADCASTSS 20(CX), Y4
 	MOVQ         $+0, R8
@@ -14622,8 +13891,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y7
 	VMOVUPS     32(R11), Y8
 	VFMADD231PS Y2, Y7, Y5
@@ -14646,8 +13914,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Y7
 	VMOVUPS 32(R12), Y8
@@ -14665,8 +13932,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y9
 	VMOVUPS     32(R12), Y10
 	VFMADD231PS Y2, Y9, Y7
@@ -14714,8 +13980,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ        56(AX), R12
-	ADDQ        R12, R10
+	ADDQ        56(AX), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y2, Y6, Y5
 	ADDQ        $-1, R11
@@ -14734,8 +13999,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
+	ADDQ    48(AX), R9
 	MOVQ    R9, R11
 	VMOVUPS (R11), Y6
 	VMULPS  Y1, Y6, Y6
@@ -14750,8 +14014,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y7
 	VFMADD231PS Y2, Y7, Y6
 	ADDQ        $-1, R12
@@ -14772,8 +14035,7 @@ endif31:
 
 endif25:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -14803,36 +14065,29 @@ TEXT ·acrossWeighFloat32By1AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VBROADCASTSS 16(CX), Y1
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+2
+	CMPQ         8(CX), $+2
 	JNE          endif5
 	VMASKMOVPS   (DI), Y2, Y4
 	VMULPS       Y1, Y4, Y1
-	MOVQ         48(AX), R8
-	ADDQ         R8, DI
+	ADDQ         48(AX), DI
 	VMASKMOVPS   (DI), Y2, Y4
 	VFMADD231PS  Y3, Y4, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 	JMP          endif4
 
 endif5:
-	MOVQ        8(CX), R8
-	CMPQ        R8, $+3
+	CMPQ        8(CX), $+3
 	JNE         endif7
 	VMASKMOVPS  (DI), Y2, Y4
 	VMULPS      Y1, Y4, Y1
-	MOVQ        48(AX), R8
-	ADDQ        R8, DI
+	ADDQ        48(AX), DI
 	VMASKMOVPS  (DI), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
-	MOVQ        48(AX), R8
-	ADDQ        R8, DI
+	ADDQ        48(AX), DI
 	VMASKMOVPS  (DI), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
 	VMASKMOVPS  Y1, Y2, (BX)
@@ -14851,8 +14106,7 @@ endif8:
 	JLE  endif9
 
 loop10:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
+	ADDQ        48(AX), DI
 	VMASKMOVPS  (DI), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
 	ADDQ        $-1, R8
@@ -14887,8 +14141,7 @@ loop13:
 	ADDQ         SI, R10
 	VBROADCASTSS 16(CX), Y1
 	VBROADCASTSS 20(CX), Y2
-	MOVQ         8(CX), R11
-	CMPQ         R11, $+2
+	CMPQ         8(CX), $+2
 	JNE          endif15
 	VMOVUPS      (R10), Y3
 	VMOVUPS      (R10)(DX*1), Y4
@@ -14904,8 +14157,7 @@ loop13:
 	JMP          endif14
 
 endif15:
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+3
+	CMPQ        8(CX), $+3
 	JNE         endif17
 	VMOVUPS     (R10), Y3
 	VMOVUPS     (R10)(DX*1), Y4
@@ -14969,14 +14221,11 @@ endif12:
 
 loop21:
 	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+	IMULQ        40(AX), R8
+	ADDQ         8(AX), R8
 	VBROADCASTSS 16(CX), Y1
 	VBROADCASTSS 20(CX), Y2
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
+	CMPQ         8(CX), $+2
 	JNE          endif23
 	MOVQ         $+0, R9
 	MOVQ         DX, R10
@@ -14995,8 +14244,7 @@ loop25:
 	VMULPS      Y1, Y4, Y4
 	VMULPS      Y1, Y5, Y5
 	VMULPS      Y1, Y6, Y6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y7
 	VMOVUPS     32(R11), Y8
 	VMOVUPS     64(R11), Y9
@@ -15026,8 +14274,7 @@ loop27:
 	VMOVUPS     32(R11), Y4
 	VMULPS      Y1, Y3, Y3
 	VMULPS      Y1, Y4, Y4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y5
 	VMOVUPS     32(R11), Y6
 	VFMADD231PS Y2, Y5, Y3
@@ -15051,8 +14298,7 @@ loop29:
 	ADDQ        R9, R10
 	VMOVUPS     (R10), Y3
 	VMULPS      Y1, Y3, Y3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y2, Y4, Y3
 	VMOVUPS     Y3, (BX)(R9*1)
@@ -15064,8 +14310,7 @@ endif28:
 	JMP endif22
 
 endif23:
-	MOVQ 8(CX), R9
-	CMPQ R9, $+3
+	CMPQ 8(CX), $+3
 	JNE  endif31
 	MOVQ $+0, R9
 	MOVQ DX, R10
@@ -15084,8 +14329,7 @@ loop33:
 	VMULPS      Y1, Y4, Y4
 	VMULPS      Y1, Y5, Y5
 	VMULPS      Y1, Y6, Y6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y7
 	VMOVUPS     32(R11), Y8
 	VMOVUPS     64(R11), Y9
@@ -15094,8 +14338,7 @@ loop33:
 	VFMADD231PS Y2, Y8, Y4
 	VFMADD231PS Y2, Y9, Y5
 	VFMADD231PS Y2, Y10, Y6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y7
 	VMOVUPS     32(R11), Y8
 	VMOVUPS     64(R11), Y9
@@ -15125,14 +14368,12 @@ loop35:
 	VMOVUPS     32(R11), Y4
 	VMULPS      Y1, Y3, Y3
 	VMULPS      Y1, Y4, Y4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y5
 	VMOVUPS     32(R11), Y6
 	VFMADD231PS Y2, Y5, Y3
 	VFMADD231PS Y2, Y6, Y4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y5
 	VMOVUPS     32(R11), Y6
 	VFMADD231PS Y2, Y5, Y3
@@ -15156,12 +14397,10 @@ loop37:
 	ADDQ        R9, R10
 	VMOVUPS     (R10), Y3
 	VMULPS      Y1, Y3, Y3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y2, Y4, Y3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y2, Y4, Y3
 	VMOVUPS     Y3, (BX)(R9*1)
@@ -15203,8 +14442,7 @@ endif40:
 	JLE  endif41
 
 loop42:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y7
 	VMOVUPS     32(R11), Y8
 	VMOVUPS     64(R11), Y9
@@ -15250,8 +14488,7 @@ endif45:
 	JLE  endif46
 
 loop47:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y5
 	VMOVUPS     32(R11), Y6
 	VFMADD231PS Y2, Y5, Y3
@@ -15290,8 +14527,7 @@ endif50:
 	JLE  endif51
 
 loop52:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y2, Y4, Y3
 	ADDQ        $-1, R11
@@ -15344,8 +14580,7 @@ loop3:
 	ADDQ         SI, R11
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+2
+	CMPQ         8(CX), $+2
 	JNE          endif5
 	MOVQ         R11, R12
 	VMOVUPS      (R12), Y4
@@ -15434,14 +14669,11 @@ endif2:
 
 loop9:
 	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+	IMULQ        40(AX), R8
+	ADDQ         8(AX), R8
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
+	CMPQ         8(CX), $+2
 	JNE          endif11
 	MOVQ         $+0, R9
 	MOVQ         DX, R10
@@ -15461,8 +14693,7 @@ loop13:
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
 	VMOVUPS     64(R12), Y10
@@ -15475,8 +14706,7 @@ loop13:
 	VMULPS      Y2, Y5, Y5
 	VMULPS      Y2, Y6, Y6
 	VMULPS      Y2, Y7, Y7
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y8
 	VMOVUPS     32(R11), Y9
 	VMOVUPS     64(R11), Y10
@@ -15485,8 +14715,7 @@ loop13:
 	VMULPS      Y0, Y9, Y9
 	VMULPS      Y0, Y10, Y10
 	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y12
 	VMOVUPS     32(R11), Y13
 	VMOVUPS     64(R11), Y14
@@ -15521,22 +14750,19 @@ loop15:
 	VMOVUPS     32(R12), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     32(R12), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
 	VMULPS      Y2, Y4, Y4
 	VMULPS      Y2, Y5, Y5
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y6
 	VMOVUPS     32(R11), Y7
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y8
 	VMOVUPS     32(R11), Y9
 	VFMADD231PS Y1, Y8, Y6
@@ -15563,17 +14789,14 @@ loop17:
 	MOVQ        R10, R11
 	VMOVUPS     (R11), Y4
 	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y5
 	VFMADD231PS Y1, Y5, Y4
 	VMULPS      Y2, Y4, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Y5
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
+	ADDQ        56(AX), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y1, Y6, Y5
 	VFMADD231PS Y3, Y5, Y4
@@ -15604,8 +14827,7 @@ loop19:
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
 	VMOVUPS     64(R12), Y10
@@ -15631,8 +14853,7 @@ endif20:
 	JLE  endif21
 
 loop22:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Y8
 	VMOVUPS     32(R13), Y9
@@ -15642,8 +14863,7 @@ loop22:
 	VMULPS      Y0, Y9, Y9
 	VMULPS      Y0, Y10, Y10
 	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Y12
 	VMOVUPS     32(R13), Y13
 	VMOVUPS     64(R13), Y14
@@ -15683,8 +14903,7 @@ loop24:
 	VMOVUPS     32(R12), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     32(R12), Y7
 	VFMADD231PS Y1, Y6, Y4
@@ -15702,15 +14921,13 @@ endif25:
 	JLE  endif26
 
 loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Y6
 	VMOVUPS     32(R13), Y7
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Y8
 	VMOVUPS     32(R13), Y9
 	VFMADD231PS Y1, Y8, Y6
@@ -15742,8 +14959,7 @@ loop29:
 	MOVQ        R10, R11
 	VMOVUPS     (R11), Y4
 	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y5
 	VFMADD231PS Y1, Y5, Y4
 	VMULPS      Y2, Y4, Y4
@@ -15757,13 +14973,11 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
+	ADDQ        48(AX), R10
 	MOVQ        R10, R12
 	VMOVUPS     (R12), Y5
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y6
 	VFMADD231PS Y1, Y6, Y5
 	VFMADD231PS Y3, Y5, Y4
@@ -15815,8 +15029,7 @@ loop3:
 	ADDQ         SI, R11
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+3
+	CMPQ         8(CX), $+3
 	JNE          endif5
 	MOVQ         R11, R12
 	VMOVUPS      (R12), Y4
@@ -15943,14 +15156,11 @@ endif2:
 
 loop9:
 	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+	IMULQ        40(AX), R8
+	ADDQ         8(AX), R8
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+3
+	CMPQ         8(CX), $+3
 	JNE          endif11
 	MOVQ         $+0, R9
 	MOVQ         DX, R10
@@ -15970,8 +15180,7 @@ loop13:
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
 	VMOVUPS     64(R12), Y10
@@ -15980,8 +15189,7 @@ loop13:
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
 	VFMADD231PS Y1, Y11, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
 	VMOVUPS     64(R12), Y10
@@ -15994,8 +15202,7 @@ loop13:
 	VMULPS      Y2, Y5, Y5
 	VMULPS      Y2, Y6, Y6
 	VMULPS      Y2, Y7, Y7
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
@@ -16005,8 +15212,7 @@ loop13:
 	VMULPS      Y0, Y9, Y9
 	VMULPS      Y0, Y10, Y10
 	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y12
 	VMOVUPS     32(R12), Y13
 	VMOVUPS     64(R12), Y14
@@ -16015,8 +15221,7 @@ loop13:
 	VFMADD231PS Y1, Y13, Y9
 	VFMADD231PS Y1, Y14, Y10
 	VFMADD231PS Y1, Y15, Y11
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y12
 	VMOVUPS     32(R12), Y13
 	VMOVUPS     64(R12), Y14
@@ -16029,8 +15234,7 @@ loop13:
 	VFMADD231PS Y3, Y9, Y5
 	VFMADD231PS Y3, Y10, Y6
 	VFMADD231PS Y3, Y11, Y7
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y8
 	VMOVUPS     32(R11), Y9
 	VMOVUPS     64(R11), Y10
@@ -16039,8 +15243,7 @@ loop13:
 	VMULPS      Y0, Y9, Y9
 	VMULPS      Y0, Y10, Y10
 	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y12
 	VMOVUPS     32(R11), Y13
 	VMOVUPS     64(R11), Y14
@@ -16049,8 +15252,7 @@ loop13:
 	VFMADD231PS Y1, Y13, Y9
 	VFMADD231PS Y1, Y14, Y10
 	VFMADD231PS Y1, Y15, Y11
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y12
 	VMOVUPS     32(R11), Y13
 	VMOVUPS     64(R11), Y14
@@ -16085,55 +15287,47 @@ loop15:
 	VMOVUPS     32(R12), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     32(R12), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     32(R12), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
 	VMULPS      Y2, Y4, Y4
 	VMULPS      Y2, Y5, Y5
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     32(R12), Y7
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
 	VFMADD231PS Y1, Y8, Y6
 	VFMADD231PS Y1, Y9, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
 	VFMADD231PS Y1, Y8, Y6
 	VFMADD231PS Y1, Y9, Y7
 	VFMADD231PS Y3, Y6, Y4
 	VFMADD231PS Y3, Y7, Y5
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Y6
 	VMOVUPS     32(R11), Y7
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y8
 	VMOVUPS     32(R11), Y9
 	VFMADD231PS Y1, Y8, Y6
 	VFMADD231PS Y1, Y9, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y8
 	VMOVUPS     32(R11), Y9
 	VFMADD231PS Y1, Y8, Y6
@@ -16160,39 +15354,31 @@ loop17:
 	MOVQ        R10, R11
 	VMOVUPS     (R11), Y4
 	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y5
 	VFMADD231PS Y1, Y5, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y5
 	VFMADD231PS Y1, Y5, Y4
 	VMULPS      Y2, Y4, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	MOVQ        R10, R11
 	VMOVUPS     (R11), Y5
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y6
 	VFMADD231PS Y1, Y6, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y6
 	VFMADD231PS Y1, Y6, Y5
 	VFMADD231PS Y3, Y5, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Y5
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
+	ADDQ        56(AX), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y1, Y6, Y5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
+	ADDQ        56(AX), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y1, Y6, Y5
 	VFMADD231PS Y3, Y5, Y4
@@ -16223,8 +15409,7 @@ loop19:
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
 	VMOVUPS     64(R12), Y10
@@ -16233,8 +15418,7 @@ loop19:
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
 	VFMADD231PS Y1, Y11, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
 	VMOVUPS     64(R12), Y10
@@ -16260,8 +15444,7 @@ endif20:
 	JLE  endif21
 
 loop22:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Y8
 	VMOVUPS     32(R13), Y9
@@ -16271,8 +15454,7 @@ loop22:
 	VMULPS      Y0, Y9, Y9
 	VMULPS      Y0, Y10, Y10
 	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Y12
 	VMOVUPS     32(R13), Y13
 	VMOVUPS     64(R13), Y14
@@ -16281,8 +15463,7 @@ loop22:
 	VFMADD231PS Y1, Y13, Y9
 	VFMADD231PS Y1, Y14, Y10
 	VFMADD231PS Y1, Y15, Y11
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Y12
 	VMOVUPS     32(R13), Y13
 	VMOVUPS     64(R13), Y14
@@ -16322,14 +15503,12 @@ loop24:
 	VMOVUPS     32(R12), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     32(R12), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     32(R12), Y7
 	VFMADD231PS Y1, Y6, Y4
@@ -16347,21 +15526,18 @@ endif25:
 	JLE  endif26
 
 loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Y6
 	VMOVUPS     32(R13), Y7
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Y8
 	VMOVUPS     32(R13), Y9
 	VFMADD231PS Y1, Y8, Y6
 	VFMADD231PS Y1, Y9, Y7
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Y8
 	VMOVUPS     32(R13), Y9
 	VFMADD231PS Y1, Y8, Y6
@@ -16393,12 +15569,10 @@ loop29:
 	MOVQ        R10, R11
 	VMOVUPS     (R11), Y4
 	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y5
 	VFMADD231PS Y1, Y5, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y5
 	VFMADD231PS Y1, Y5, Y4
 	VMULPS      Y2, Y4, Y4
@@ -16412,17 +15586,14 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
+	ADDQ        48(AX), R10
 	MOVQ        R10, R12
 	VMOVUPS     (R12), Y5
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y6
 	VFMADD231PS Y1, Y6, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y6
 	VFMADD231PS Y1, Y6, Y5
 	VFMADD231PS Y3, Y5, Y4
@@ -16456,8 +15627,7 @@ TEXT ·alongWeighFloat32From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -16466,12 +15636,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
@@ -16498,12 +15665,11 @@ loop4:
 	VMOVUPS      (R12)(R11*1), Y7
 	VMULPS       Y5, Y7, Y5
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVUPS     (R13), Y7
 	VFMADD231PS Y6, Y7, Y2
@@ -16560,12 +15726,11 @@ loop9:
 	VMOVUPS      (R12)(R11*1), Y11
 	VMULPS       Y5, Y11, Y5
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVUPS     (R13), Y11
 	VFMADD231PS Y6, Y11, Y2
@@ -16639,13 +15804,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -16655,13 +15818,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -16670,12 +15831,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y2
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -16690,12 +15848,11 @@ loop18:
 	VMOVUPS      (R10), Y4
 	VMULPS       Y2, Y4, Y2
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y3, Y4, Y2
 	ADDQ        $-1, R11
@@ -16726,12 +15883,11 @@ loop23:
 	VMOVUPS      (R10), Y5
 	VMULPS       Y2, Y5, Y2
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y3, Y5, Y2
 	ADDQ        $-1, R11
@@ -16778,13 +15934,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -16792,8 +15946,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -16809,8 +15962,7 @@ TEXT ·alongWeighFloat32From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+2
+	CMPQ         112(AX), $+2
 	JLT          endif1
 
 loop2:
@@ -16819,12 +15971,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
@@ -16845,26 +15994,23 @@ loop4:
 	VMOVUPS      (R10)(R11*1), Y4
 	VMULPS       Y6, Y4, Y4
 	MOVQ         R10, R12
-	MOVQ         88(AX), R13
-	ADDQ         R13, R12
+	ADDQ         88(AX), R12
 	VMOVUPS      (R12), Y5
 	VMULPS       Y6, Y5, Y5
 	VMOVUPS      (R12)(R11*1), Y8
 	VMULPS       Y6, Y8, Y6
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y7, Y8, Y3
 	VMOVUPS     (R10)(R11*1), Y8
 	VFMADD231PS Y7, Y8, Y4
 	MOVQ        R10, R13
-	MOVQ        88(AX), R14
-	ADDQ        R14, R13
+	ADDQ        88(AX), R13
 	VMOVUPS     (R13), Y8
 	VFMADD231PS Y7, Y8, Y5
 	VMOVUPS     (R13)(R11*1), Y8
@@ -16908,26 +16054,23 @@ loop9:
 	VMOVUPS      (R10)(R11*1), Y4
 	VMULPS       Y6, Y4, Y4
 	MOVQ         R10, R12
-	MOVQ         88(AX), R13
-	ADDQ         R13, R12
+	ADDQ         88(AX), R12
 	VMOVUPS      (R12), Y5
 	VMULPS       Y6, Y5, Y5
 	VMOVUPS      (R12)(R11*1), Y9
 	VMULPS       Y6, Y9, Y6
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y7, Y9, Y3
 	VMOVUPS     (R10)(R11*1), Y9
 	VFMADD231PS Y7, Y9, Y4
 	MOVQ        R10, R13
-	MOVQ        88(AX), R14
-	ADDQ        R14, R13
+	ADDQ        88(AX), R13
 	VMOVUPS     (R13), Y9
 	VFMADD231PS Y7, Y9, Y5
 	VMOVUPS     (R13)(R11*1), Y9
@@ -16990,13 +16133,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x01, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x01, DX
@@ -17006,13 +16147,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-2, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+2
+	CMPQ 112(AX), $+2
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -17021,12 +16160,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	MOVQ    16(AX), R8
@@ -17042,22 +16178,19 @@ loop18:
 	VMOVUPS      (R10), Y3
 	VMULPS       Y4, Y3, Y3
 	MOVQ         R10, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
+	ADDQ         88(AX), R11
 	VMOVUPS      (R11), Y6
 	VMULPS       Y4, Y6, Y4
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y5, Y6, Y3
 	MOVQ        R10, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
+	ADDQ        88(AX), R12
 	VMOVUPS     (R12), Y6
 	VFMADD231PS Y5, Y6, Y4
 	ADDQ        $-1, R11
@@ -17091,22 +16224,19 @@ loop23:
 	VMOVUPS      (R10), Y3
 	VMULPS       Y4, Y3, Y3
 	MOVQ         R10, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
+	ADDQ         88(AX), R11
 	VMOVUPS      (R11), Y7
 	VMULPS       Y4, Y7, Y4
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y5, Y7, Y3
 	MOVQ        R10, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
+	ADDQ        88(AX), R12
 	VMOVUPS     (R12), Y7
 	VFMADD231PS Y5, Y7, Y4
 	ADDQ        $-1, R11
@@ -17156,13 +16286,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -17170,8 +16298,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -17200,10 +16327,8 @@ TEXT ·acrossWeighFloat64By0AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), SI
-	MOVQ         40(AX), DI
-	IMULQ        DI, SI
-	MOVQ         8(AX), DI
-	ADDQ         DI, SI
+	IMULQ        40(AX), SI
+	ADDQ         8(AX), SI
 	VPBROADCASTQ 24(CX), Y2
 	VPBROADCASTQ 32(CX), Y4
 	MOVQ         SI, DI
@@ -17220,8 +16345,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMASKMOVPS  (DI), Y3, Y6
 	VFMADD231PD Y1, Y6, Y5
 	ADDQ        $-1, R8
@@ -17240,8 +16364,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ       48(AX), R8
-	ADDQ       R8, SI
+	ADDQ       48(AX), SI
 	MOVQ       SI, R8
 	VMASKMOVPS (R8), Y3, Y5
 	VMULPD     Y0, Y5, Y5
@@ -17256,8 +16379,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMASKMOVPS  (R8), Y3, Y6
 	VFMADD231PD Y1, Y6, Y5
 	ADDQ        $-1, R9
@@ -17273,8 +16395,7 @@ endif11:
 endif8:
 	VMASKMOVPS Y2, Y3, (BX)
 	ADDQ       $+40, CX
-	MOVQ       32(AX), SI
-	ADDQ       SI, BX
+	ADDQ       32(AX), BX
 	ADDQ       $-1, DX
 	CMPQ       DX, $+0
 	JGT        loop3
@@ -17285,10 +16406,8 @@ endif2:
 
 loop13:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VPBROADCASTQ 24(CX), Y2
 	VPBROADCASTQ 32(CX), Y3
 	MOVQ         $+0, R8
@@ -17323,8 +16442,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y8
 	VMOVUPS     32(R11), Y9
 	VMOVUPS     64(R11), Y10
@@ -17355,8 +16473,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Y8
 	VMOVUPS 32(R12), Y9
@@ -17380,8 +16497,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y12
 	VMOVUPS     32(R12), Y13
 	VMOVUPS     64(R12), Y14
@@ -17438,8 +16554,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y6
 	VMOVUPS     32(R11), Y7
 	VFMADD231PD Y1, Y6, Y4
@@ -17462,8 +16577,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Y6
 	VMOVUPS 32(R12), Y7
@@ -17481,8 +16595,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Y8
 	VMOVUPS     32(R12), Y9
 	VFMADD231PD Y1, Y8, Y6
@@ -17530,8 +16643,7 @@ endif38:
 	JLE  endif39
 
 loop40:
-	MOVQ        56(AX), R12
-	ADDQ        R12, R10
+	ADDQ        56(AX), R10
 	VMOVUPS     (R10), Y5
 	VFMADD231PD Y1, Y5, Y4
 	ADDQ        $-1, R11
@@ -17550,8 +16662,7 @@ endif41:
 	JLE  endif42
 
 loop43:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
+	ADDQ    48(AX), R9
 	MOVQ    R9, R11
 	VMOVUPS (R11), Y5
 	VMULPD  Y0, Y5, Y5
@@ -17566,8 +16677,7 @@ endif44:
 	JLE  endif45
 
 loop46:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Y6
 	VFMADD231PD Y1, Y6, Y5
 	ADDQ        $-1, R12
@@ -17588,8 +16698,7 @@ endif42:
 
 endif36:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -17607,8 +16716,7 @@ TEXT ·alongWeighFloat64From1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -17617,12 +16725,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
@@ -17649,12 +16754,11 @@ loop4:
 	VMOVUPS      (R12)(R11*1), Y8
 	VMULPD       Y6, Y8, Y6
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVUPS     (R13), Y8
 	VFMADD231PD Y7, Y8, Y3
@@ -17711,12 +16815,11 @@ loop9:
 	VMOVUPS      (R12)(R11*1), Y12
 	VMULPD       Y6, Y12, Y6
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVUPS     (R13), Y12
 	VFMADD231PD Y7, Y12, Y3
@@ -17790,13 +16893,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -17806,13 +16907,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -17821,12 +16920,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y3
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -17841,12 +16937,11 @@ loop18:
 	VMOVUPS      (R10), Y5
 	VMULPD       Y3, Y5, Y3
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y5
 	VFMADD231PD Y4, Y5, Y3
 	ADDQ        $-1, R11
@@ -17877,12 +16972,11 @@ loop23:
 	VMOVUPS      (R10), Y6
 	VMULPD       Y3, Y6, Y3
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y6
 	VFMADD231PD Y4, Y6, Y3
 	ADDQ        $-1, R11
@@ -17929,13 +17023,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -17943,8 +17035,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -17961,8 +17052,7 @@ TEXT ·alongWeighFloat64From2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+2
+	CMPQ         112(AX), $+2
 	JLT          endif1
 
 loop2:
@@ -17971,12 +17061,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
@@ -17997,26 +17084,23 @@ loop4:
 	VMOVUPS      (R10)(R11*1), Y5
 	VMULPD       Y7, Y5, Y5
 	MOVQ         R10, R12
-	MOVQ         88(AX), R13
-	ADDQ         R13, R12
+	ADDQ         88(AX), R12
 	VMOVUPS      (R12), Y6
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      (R12)(R11*1), Y9
 	VMULPD       Y7, Y9, Y7
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PD Y8, Y9, Y4
 	VMOVUPS     (R10)(R11*1), Y9
 	VFMADD231PD Y8, Y9, Y5
 	MOVQ        R10, R13
-	MOVQ        88(AX), R14
-	ADDQ        R14, R13
+	ADDQ        88(AX), R13
 	VMOVUPS     (R13), Y9
 	VFMADD231PD Y8, Y9, Y6
 	VMOVUPS     (R13)(R11*1), Y9
@@ -18060,26 +17144,23 @@ loop9:
 	VMOVUPS      (R10)(R11*1), Y5
 	VMULPD       Y7, Y5, Y5
 	MOVQ         R10, R12
-	MOVQ         88(AX), R13
-	ADDQ         R13, R12
+	ADDQ         88(AX), R12
 	VMOVUPS      (R12), Y6
 	VMULPD       Y7, Y6, Y6
 	VMOVUPS      (R12)(R11*1), Y10
 	VMULPD       Y7, Y10, Y7
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PD Y8, Y10, Y4
 	VMOVUPS     (R10)(R11*1), Y10
 	VFMADD231PD Y8, Y10, Y5
 	MOVQ        R10, R13
-	MOVQ        88(AX), R14
-	ADDQ        R14, R13
+	ADDQ        88(AX), R13
 	VMOVUPS     (R13), Y10
 	VFMADD231PD Y8, Y10, Y6
 	VMOVUPS     (R13)(R11*1), Y10
@@ -18142,13 +17223,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x01, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x01, DX
@@ -18158,13 +17237,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-2, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+2
+	CMPQ 112(AX), $+2
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -18173,12 +17250,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	MOVQ    16(AX), R8
@@ -18194,22 +17268,19 @@ loop18:
 	VMOVUPS      (R10), Y4
 	VMULPD       Y5, Y4, Y4
 	MOVQ         R10, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
+	ADDQ         88(AX), R11
 	VMOVUPS      (R11), Y7
 	VMULPD       Y5, Y7, Y5
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y7
 	VFMADD231PD Y6, Y7, Y4
 	MOVQ        R10, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
+	ADDQ        88(AX), R12
 	VMOVUPS     (R12), Y7
 	VFMADD231PD Y6, Y7, Y5
 	ADDQ        $-1, R11
@@ -18243,22 +17314,19 @@ loop23:
 	VMOVUPS      (R10), Y4
 	VMULPD       Y5, Y4, Y4
 	MOVQ         R10, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
+	ADDQ         88(AX), R11
 	VMOVUPS      (R11), Y8
 	VMULPD       Y5, Y8, Y5
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PD Y6, Y8, Y4
 	MOVQ        R10, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
+	ADDQ        88(AX), R12
 	VMOVUPS     (R12), Y8
 	VFMADD231PD Y6, Y8, Y5
 	ADDQ        $-1, R11
@@ -18308,13 +17376,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -18322,8 +17388,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -18348,10 +17413,8 @@ TEXT ·acrossWeighFloat16By0AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
 	MOVQ         DI, R8
@@ -18390,8 +17453,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ    56(AX), R10
-	ADDQ    R10, R8
+	ADDQ    56(AX), R8
 	VXORPS  X5, X5, X5
 	LEAQ    (R8)(DX*2), R10
 	TESTQ   $+1, DX
@@ -18432,8 +17494,7 @@ endif13:
 	JLE  endif14
 
 loop15:
-	MOVQ    48(AX), R9
-	ADDQ    R9, DI
+	ADDQ    48(AX), DI
 	MOVQ    DI, R9
 	VXORPS  X4, X4, X4
 	LEAQ    (R9)(DX*2), R10
@@ -18470,8 +17531,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    56(AX), R11
-	ADDQ    R11, R9
+	ADDQ    56(AX), R9
 	VXORPS  X5, X5, X5
 	LEAQ    (R9)(DX*2), R11
 	TESTQ   $+1, DX
@@ -18529,8 +17589,7 @@ piece26:
 
 piece27:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop3
@@ -18541,10 +17600,8 @@ endif2:
 
 loop28:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
 	MOVQ         $+0, R8
@@ -18579,8 +17636,7 @@ endif31:
 	JLE  endif32
 
 loop33:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VCVTPH2PS   (R11), Y8
 	VCVTPH2PS   16(R11), Y9
 	VCVTPH2PS   32(R11), Y10
@@ -18611,8 +17667,7 @@ endif34:
 	JLE  endif35
 
 loop36:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VCVTPH2PS (R12), Y8
 	VCVTPH2PS 16(R12), Y9
@@ -18636,8 +17691,7 @@ endif37:
 	JLE  endif38
 
 loop39:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VCVTPH2PS   (R12), Y12
 	VCVTPH2PS   16(R12), Y13
 	VCVTPH2PS   32(R12), Y14
@@ -18698,8 +17752,7 @@ endif42:
 	JLE  endif43
 
 loop44:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VCVTPH2PS   (R11), Y6
 	VCVTPH2PS   16(R11), Y7
 	VFMADD231PS Y1, Y6, Y4
@@ -18722,8 +17775,7 @@ endif45:
 	JLE  endif46
 
 loop47:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VCVTPH2PS (R12), Y6
 	VCVTPH2PS 16(R12), Y7
@@ -18741,8 +17793,7 @@ endif48:
 	JLE  endif49
 
 loop50:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VCVTPH2PS   (R12), Y8
 	VCVTPH2PS   16(R12), Y9
 	VFMADD231PS Y1, Y8, Y6
@@ -18792,8 +17843,7 @@ endif53:
 	JLE  endif54
 
 loop55:
-	MOVQ        56(AX), R12
-	ADDQ        R12, R10
+	ADDQ        56(AX), R10
 	VCVTPH2PS   (R10), Y5
 	VFMADD231PS Y1, Y5, Y4
 	ADDQ        $-1, R11
@@ -18812,8 +17862,7 @@ endif56:
 	JLE  endif57
 
 loop58:
-	MOVQ      48(AX), R11
-	ADDQ      R11, R9
+	ADDQ      48(AX), R9
 	MOVQ      R9, R11
 	VCVTPH2PS (R11), Y5
 	VMULPS    Y0, Y5, Y5
@@ -18828,8 +17877,7 @@ endif59:
 	JLE  endif60
 
 loop61:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VCVTPH2PS   (R11), Y6
 	VFMADD231PS Y1, Y6, Y5
 	ADDQ        $-1, R12
@@ -18851,8 +17899,7 @@ endif57:
 
 endif51:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop28
@@ -18879,10 +17926,8 @@ TEXT ·acrossWeighBFloat16By0AVX2(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
 	MOVQ         DI, R8
@@ -18922,8 +17967,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ    56(AX), R10
-	ADDQ    R10, R8
+	ADDQ    56(AX), R8
 	VXORPS  X5, X5, X5
 	LEAQ    (R8)(DX*2), R10
 	TESTQ   $+1, DX
@@ -18965,8 +18009,7 @@ endif13:
 	JLE  endif14
 
 loop15:
-	MOVQ    48(AX), R9
-	ADDQ    R9, DI
+	ADDQ    48(AX), DI
 	MOVQ    DI, R9
 	VXORPS  X4, X4, X4
 	LEAQ    (R9)(DX*2), R10
@@ -19004,8 +18047,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    56(AX), R11
-	ADDQ    R11, R9
+	ADDQ    56(AX), R9
 	VXORPS  X5, X5, X5
 	LEAQ    (R9)(DX*2), R11
 	TESTQ   $+1, DX
@@ -19073,8 +18115,7 @@ piece26:
 
 piece27:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop3
@@ -19085,10 +18126,8 @@ endif2:
 
 loop28:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
 	MOVQ         $+0, R8
@@ -19127,8 +18166,7 @@ endif31:
 	JLE  endif32
 
 loop33:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VPMOVZXWD   (R11), Y8
 	VPSLLD      $0x10, Y8, Y8
 	VPMOVZXWD   16(R11), Y9
@@ -19163,8 +18201,7 @@ endif34:
 	JLE  endif35
 
 loop36:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VPMOVZXWD (R12), Y8
 	VPSLLD    $0x10, Y8, Y8
@@ -19192,8 +18229,7 @@ endif37:
 	JLE  endif38
 
 loop39:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VPMOVZXWD   (R12), Y12
 	VPSLLD      $0x10, Y12, Y12
 	VPMOVZXWD   16(R12), Y13
@@ -19290,8 +18326,7 @@ endif42:
 	JLE  endif43
 
 loop44:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VPMOVZXWD   (R11), Y6
 	VPSLLD      $0x10, Y6, Y6
 	VPMOVZXWD   16(R11), Y7
@@ -19316,8 +18351,7 @@ endif45:
 	JLE  endif46
 
 loop47:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VPMOVZXWD (R12), Y6
 	VPSLLD    $0x10, Y6, Y6
@@ -19337,8 +18371,7 @@ endif48:
 	JLE  endif49
 
 loop50:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VPMOVZXWD   (R12), Y8
 	VPSLLD      $0x10, Y8, Y8
 	VPMOVZXWD   16(R12), Y9
@@ -19407,8 +18440,7 @@ endif53:
 	JLE  endif54
 
 loop55:
-	MOVQ        56(AX), R12
-	ADDQ        R12, R10
+	ADDQ        56(AX), R10
 	VPMOVZXWD   (R10), Y5
 	VPSLLD      $0x10, Y5, Y5
 	VFMADD231PS Y1, Y5, Y4
@@ -19428,8 +18460,7 @@ endif56:
 	JLE  endif57
 
 loop58:
-	MOVQ      48(AX), R11
-	ADDQ      R11, R9
+	ADDQ      48(AX), R9
 	MOVQ      R9, R11
 	VPMOVZXWD (R11), Y5
 	VPSLLD    $0x10, Y5, Y5
@@ -19445,8 +18476,7 @@ endif59:
 	JLE  endif60
 
 loop61:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VPMOVZXWD   (R11), Y6
 	VPSLLD      $0x10, Y6, Y6
 	VFMADD231PS Y1, Y6, Y5
@@ -19478,8 +18508,7 @@ endif57:
 
 endif51:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop28
@@ -19510,10 +18539,8 @@ TEXT ·acrossWeighFloat32By0AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), SI
-	MOVQ         40(AX), DI
-	IMULQ        DI, SI
-	MOVQ         8(AX), DI
-	ADDQ         DI, SI
+	IMULQ        40(AX), SI
+	ADDQ         8(AX), SI
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
 	MOVQ         SI, DI
@@ -19530,8 +18557,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMOVDQU32.Z (DI), K1, Z6
 	VFMADD231PS Z2, Z6, Z5
 	ADDQ        $-1, R8
@@ -19550,8 +18576,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
+	ADDQ        48(AX), SI
 	MOVQ        SI, R8
 	VMOVDQU32.Z (R8), K1, Z5
 	VMULPS      Z1, Z5, Z5
@@ -19566,8 +18591,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMOVDQU32.Z (R8), K1, Z6
 	VFMADD231PS Z2, Z6, Z5
 	ADDQ        $-1, R9
@@ -19583,8 +18607,7 @@ endif11:
 endif8:
 	VMOVDQU32 Z3, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      32(AX), SI
-	ADDQ      SI, BX
+	ADDQ      32(AX), BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
 	JGT       loop3
@@ -19595,10 +18618,8 @@ endif2:
 
 loop13:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
 	MOVQ         $+0, R8
@@ -19627,8 +18648,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VFMADD231PS Z2, Z7, Z5
@@ -19651,8 +18671,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Z7
 	VMOVUPS 64(R12), Z8
@@ -19670,8 +18689,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VFMADD231PS Z2, Z9, Z7
@@ -19719,8 +18737,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ        56(AX), R12
-	ADDQ        R12, R10
+	ADDQ        56(AX), R10
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z2, Z6, Z5
 	ADDQ        $-1, R11
@@ -19739,8 +18756,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
+	ADDQ    48(AX), R9
 	MOVQ    R9, R11
 	VMOVUPS (R11), Z6
 	VMULPS  Z1, Z6, Z6
@@ -19755,8 +18771,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z7
 	VFMADD231PS Z2, Z7, Z6
 	ADDQ        $-1, R12
@@ -19777,8 +18792,7 @@ endif31:
 
 endif25:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -19807,36 +18821,29 @@ TEXT ·acrossWeighFloat32By1AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VBROADCASTSS 16(CX), Z1
 	VBROADCASTSS 20(CX), Z2
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+2
+	CMPQ         8(CX), $+2
 	JNE          endif5
 	VMOVDQU32.Z  (DI), K1, Z3
 	VMULPS       Z1, Z3, Z1
-	MOVQ         48(AX), R8
-	ADDQ         R8, DI
+	ADDQ         48(AX), DI
 	VMOVDQU32.Z  (DI), K1, Z3
 	VFMADD231PS  Z2, Z3, Z1
 	VMOVDQU32    Z1, K1, (BX)
 	JMP          endif4
 
 endif5:
-	MOVQ        8(CX), R8
-	CMPQ        R8, $+3
+	CMPQ        8(CX), $+3
 	JNE         endif7
 	VMOVDQU32.Z (DI), K1, Z3
 	VMULPS      Z1, Z3, Z1
-	MOVQ        48(AX), R8
-	ADDQ        R8, DI
+	ADDQ        48(AX), DI
 	VMOVDQU32.Z (DI), K1, Z3
 	VFMADD231PS Z2, Z3, Z1
-	MOVQ        48(AX), R8
-	ADDQ        R8, DI
+	ADDQ        48(AX), DI
 	VMOVDQU32.Z (DI), K1, Z3
 	VFMADD231PS Z2, Z3, Z1
 	VMOVDQU32   Z1, K1, (BX)
@@ -19855,8 +18862,7 @@ endif8:
 	JLE  endif9
 
 loop10:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
+	ADDQ        48(AX), DI
 	VMOVDQU32.Z (DI), K1, Z3
 	VFMADD231PS Z2, Z3, Z1
 	ADDQ        $-1, R8
@@ -19891,8 +18897,7 @@ loop13:
 	ADDQ         SI, R10
 	VBROADCASTSS 16(CX), Z1
 	VBROADCASTSS 20(CX), Z2
-	MOVQ         8(CX), R11
-	CMPQ         R11, $+2
+	CMPQ         8(CX), $+2
 	JNE          endif15
 	VMOVUPS      (R10), Z3
 	VMOVUPS      (R10)(DX*1), Z4
@@ -19908,8 +18913,7 @@ loop13:
 	JMP          endif14
 
 endif15:
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+3
+	CMPQ        8(CX), $+3
 	JNE         endif17
 	VMOVUPS     (R10), Z3
 	VMOVUPS     (R10)(DX*1), Z4
@@ -19973,14 +18977,11 @@ endif12:
 
 loop21:
 	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+	IMULQ        40(AX), R8
+	ADDQ         8(AX), R8
 	VBROADCASTSS 16(CX), Z1
 	VBROADCASTSS 20(CX), Z2
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
+	CMPQ         8(CX), $+2
 	JNE          endif23
 	MOVQ         $+0, R9
 	MOVQ         DX, R10
@@ -19999,8 +19000,7 @@ loop25:
 	VMULPS      Z1, Z4, Z4
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VMOVUPS     128(R11), Z9
@@ -20030,8 +19030,7 @@ loop27:
 	VMOVUPS     64(R11), Z4
 	VMULPS      Z1, Z3, Z3
 	VMULPS      Z1, Z4, Z4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z5
 	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z2, Z5, Z3
@@ -20055,8 +19054,7 @@ loop29:
 	ADDQ        R9, R10
 	VMOVUPS     (R10), Z3
 	VMULPS      Z1, Z3, Z3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z2, Z4, Z3
 	VMOVUPS     Z3, (BX)(R9*1)
@@ -20068,8 +19066,7 @@ endif28:
 	JMP endif22
 
 endif23:
-	MOVQ 8(CX), R9
-	CMPQ R9, $+3
+	CMPQ 8(CX), $+3
 	JNE  endif31
 	MOVQ $+0, R9
 	MOVQ DX, R10
@@ -20088,8 +19085,7 @@ loop33:
 	VMULPS      Z1, Z4, Z4
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VMOVUPS     128(R11), Z9
@@ -20098,8 +19094,7 @@ loop33:
 	VFMADD231PS Z2, Z8, Z4
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VMOVUPS     128(R11), Z9
@@ -20129,14 +19124,12 @@ loop35:
 	VMOVUPS     64(R11), Z4
 	VMULPS      Z1, Z3, Z3
 	VMULPS      Z1, Z4, Z4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z5
 	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z2, Z5, Z3
 	VFMADD231PS Z2, Z6, Z4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z5
 	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z2, Z5, Z3
@@ -20160,12 +19153,10 @@ loop37:
 	ADDQ        R9, R10
 	VMOVUPS     (R10), Z3
 	VMULPS      Z1, Z3, Z3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z2, Z4, Z3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z2, Z4, Z3
 	VMOVUPS     Z3, (BX)(R9*1)
@@ -20207,8 +19198,7 @@ endif40:
 	JLE  endif41
 
 loop42:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VMOVUPS     128(R11), Z9
@@ -20254,8 +19244,7 @@ endif45:
 	JLE  endif46
 
 loop47:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z5
 	VMOVUPS     64(R11), Z6
 	VFMADD231PS Z2, Z5, Z3
@@ -20294,8 +19283,7 @@ endif50:
 	JLE  endif51
 
 loop52:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z2, Z4, Z3
 	ADDQ        $-1, R11
@@ -20349,8 +19337,7 @@ loop3:
 	ADDQ         SI, R11
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+2
+	CMPQ         8(CX), $+2
 	JNE          endif5
 	MOVQ         R11, R12
 	VMOVUPS      (R12), Z5
@@ -20439,14 +19426,11 @@ endif2:
 
 loop9:
 	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+	IMULQ        40(AX), R8
+	ADDQ         8(AX), R8
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
+	CMPQ         8(CX), $+2
 	JNE          endif11
 	MOVQ         $+0, R9
 	MOVQ         DX, R10
@@ -20466,8 +19450,7 @@ loop13:
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VMOVUPS     128(R12), Z11
@@ -20480,8 +19463,7 @@ loop13:
 	VMULPS      Z3, Z6, Z6
 	VMULPS      Z3, Z7, Z7
 	VMULPS      Z3, Z8, Z8
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z9
 	VMOVUPS     64(R11), Z10
 	VMOVUPS     128(R11), Z11
@@ -20490,8 +19472,7 @@ loop13:
 	VMULPS      Z1, Z10, Z10
 	VMULPS      Z1, Z11, Z11
 	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z13
 	VMOVUPS     64(R11), Z14
 	VMOVUPS     128(R11), Z15
@@ -20526,22 +19507,19 @@ loop15:
 	VMOVUPS     64(R12), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     64(R12), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
 	VMULPS      Z3, Z5, Z5
 	VMULPS      Z3, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z9
 	VMOVUPS     64(R11), Z10
 	VFMADD231PS Z2, Z9, Z7
@@ -20568,17 +19546,14 @@ loop17:
 	MOVQ        R10, R11
 	VMOVUPS     (R11), Z5
 	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z6
 	VFMADD231PS Z2, Z6, Z5
 	VMULPS      Z3, Z5, Z5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Z6
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
+	ADDQ        56(AX), R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z2, Z7, Z6
 	VFMADD231PS Z4, Z6, Z5
@@ -20609,8 +19584,7 @@ loop19:
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VMOVUPS     128(R12), Z11
@@ -20636,8 +19610,7 @@ endif20:
 	JLE  endif21
 
 loop22:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Z9
 	VMOVUPS     64(R13), Z10
@@ -20647,8 +19620,7 @@ loop22:
 	VMULPS      Z1, Z10, Z10
 	VMULPS      Z1, Z11, Z11
 	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Z13
 	VMOVUPS     64(R13), Z14
 	VMOVUPS     128(R13), Z15
@@ -20688,8 +19660,7 @@ loop24:
 	VMOVUPS     64(R12), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     64(R12), Z8
 	VFMADD231PS Z2, Z7, Z5
@@ -20707,15 +19678,13 @@ endif25:
 	JLE  endif26
 
 loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Z7
 	VMOVUPS     64(R13), Z8
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Z9
 	VMOVUPS     64(R13), Z10
 	VFMADD231PS Z2, Z9, Z7
@@ -20747,8 +19716,7 @@ loop29:
 	MOVQ        R10, R11
 	VMOVUPS     (R11), Z5
 	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z6
 	VFMADD231PS Z2, Z6, Z5
 	VMULPS      Z3, Z5, Z5
@@ -20762,13 +19730,11 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
+	ADDQ        48(AX), R10
 	MOVQ        R10, R12
 	VMOVUPS     (R12), Z6
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z7
 	VFMADD231PS Z2, Z7, Z6
 	VFMADD231PS Z4, Z6, Z5
@@ -20821,8 +19787,7 @@ loop3:
 	ADDQ         SI, R11
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+3
+	CMPQ         8(CX), $+3
 	JNE          endif5
 	MOVQ         R11, R12
 	VMOVUPS      (R12), Z5
@@ -20949,14 +19914,11 @@ endif2:
 
 loop9:
 	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+	IMULQ        40(AX), R8
+	ADDQ         8(AX), R8
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+3
+	CMPQ         8(CX), $+3
 	JNE          endif11
 	MOVQ         $+0, R9
 	MOVQ         DX, R10
@@ -20976,8 +19938,7 @@ loop13:
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VMOVUPS     128(R12), Z11
@@ -20986,8 +19947,7 @@ loop13:
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
 	VFMADD231PS Z2, Z12, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VMOVUPS     128(R12), Z11
@@ -21000,8 +19960,7 @@ loop13:
 	VMULPS      Z3, Z6, Z6
 	VMULPS      Z3, Z7, Z7
 	VMULPS      Z3, Z8, Z8
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
@@ -21011,8 +19970,7 @@ loop13:
 	VMULPS      Z1, Z10, Z10
 	VMULPS      Z1, Z11, Z11
 	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z13
 	VMOVUPS     64(R12), Z14
 	VMOVUPS     128(R12), Z15
@@ -21021,8 +19979,7 @@ loop13:
 	VFMADD231PS Z2, Z14, Z10
 	VFMADD231PS Z2, Z15, Z11
 	VFMADD231PS Z2, Z16, Z12
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z13
 	VMOVUPS     64(R12), Z14
 	VMOVUPS     128(R12), Z15
@@ -21035,8 +19992,7 @@ loop13:
 	VFMADD231PS Z4, Z10, Z6
 	VFMADD231PS Z4, Z11, Z7
 	VFMADD231PS Z4, Z12, Z8
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z9
 	VMOVUPS     64(R11), Z10
 	VMOVUPS     128(R11), Z11
@@ -21045,8 +20001,7 @@ loop13:
 	VMULPS      Z1, Z10, Z10
 	VMULPS      Z1, Z11, Z11
 	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z13
 	VMOVUPS     64(R11), Z14
 	VMOVUPS     128(R11), Z15
@@ -21055,8 +20010,7 @@ loop13:
 	VFMADD231PS Z2, Z14, Z10
 	VFMADD231PS Z2, Z15, Z11
 	VFMADD231PS Z2, Z16, Z12
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z13
 	VMOVUPS     64(R11), Z14
 	VMOVUPS     128(R11), Z15
@@ -21091,55 +20045,47 @@ loop15:
 	VMOVUPS     64(R12), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     64(R12), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     64(R12), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
 	VMULPS      Z3, Z5, Z5
 	VMULPS      Z3, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     64(R12), Z8
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VFMADD231PS Z2, Z9, Z7
 	VFMADD231PS Z2, Z10, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VFMADD231PS Z2, Z9, Z7
 	VFMADD231PS Z2, Z10, Z8
 	VFMADD231PS Z4, Z7, Z5
 	VFMADD231PS Z4, Z8, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	ADDQ        48(AX), R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z9
 	VMOVUPS     64(R11), Z10
 	VFMADD231PS Z2, Z9, Z7
 	VFMADD231PS Z2, Z10, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z9
 	VMOVUPS     64(R11), Z10
 	VFMADD231PS Z2, Z9, Z7
@@ -21166,39 +20112,31 @@ loop17:
 	MOVQ        R10, R11
 	VMOVUPS     (R11), Z5
 	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z6
 	VFMADD231PS Z2, Z6, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z6
 	VFMADD231PS Z2, Z6, Z5
 	VMULPS      Z3, Z5, Z5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	MOVQ        R10, R11
 	VMOVUPS     (R11), Z6
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z7
 	VFMADD231PS Z2, Z7, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z7
 	VFMADD231PS Z2, Z7, Z6
 	VFMADD231PS Z4, Z6, Z5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	ADDQ        48(AX), R10
 	VMOVUPS     (R10), Z6
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
+	ADDQ        56(AX), R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z2, Z7, Z6
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
+	ADDQ        56(AX), R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z2, Z7, Z6
 	VFMADD231PS Z4, Z6, Z5
@@ -21229,8 +20167,7 @@ loop19:
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VMOVUPS     128(R12), Z11
@@ -21239,8 +20176,7 @@ loop19:
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
 	VFMADD231PS Z2, Z12, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VMOVUPS     128(R12), Z11
@@ -21266,8 +20202,7 @@ endif20:
 	JLE  endif21
 
 loop22:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Z9
 	VMOVUPS     64(R13), Z10
@@ -21277,8 +20212,7 @@ loop22:
 	VMULPS      Z1, Z10, Z10
 	VMULPS      Z1, Z11, Z11
 	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Z13
 	VMOVUPS     64(R13), Z14
 	VMOVUPS     128(R13), Z15
@@ -21287,8 +20221,7 @@ loop22:
 	VFMADD231PS Z2, Z14, Z10
 	VFMADD231PS Z2, Z15, Z11
 	VFMADD231PS Z2, Z16, Z12
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Z13
 	VMOVUPS     64(R13), Z14
 	VMOVUPS     128(R13), Z15
@@ -21328,14 +20261,12 @@ loop24:
 	VMOVUPS     64(R12), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     64(R12), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     64(R12), Z8
 	VFMADD231PS Z2, Z7, Z5
@@ -21353,21 +20284,18 @@ endif25:
 	JLE  endif26
 
 loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
+	ADDQ        48(AX), R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Z7
 	VMOVUPS     64(R13), Z8
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Z9
 	VMOVUPS     64(R13), Z10
 	VFMADD231PS Z2, Z9, Z7
 	VFMADD231PS Z2, Z10, Z8
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
+	ADDQ        56(AX), R13
 	VMOVUPS     (R13), Z9
 	VMOVUPS     64(R13), Z10
 	VFMADD231PS Z2, Z9, Z7
@@ -21399,12 +20327,10 @@ loop29:
 	MOVQ        R10, R11
 	VMOVUPS     (R11), Z5
 	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z6
 	VFMADD231PS Z2, Z6, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z6
 	VFMADD231PS Z2, Z6, Z5
 	VMULPS      Z3, Z5, Z5
@@ -21418,17 +20344,14 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
+	ADDQ        48(AX), R10
 	MOVQ        R10, R12
 	VMOVUPS     (R12), Z6
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z7
 	VFMADD231PS Z2, Z7, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z7
 	VFMADD231PS Z2, Z7, Z6
 	VFMADD231PS Z4, Z6, Z5
@@ -21467,8 +20390,7 @@ TEXT ·alongWeighFloat32From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -21477,12 +20399,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -21509,12 +20428,11 @@ loop4:
 	VMOVDQU32.Z  (R12)(R11*1), K1, Z7
 	VMULPS       Z5, Z7, Z5
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVDQU32.Z (R13), K1, Z7
 	VFMADD231PS Z6, Z7, Z2
@@ -21571,12 +20489,11 @@ loop9:
 	VMOVDQU32.Z  (R12)(R11*1), K1, Z11
 	VMULPS       Z5, Z11, Z5
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVDQU32.Z (R13), K1, Z11
 	VFMADD231PS Z10, Z11, Z2
@@ -21649,13 +20566,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -21665,13 +20580,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -21680,12 +20593,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -21700,12 +20610,11 @@ loop18:
 	VMOVDQU32.Z  (R10), K1, Z4
 	VMULPS       Z2, Z4, Z2
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVDQU32.Z (R10), K1, Z4
 	VFMADD231PS Z3, Z4, Z2
 	ADDQ        $-1, R11
@@ -21736,12 +20645,11 @@ loop23:
 	VMOVDQU32.Z  (R10), K1, Z5
 	VMULPS       Z2, Z5, Z2
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVDQU32.Z (R10), K1, Z5
 	VFMADD231PS Z4, Z5, Z2
 	ADDQ        $-1, R11
@@ -21787,13 +20695,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -21801,8 +20707,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -21817,8 +20722,7 @@ TEXT ·alongWeighFloat32From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -21827,12 +20731,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -21863,8 +20764,7 @@ loop4:
 	VMOVUPS      (R12)(R11*1), Z5
 	VMULPS       Z9, Z5, Z5
 	MOVQ         R10, R12
-	MOVQ         88(AX), R13
-	ADDQ         R13, R12
+	ADDQ         88(AX), R12
 	VMOVUPS      (R12), Z6
 	VMULPS       Z9, Z6, Z6
 	VMOVUPS      (R12)(R11*1), Z7
@@ -21875,12 +20775,11 @@ loop4:
 	VMOVUPS      (R12)(R11*1), Z11
 	VMULPS       Z9, Z11, Z9
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVUPS     (R13), Z11
 	VFMADD231PS Z10, Z11, Z2
@@ -21892,8 +20791,7 @@ loop7:
 	VMOVUPS     (R13)(R11*1), Z11
 	VFMADD231PS Z10, Z11, Z5
 	MOVQ        R10, R13
-	MOVQ        88(AX), R14
-	ADDQ        R14, R13
+	ADDQ        88(AX), R13
 	VMOVUPS     (R13), Z11
 	VFMADD231PS Z10, Z11, Z6
 	VMOVUPS     (R13)(R11*1), Z11
@@ -21953,8 +20851,7 @@ loop9:
 	VMOVUPS      (R12)(R11*1), Z5
 	VMULPS       Z9, Z5, Z5
 	MOVQ         R10, R12
-	MOVQ         88(AX), R13
-	ADDQ         R13, R12
+	ADDQ         88(AX), R12
 	VMOVUPS      (R12), Z6
 	VMULPS       Z9, Z6, Z6
 	VMOVUPS      (R12)(R11*1), Z7
@@ -21965,12 +20862,11 @@ loop9:
 	VMOVUPS      (R12)(R11*1), Z15
 	VMULPS       Z9, Z15, Z9
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVUPS     (R13), Z15
 	VFMADD231PS Z14, Z15, Z2
@@ -21982,8 +20878,7 @@ loop12:
 	VMOVUPS     (R13)(R11*1), Z15
 	VFMADD231PS Z14, Z15, Z5
 	MOVQ        R10, R13
-	MOVQ        88(AX), R14
-	ADDQ        R14, R13
+	ADDQ        88(AX), R13
 	VMOVUPS     (R13), Z15
 	VFMADD231PS Z14, Z15, Z6
 	VMOVUPS     (R13)(R11*1), Z15
@@ -22059,13 +20954,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -22075,13 +20968,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -22090,12 +20981,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	MOVQ    16(AX), R8
@@ -22111,22 +20999,19 @@ loop18:
 	VMOVUPS      (R10), Z2
 	VMULPS       Z3, Z2, Z2
 	MOVQ         R10, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
+	ADDQ         88(AX), R11
 	VMOVUPS      (R11), Z5
 	VMULPS       Z3, Z5, Z3
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z4, Z5, Z2
 	MOVQ        R10, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
+	ADDQ        88(AX), R12
 	VMOVUPS     (R12), Z5
 	VFMADD231PS Z4, Z5, Z3
 	ADDQ        $-1, R11
@@ -22158,22 +21043,19 @@ loop23:
 	VMOVUPS      (R10), Z2
 	VMULPS       Z3, Z2, Z2
 	MOVQ         R10, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
+	ADDQ         88(AX), R11
 	VMOVUPS      (R11), Z6
 	VMULPS       Z3, Z6, Z3
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z5, Z6, Z2
 	MOVQ        R10, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
+	ADDQ        88(AX), R12
 	VMOVUPS     (R12), Z6
 	VFMADD231PS Z5, Z6, Z3
 	ADDQ        $-1, R11
@@ -22220,13 +21102,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -22234,8 +21114,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -22264,10 +21143,8 @@ TEXT ·acrossWeighFloat64By0AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), SI
-	MOVQ         40(AX), DI
-	IMULQ        DI, SI
-	MOVQ         8(AX), DI
-	ADDQ         DI, SI
+	IMULQ        40(AX), SI
+	ADDQ         8(AX), SI
 	VPBROADCASTQ 24(CX), Z3
 	VPBROADCASTQ 32(CX), Z4
 	MOVQ         SI, DI
@@ -22284,8 +21161,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMOVDQU64.Z (DI), K1, Z6
 	VFMADD231PD Z2, Z6, Z5
 	ADDQ        $-1, R8
@@ -22304,8 +21180,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
+	ADDQ        48(AX), SI
 	MOVQ        SI, R8
 	VMOVDQU64.Z (R8), K1, Z5
 	VMULPD      Z1, Z5, Z5
@@ -22320,8 +21195,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMOVDQU64.Z (R8), K1, Z6
 	VFMADD231PD Z2, Z6, Z5
 	ADDQ        $-1, R9
@@ -22337,8 +21211,7 @@ endif11:
 endif8:
 	VMOVDQU64 Z3, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      32(AX), SI
-	ADDQ      SI, BX
+	ADDQ      32(AX), BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
 	JGT       loop3
@@ -22349,10 +21222,8 @@ endif2:
 
 loop13:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VPBROADCASTQ 24(CX), Z3
 	VPBROADCASTQ 32(CX), Z4
 	MOVQ         $+0, R8
@@ -22387,8 +21258,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z9
 	VMOVUPS     64(R11), Z10
 	VMOVUPS     128(R11), Z11
@@ -22419,8 +21289,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Z9
 	VMOVUPS 64(R12), Z10
@@ -22444,8 +21313,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z13
 	VMOVUPS     64(R12), Z14
 	VMOVUPS     128(R12), Z15
@@ -22502,8 +21370,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VFMADD231PD Z2, Z7, Z5
@@ -22526,8 +21393,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
+	ADDQ    48(AX), R10
 	MOVQ    R10, R12
 	VMOVUPS (R12), Z7
 	VMOVUPS 64(R12), Z8
@@ -22545,8 +21411,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VMOVUPS     (R12), Z9
 	VMOVUPS     64(R12), Z10
 	VFMADD231PD Z2, Z9, Z7
@@ -22594,8 +21459,7 @@ endif38:
 	JLE  endif39
 
 loop40:
-	MOVQ        56(AX), R12
-	ADDQ        R12, R10
+	ADDQ        56(AX), R10
 	VMOVUPS     (R10), Z6
 	VFMADD231PD Z2, Z6, Z5
 	ADDQ        $-1, R11
@@ -22614,8 +21478,7 @@ endif41:
 	JLE  endif42
 
 loop43:
-	MOVQ    48(AX), R11
-	ADDQ    R11, R9
+	ADDQ    48(AX), R9
 	MOVQ    R9, R11
 	VMOVUPS (R11), Z6
 	VMULPD  Z1, Z6, Z6
@@ -22630,8 +21493,7 @@ endif44:
 	JLE  endif45
 
 loop46:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VMOVUPS     (R11), Z7
 	VFMADD231PD Z2, Z7, Z6
 	ADDQ        $-1, R12
@@ -22652,8 +21514,7 @@ endif42:
 
 endif36:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -22676,8 +21537,7 @@ TEXT ·alongWeighFloat64From1AVX512(SB), NOSPLIT, $0-8
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -22686,12 +21546,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
@@ -22718,12 +21575,11 @@ loop4:
 	VMOVDQU64.Z  (R12)(R11*1), K1, Z8
 	VMULPD       Z6, Z8, Z6
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVDQU64.Z (R13), K1, Z8
 	VFMADD231PD Z7, Z8, Z3
@@ -22780,12 +21636,11 @@ loop9:
 	VMOVDQU64.Z  (R12)(R11*1), K1, Z12
 	VMULPD       Z6, Z12, Z6
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVDQU64.Z (R13), K1, Z12
 	VFMADD231PD Z11, Z12, Z3
@@ -22858,13 +21713,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -22874,13 +21727,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -22889,12 +21740,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z3
 	MOVQ    16(AX), R8
 	MOVQ    24(AX), R9
@@ -22909,12 +21757,11 @@ loop18:
 	VMOVDQU64.Z  (R10), K1, Z5
 	VMULPD       Z3, Z5, Z3
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVDQU64.Z (R10), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 	ADDQ        $-1, R11
@@ -22945,12 +21792,11 @@ loop23:
 	VMOVDQU64.Z  (R10), K1, Z6
 	VMULPD       Z3, Z6, Z3
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVDQU64.Z (R10), K1, Z6
 	VFMADD231PD Z5, Z6, Z3
 	ADDQ        $-1, R11
@@ -22996,13 +21842,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -23010,8 +21854,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -23027,8 +21870,7 @@ TEXT ·alongWeighFloat64From2AVX512(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
+	CMPQ         112(AX), $+4
 	JLT          endif1
 
 loop2:
@@ -23037,12 +21879,9 @@ loop2:
 loop3:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
@@ -23073,8 +21912,7 @@ loop4:
 	VMOVUPS      (R12)(R11*1), Z6
 	VMULPD       Z10, Z6, Z6
 	MOVQ         R10, R12
-	MOVQ         88(AX), R13
-	ADDQ         R13, R12
+	ADDQ         88(AX), R12
 	VMOVUPS      (R12), Z7
 	VMULPD       Z10, Z7, Z7
 	VMOVUPS      (R12)(R11*1), Z8
@@ -23085,12 +21923,11 @@ loop4:
 	VMOVUPS      (R12)(R11*1), Z12
 	VMULPD       Z10, Z12, Z10
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif6
 
 loop7:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVUPS     (R13), Z12
 	VFMADD231PD Z11, Z12, Z3
@@ -23102,8 +21939,7 @@ loop7:
 	VMOVUPS     (R13)(R11*1), Z12
 	VFMADD231PD Z11, Z12, Z6
 	MOVQ        R10, R13
-	MOVQ        88(AX), R14
-	ADDQ        R14, R13
+	ADDQ        88(AX), R13
 	VMOVUPS     (R13), Z12
 	VFMADD231PD Z11, Z12, Z7
 	VMOVUPS     (R13)(R11*1), Z12
@@ -23163,8 +21999,7 @@ loop9:
 	VMOVUPS      (R12)(R11*1), Z6
 	VMULPD       Z10, Z6, Z6
 	MOVQ         R10, R12
-	MOVQ         88(AX), R13
-	ADDQ         R13, R12
+	ADDQ         88(AX), R12
 	VMOVUPS      (R12), Z7
 	VMULPD       Z10, Z7, Z7
 	VMOVUPS      (R12)(R11*1), Z8
@@ -23175,12 +22010,11 @@ loop9:
 	VMOVUPS      (R12)(R11*1), Z16
 	VMULPD       Z10, Z16, Z10
 	MOVQ         8(DX), R12
-	CMPQ         R12, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif11
 
 loop12:
-	MOVQ        72(AX), R13
-	ADDQ        R13, R10
+	ADDQ        72(AX), R10
 	MOVQ        R10, R13
 	VMOVUPS     (R13), Z16
 	VFMADD231PD Z15, Z16, Z3
@@ -23192,8 +22026,7 @@ loop12:
 	VMOVUPS     (R13)(R11*1), Z16
 	VFMADD231PD Z15, Z16, Z6
 	MOVQ        R10, R13
-	MOVQ        88(AX), R14
-	ADDQ        R14, R13
+	ADDQ        88(AX), R13
 	VMOVUPS     (R13), Z16
 	VFMADD231PD Z15, Z16, Z7
 	VMOVUPS     (R13)(R11*1), Z16
@@ -23269,13 +22102,11 @@ endif13:
 	JGT  loop4
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop3
 	MOVQ CX, DX
 	SHLQ $0x02, DX
-	MOVQ 80(AX), SI
-	SUBQ SI, DX
+	SUBQ 80(AX), DX
 	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	SHLQ $0x02, DX
@@ -23285,13 +22116,11 @@ endif13:
 	MOVQ 112(AX), DX
 	ADDQ $-4, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+4
+	CMPQ 112(AX), $+4
 	JGE  loop2
 
 endif1:
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JLT  endif15
 
 loop16:
@@ -23300,12 +22129,9 @@ loop16:
 loop17:
 	MOVQ    64(AX), SI
 	MOVQ    (DX), DI
-	MOVQ    72(AX), R8
-	IMULQ   R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    104(AX), R8
-	ADDQ    R8, DI
+	IMULQ   72(AX), DI
+	ADDQ    8(AX), DI
+	ADDQ    104(AX), DI
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	MOVQ    16(AX), R8
@@ -23321,22 +22147,19 @@ loop18:
 	VMOVUPS      (R10), Z3
 	VMULPD       Z4, Z3, Z3
 	MOVQ         R10, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
+	ADDQ         88(AX), R11
 	VMOVUPS      (R11), Z6
 	VMULPD       Z4, Z6, Z4
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif20
 
 loop21:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Z6
 	VFMADD231PD Z5, Z6, Z3
 	MOVQ        R10, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
+	ADDQ        88(AX), R12
 	VMOVUPS     (R12), Z6
 	VFMADD231PD Z5, Z6, Z4
 	ADDQ        $-1, R11
@@ -23368,22 +22191,19 @@ loop23:
 	VMOVUPS      (R10), Z3
 	VMULPD       Z4, Z3, Z3
 	MOVQ         R10, R11
-	MOVQ         88(AX), R12
-	ADDQ         R12, R11
+	ADDQ         88(AX), R11
 	VMOVUPS      (R11), Z7
 	VMULPD       Z4, Z7, Z4
 	MOVQ         8(DX), R11
-	CMPQ         R11, $+1
+	CMPQ         8(DX), $+1
 	JLE          endif25
 
 loop26:
-	MOVQ        72(AX), R12
-	ADDQ        R12, R10
+	ADDQ        72(AX), R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PD Z6, Z7, Z3
 	MOVQ        R10, R12
-	MOVQ        88(AX), R13
-	ADDQ        R13, R12
+	ADDQ        88(AX), R12
 	VMOVUPS     (R12), Z7
 	VFMADD231PD Z6, Z7, Z4
 	ADDQ        $-1, R11
@@ -23430,13 +22250,11 @@ endif27:
 	JGT  loop18
 	ADDQ SI, BX
 	ADDQ $+40, DX
-	MOVQ 40(AX), SI
-	CMPQ DX, SI
+	CMPQ DX, 40(AX)
 	JLE  loop17
-	MOVQ 80(AX), DX
-	MOVQ CX, SI
-	SUBQ DX, SI
-	ADDQ SI, BX
+	MOVQ CX, DX
+	SUBQ 80(AX), DX
+	ADDQ DX, BX
 	MOVQ 56(AX), DX
 	MOVQ 104(AX), SI
 	ADDQ DX, SI
@@ -23444,8 +22262,7 @@ endif27:
 	MOVQ 112(AX), DX
 	ADDQ $-1, DX
 	MOVQ DX, 112(AX)
-	MOVQ 112(AX), DX
-	CMPQ DX, $+1
+	CMPQ 112(AX), $+1
 	JGE  loop16
 
 endif15:
@@ -23474,10 +22291,8 @@ TEXT ·acrossWeighFloat16By0AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), SI
-	MOVQ         40(AX), DI
-	IMULQ        DI, SI
-	MOVQ         8(AX), DI
-	ADDQ         DI, SI
+	IMULQ        40(AX), SI
+	ADDQ         8(AX), SI
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
 	MOVQ         SI, DI
@@ -23495,8 +22310,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMOVDQU16.Z (DI), K1, Y6
 	VCVTPH2PS   Y6, Z6
 	VFMADD231PS Z2, Z6, Z5
@@ -23516,8 +22330,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
+	ADDQ        48(AX), SI
 	MOVQ        SI, R8
 	VMOVDQU16.Z (R8), K1, Y5
 	VCVTPH2PS   Y5, Z5
@@ -23533,8 +22346,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMOVDQU16.Z (R8), K1, Y6
 	VCVTPH2PS   Y6, Z6
 	VFMADD231PS Z2, Z6, Z5
@@ -23552,8 +22364,7 @@ endif8:
 	VCVTPS2PH $0x00, Z3, Y3
 	VMOVDQU16 Y3, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      32(AX), SI
-	ADDQ      SI, BX
+	ADDQ      32(AX), BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
 	JGT       loop3
@@ -23564,10 +22375,8 @@ endif2:
 
 loop13:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
 	MOVQ         $+0, R8
@@ -23602,8 +22411,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VCVTPH2PS   (R11), Z9
 	VCVTPH2PS   32(R11), Z10
 	VCVTPH2PS   64(R11), Z11
@@ -23634,8 +22442,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VCVTPH2PS (R12), Z9
 	VCVTPH2PS 32(R12), Z10
@@ -23659,8 +22466,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VCVTPH2PS   (R12), Z13
 	VCVTPH2PS   32(R12), Z14
 	VCVTPH2PS   64(R12), Z15
@@ -23721,8 +22527,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VCVTPH2PS   (R11), Z7
 	VCVTPH2PS   32(R11), Z8
 	VFMADD231PS Z2, Z7, Z5
@@ -23745,8 +22550,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VCVTPH2PS (R12), Z7
 	VCVTPH2PS 32(R12), Z8
@@ -23764,8 +22568,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VCVTPH2PS   (R12), Z9
 	VCVTPH2PS   32(R12), Z10
 	VFMADD231PS Z2, Z9, Z7
@@ -23815,8 +22618,7 @@ endif38:
 	JLE  endif39
 
 loop40:
-	MOVQ        56(AX), R12
-	ADDQ        R12, R10
+	ADDQ        56(AX), R10
 	VCVTPH2PS   (R10), Z6
 	VFMADD231PS Z2, Z6, Z5
 	ADDQ        $-1, R11
@@ -23835,8 +22637,7 @@ endif41:
 	JLE  endif42
 
 loop43:
-	MOVQ      48(AX), R11
-	ADDQ      R11, R9
+	ADDQ      48(AX), R9
 	MOVQ      R9, R11
 	VCVTPH2PS (R11), Z6
 	VMULPS    Z1, Z6, Z6
@@ -23851,8 +22652,7 @@ endif44:
 	JLE  endif45
 
 loop46:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VCVTPH2PS   (R11), Z7
 	VFMADD231PS Z2, Z7, Z6
 	ADDQ        $-1, R12
@@ -23874,8 +22674,7 @@ endif42:
 
 endif36:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13
@@ -23909,10 +22708,8 @@ TEXT ·acrossWeighBFloat16By0AVX512(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVQ         (CX), SI
-	MOVQ         40(AX), DI
-	IMULQ        DI, SI
-	MOVQ         8(AX), DI
-	ADDQ         DI, SI
+	IMULQ        40(AX), SI
+	ADDQ         8(AX), SI
 	VBROADCASTSS 16(CX), Z6
 	VBROADCASTSS 20(CX), Z7
 	MOVQ         SI, DI
@@ -23931,8 +22728,7 @@ endif4:
 	JLE  endif5
 
 loop6:
-	MOVQ        56(AX), R9
-	ADDQ        R9, DI
+	ADDQ        56(AX), DI
 	VMOVDQU16.Z (DI), K1, Y9
 	VPMOVZXWD   Y9, Z9
 	VPSLLD      $0x10, Z9, Z9
@@ -23953,8 +22749,7 @@ endif7:
 	JLE  endif8
 
 loop9:
-	MOVQ        48(AX), R8
-	ADDQ        R8, SI
+	ADDQ        48(AX), SI
 	MOVQ        SI, R8
 	VMOVDQU16.Z (R8), K1, Y8
 	VPMOVZXWD   Y8, Z8
@@ -23971,8 +22766,7 @@ endif10:
 	JLE  endif11
 
 loop12:
-	MOVQ        56(AX), R10
-	ADDQ        R10, R8
+	ADDQ        56(AX), R8
 	VMOVDQU16.Z (R8), K1, Y9
 	VPMOVZXWD   Y9, Z9
 	VPSLLD      $0x10, Z9, Z9
@@ -23995,8 +22789,7 @@ endif8:
 	VPERMW    Z6, Z3, Z6
 	VMOVDQU16 Y6, K1, (BX)
 	ADDQ      $+40, CX
-	MOVQ      32(AX), SI
-	ADDQ      SI, BX
+	ADDQ      32(AX), BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
 	JGT       loop3
@@ -24007,10 +22800,8 @@ endif2:
 
 loop13:
 	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	IMULQ        40(AX), DI
+	ADDQ         8(AX), DI
 	VBROADCASTSS 16(CX), Z6
 	VBROADCASTSS 20(CX), Z7
 	MOVQ         $+0, R8
@@ -24049,8 +22840,7 @@ endif16:
 	JLE  endif17
 
 loop18:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VPMOVZXWD   (R11), Z12
 	VPSLLD      $0x10, Z12, Z12
 	VPMOVZXWD   32(R11), Z13
@@ -24085,8 +22875,7 @@ endif19:
 	JLE  endif20
 
 loop21:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VPMOVZXWD (R12), Z12
 	VPSLLD    $0x10, Z12, Z12
@@ -24114,8 +22903,7 @@ endif22:
 	JLE  endif23
 
 loop24:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VPMOVZXWD   (R12), Z16
 	VPSLLD      $0x10, Z16, Z16
 	VPMOVZXWD   32(R12), Z17
@@ -24198,8 +22986,7 @@ endif27:
 	JLE  endif28
 
 loop29:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VPMOVZXWD   (R11), Z10
 	VPSLLD      $0x10, Z10, Z10
 	VPMOVZXWD   32(R11), Z11
@@ -24224,8 +23011,7 @@ endif30:
 	JLE  endif31
 
 loop32:
-	MOVQ      48(AX), R12
-	ADDQ      R12, R10
+	ADDQ      48(AX), R10
 	MOVQ      R10, R12
 	VPMOVZXWD (R12), Z10
 	VPSLLD    $0x10, Z10, Z10
@@ -24245,8 +23031,7 @@ endif33:
 	JLE  endif34
 
 loop35:
-	MOVQ        56(AX), R14
-	ADDQ        R14, R12
+	ADDQ        56(AX), R12
 	VPMOVZXWD   (R12), Z12
 	VPSLLD      $0x10, Z12, Z12
 	VPMOVZXWD   32(R12), Z13
@@ -24307,8 +23092,7 @@ endif38:
 	JLE  endif39
 
 loop40:
-	MOVQ        56(AX), R12
-	ADDQ        R12, R10
+	ADDQ        56(AX), R10
 	VPMOVZXWD   (R10), Z9
 	VPSLLD      $0x10, Z9, Z9
 	VFMADD231PS Z5, Z9, Z8
@@ -24328,8 +23112,7 @@ endif41:
 	JLE  endif42
 
 loop43:
-	MOVQ      48(AX), R11
-	ADDQ      R11, R9
+	ADDQ      48(AX), R9
 	MOVQ      R9, R11
 	VPMOVZXWD (R11), Z9
 	VPSLLD    $0x10, Z9, Z9
@@ -24345,8 +23128,7 @@ endif44:
 	JLE  endif45
 
 loop46:
-	MOVQ        56(AX), R13
-	ADDQ        R13, R11
+	ADDQ        56(AX), R11
 	VPMOVZXWD   (R11), Z10
 	VPSLLD      $0x10, Z10, Z10
 	VFMADD231PS Z5, Z10, Z9
@@ -24373,8 +23155,7 @@ endif42:
 
 endif36:
 	ADDQ $+40, CX
-	MOVQ 32(AX), DI
-	ADDQ DI, BX
+	ADDQ 32(AX), BX
 	ADDQ $-1, SI
 	CMPQ SI, $+0
 	JGT  loop13

@@ -121,7 +121,7 @@ func hardLogistic(x float64) float64 { return min(max(x+3, 0), 6) / 6 }
 func (k *Engine) Hardswish(out, x *strided.Tensor) error { return k.apply(&hardswish, out, x) }
 
 // Hardswish is [Engine.Hardswish] as a step of a chain.
-func (x Expr) Hardswish() Expr { return hardswish.of(x) }
+func (x Expr) Hardswish() Expr { return hardswish.of(x).merging(hardswishMerges) }
 
 var hardswish = elementwise{Op: dispatch.Op{Name: "Hardswish", Vector: &asm.Hardswish, Scalar: &scalar.Unary{
 	Float: func(x float64) float64 { return gate(x, hardLogistic(x)) },

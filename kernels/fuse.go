@@ -11,7 +11,7 @@ import (
 //
 // The inputs and the output may have any real dtype. Steps compute in float32, or in
 // float64 if the output is that or the inputs promote to it, and give the same bits
-// as the engine's own ops. The last result is converted as by [Engine.Copy].
+// as the engine's own ops on that dtype. The last result is converted as by [Engine.Copy].
 func (k *Engine) Fuse(out *strided.Tensor, chain *Chain, in ...*strided.Tensor) error {
 	if err := k.checkFuse(out, chain, in); err != nil {
 		return named("Fuse", err)

@@ -99,17 +99,18 @@ func TestMergedStepsHaveTheBitsOfTheirOps(t *testing.T) {
 			product := step("Mul", a, b)
 			affine := step("Add", c, product)
 			for name, x := range map[string]twin{
-				"c + ab":           affine,
-				"relu(c + ab)":     step("Relu", affine),
-				"relu(a + c)":      step("Relu", step("Add", a, c)),
-				"ab + bc":          step("Add", product, step("Mul", b, c)),
-				"relu(c + ab + a)": step("Relu", step("Add", affine, a)),
-				"gated":            step("Add", step("Mul", step("Silu", a), c), step("Mul", step("Gelu", b), step("GeluTanh", c))),
-				"gelu gates":       step("Sub", step("Mul", a, step("GeluTanh", c)), step("Gelu", step("Add", b, c))),
-				"gates":            step("Add", step("Mul", step("Sigmoid", a), c), step("Mul", b, step("Tanh", c))),
-				"silu(c + ab)":     step("Silu", affine),
-				"activated sums":   step("Sub", step("Silu", step("Add", a, c)), step("GeluTanh", step("Add", b, c))),
-				"two readers":      step("Sub", step("Relu", affine), step("Div", affine, product)),
+				"c + ab":            affine,
+				"relu(c + ab)":      step("Relu", affine),
+				"relu(a + c)":       step("Relu", step("Add", a, c)),
+				"ab + bc":           step("Add", product, step("Mul", b, c)),
+				"relu(c + ab + a)":  step("Relu", step("Add", affine, a)),
+				"gated":             step("Add", step("Mul", step("Silu", a), c), step("Mul", step("Gelu", b), step("GeluTanh", c))),
+				"gelu gates":        step("Sub", step("Mul", a, step("GeluTanh", c)), step("Gelu", step("Add", b, c))),
+				"gates":             step("Add", step("Mul", step("Sigmoid", a), c), step("Mul", b, step("Tanh", c))),
+				"hardswish(c + ab)": step("Hardswish", affine),
+				"silu(c + ab)":      step("Silu", affine),
+				"activated sums":    step("Sub", step("Silu", step("Add", a, c)), step("GeluTanh", step("Add", b, c))),
+				"two readers":       step("Sub", step("Relu", affine), step("Div", affine, product)),
 			} {
 				wantSame(t, name, x.tensor, func(out *strided.Tensor) error { return k.Fuse(out, kernels.NewChain(x.expr), in...) })
 			}

@@ -38,8 +38,9 @@ var (
 		{"Add", "GeluTanh", dispatch.Op{Vector: &asm.AddThenGeluTanh, Cost: 4}},
 		{"GeluTanh", "Mul", dispatch.Op{Vector: &asm.GeluTanhThenMul, Cost: 4}},
 	}
-	sigmoidMerges = []merge{{"Sigmoid", "Mul", dispatch.Op{Vector: &asm.SigmoidThenMul, Cost: 5}}}
-	tanhMerges    = []merge{{"Tanh", "Mul", dispatch.Op{Vector: &asm.TanhThenMul, Cost: 4}}}
+	hardswishMerges = []merge{{"MulThenAdd", "Hardswish", dispatch.Op{Vector: &asm.MulAddThenHardswish}}}
+	sigmoidMerges   = []merge{{"Sigmoid", "Mul", dispatch.Op{Vector: &asm.SigmoidThenMul, Cost: 5}}}
+	tanhMerges      = []merge{{"Tanh", "Mul", dispatch.Op{Vector: &asm.TanhThenMul, Cost: 4}}}
 )
 
 // merging notes the merges that a new step may take part in.

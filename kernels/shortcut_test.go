@@ -1,6 +1,7 @@
 package kernels_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/kernels"
 	"github.com/stridewise/stridewise/strided"
+	"github.com/stridewise/stridewise/strided/stridedtest"
 )
 
 // agreeWithScalar holds a call on each back end to the bits that the scalar one gives.
@@ -49,6 +51,24 @@ func TestClampBetweenScalarsOrdersZerosAndKeepsNaN(t *testing.T) {
 			agreeWithScalar(t, "Clamp", x.DType(), func(k *kernels.Engine, out *strided.Tensor) error { return k.Clamp(out, x, low, high) })
 		}
 	}
+}
+
+func TestAPlainPowerHasTheSameBitsAsAScalarAndAmongOthers(t *testing.T) {
+	onEachISA(t, func(t *testing.T, k *kernels.Engine) {
+		for _, dtype := range []strided.DType{strided.Float32, strided.Float64} {
+			x, y := strided.New(dtype, 293), strided.New(dtype, 293)
+			for _, power := range []float64{2, 3, 1, -1, 0.5, -0.5} {
+				scalar, mixed := strided.New(dtype, 293), strided.New(dtype, 293)
+				err := errors.Join(
+					k.Copy(x, looped(0.3, 7.7, -1.9, 0, math.Copysign(0, -1), math.Inf(-1), 1e-40)), k.Copy(y, looped(power, 1.25)),
+					k.Pow(scalar, x, strided.Scalar(power)), k.Pow(mixed, x, y), k.Where(mixed, looped(true, false), mixed, scalar),
+					stridedtest.Identical(mixed, scalar))
+				if err != nil {
+					t.Errorf("%v to the %v: %v", dtype, power, err)
+				}
+			}
+		}
+	})
 }
 
 func TestClampWithoutLowStillCallsHighInput3(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 func (a *assembler) Argument() *Reg { return a.general("MOVQ", operand.NewParamAddr("a", 0)) }
 
-func (a *assembler) Frame() *Reg { return a.general("LEAQ", operand.NewStackAddr(0)) }
+func (a *assembler) Frame(offset int) *Reg { return a.general("LEAQ", operand.NewStackAddr(offset)) }
 
 func (a *assembler) Int(value int) *Reg {
 	if value != int(int32(value)) {
@@ -23,6 +23,16 @@ func source(b Source) any {
 		return b.Reg
 	}
 	return operand.I32(b.Imm)
+}
+
+// orMemory returns where x was loaded from, if that has only just happened, and else x. The load may then be dropped.
+func (a *assembler) orMemory(x any) any {
+	if r, ok := x.(*Reg); ok {
+		if from, ok := a.JustLoaded(r, 8); ok {
+			return from
+		}
+	}
+	return x
 }
 
 func (a *assembler) IntOp(op Op, x *Reg, y Source) *Reg {
@@ -48,7 +58,7 @@ func (a *assembler) IntOp(op Op, x *Reg, y Source) *Reg {
 			return a.general("IMUL3Q", source(y), x)
 		}
 	}
-	return a.over(x, map[Op]string{Add: "ADDQ", Sub: "SUBQ", Mul: "IMULQ", And: "ANDQ", Or: "ORQ"}[op], source(y))
+	return a.over(x, map[Op]string{Add: "ADDQ", Sub: "SUBQ", Mul: "IMULQ", And: "ANDQ", Or: "ORQ"}[op], a.orMemory(source(y)))
 }
 
 func (a *assembler) Address(at Addr) *Reg { return a.general("LEAQ", at) }
@@ -59,6 +69,9 @@ func (a *assembler) Data(bytes []byte) *Reg {
 }
 
 func (a *assembler) LoadInt(t Type, from Addr) *Reg {
+	if t.Size() == 8 {
+		defer a.Loaded(from, 8)
+	}
 	if t.IsSigned() {
 		return a.general([]string{"MOVBQSX", "MOVWQSX", "MOVLQSX", "MOVQ"}[t.Log()], from)
 	}
@@ -101,7 +114,7 @@ func (a *assembler) Branch(op Op, x *Reg, y Source, want bool, to *Label) {
 		a.branch(op, want, to, "TESTQ", source(y), x)
 		return
 	}
-	a.branch(op, want, to, "CMPQ", x, source(y))
+	a.branch(op, want, to, "CMPQ", a.orMemory(x), a.orMemory(source(y)))
 }
 
 func (a *assembler) BranchAny(t Type, mask *Reg, want bool, to *Label) {

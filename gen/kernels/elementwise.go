@@ -1,9 +1,7 @@
 package kernels
 
 import (
-	"cmp"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/stridewise/stridewise/gen/abi"
@@ -42,17 +40,6 @@ type elementwise struct {
 
 // A formula computes a bundle of results from a bundle of each input.
 type formula = func(in ...vec.Value) vec.Value
-
-// A shortcut works on its numbers once, and then loops over the first input alone.
-type shortcut struct {
-	dtypes []dtype
-	// prepare returns the formula of the first input.
-	prepare func(out vec.Type, numbers ...vec.Value) formula
-	// unroll, if set, keeps the two loops from holding each other's unrolling down.
-	unroll int
-	// serves, if set, is false of numbers that need the op's general loop after all.
-	serves func(numbers ...vec.Value) vec.Mask
-}
 
 func unary(name string, body func(x vec.Value) vec.Value, dtypes ...[]dtype) elementwise {
 	spread := func(in ...vec.Value) vec.Value { return body(in[0]) }
@@ -103,24 +90,6 @@ func (op elementwise) exactly() elementwise {
 func (op elementwise) weighty() elementwise {
 	op.heavy = true
 	return op
-}
-
-// taking gives the op a shortcut.
-func (op elementwise) taking(s shortcut) elementwise {
-	op.shortcut = &s
-	return op
-}
-
-// byScalar returns the op on a narrow float and one float32 for the whole call.
-func (op elementwise) byScalar() elementwise {
-	prepare := func(_ vec.Type, numbers ...vec.Value) formula {
-		y := numbers[0].IsNaN().Select(math.NaN(), numbers[0]) // whose payload could upset the rounding
-		return func(in ...vec.Value) vec.Value { return op.body(in[0], y) }
-	}
-	return elementwise{
-		name: op.name + "Scalar", arity: 2, dtypes: narrow, fixed: map[int]dtype{2: f32}, exact: op.exact,
-		shortcut: &shortcut{dtypes: narrow, prepare: prepare},
-	}
 }
 
 // keeping adds dtypes whose values the op leaves as they are.
@@ -189,49 +158,17 @@ func (op elementwise) describe(f *vec.Func, d dtype) {
 		body = op.body
 	}
 	general := func() { op.write(f, d, types, body) }
-	s := op.shortcut
-	if s == nil || !slices.Contains(s.dtypes, d) {
-		general()
+	if s := op.shortcut; s != nil && slices.Contains(s.dtypes, d) {
+		s.write(f, types, func(body formula) { op.write(f, d, types[:2], body) }, general)
 		return
 	}
-	numbers := func() (numbers []vec.Value) {
-		for i := 2; i < len(types); i++ {
-			numbers = append(numbers, f.LoadSplat(types[i], f.Arg("Ptr", i).At(0)))
-		}
-		return numbers
-	}
-	short := func() {
-		was := f.Unroll
-		f.Unroll = cmp.Or(s.unroll, was)
-		op.write(f, d, types[:2], s.prepare(types[0], numbers()...))
-		f.Unroll = was
-	}
-	if body == nil {
-		short()
-		return
-	}
-	applies := hasOneOfEach(f, len(types))
-	if s.serves != nil {
-		applies = f.Both(applies, func(want bool, to *machine.Label) {
-			f.Scope(func() { s.serves(numbers()...).Any()(want, to) })
-		})
-	}
-	f.IfElse(applies, func() { f.Scope(short) }, func() { f.Scope(general) })
-}
-
-// hasOneOfEach asks whether each input but the first is one number for the whole call.
-func hasOneOfEach(f *vec.Func, operands int) vec.Condition {
-	strides, steps := f.Arg("Stride", 2), f.Arg("Step", 2)
-	for i := 3; i < operands; i++ {
-		strides, steps = strides.Or(f.Arg("Stride", i)), steps.Or(f.Arg("Step", i))
-	}
-	return strides.Mul(f.Arg("Rows").Sub(1)).Or(steps).Is(0)
+	general()
 }
 
 // write writes the loop of a body, given the types of the output and of its inputs.
 func (op elementwise) write(f *vec.Func, d dtype, types []vec.Type, body formula) {
 	f.Fit(types...)
-	if op.divides || op.heavy && d.isNarrow() && f.Bytes == vec.Block { // more would gain nothing
+	if op.gainsLittleByUnrolling(f, d) {
 		f.Unroll = min(f.Unroll, 2)
 	}
 	if !op.exact {
@@ -256,6 +193,18 @@ func (op elementwise) write(f *vec.Func, d dtype, types []vec.Type, body formula
 	write(f, types[0], types[1:], d.parts, func(in ...vec.Value) vec.Value {
 		return stored(body(in...), types[0])
 	})
+}
+
+// gainsLittleByUnrolling reports whether two vectors at a time keep the core as busy as four.
+func (op elementwise) gainsLittleByUnrolling(f *vec.Func, d dtype) bool {
+	switch {
+	case op.divides:
+		return true
+	case f.Bytes == vec.Block:
+		return d.isNarrow() || !op.heavy && op.fixed == nil // a narrower output is packed from four
+	}
+	onIntegers := !d.lane.IsFloat() && op.fixed == nil || slices.Contains(op.raw, d)
+	return onIntegers && f.Bytes == loop.Line
 }
 
 // widened runs body on floats of a wider type.

@@ -17,8 +17,8 @@ type Control interface {
 	// Argument returns the kernel's one argument, a pointer.
 	Argument() *Reg
 	Int(value int) *Reg
-	// Frame returns the address of Program.FrameBytes of stack.
-	Frame() *Reg
+	// Frame returns an address within Program.FrameBytes of stack.
+	Frame(offset int) *Reg
 	// IntOp does Add, Sub, Mul, And, Or, Min, Max, ShiftLeft or ShiftRight on int64s.
 	IntOp(op Op, a *Reg, b Source) *Reg
 	// Address returns an address as an integer.

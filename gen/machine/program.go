@@ -166,6 +166,18 @@ func (p *Program) Fold(x *Reg, bytes int, step func(from Addr) *Reg) *Reg {
 	return nil
 }
 
+// JustLoaded returns where the last instruction loaded x from, if it did so with that many bytes.
+func (p *Program) JustLoaded(x *Reg, bytes int) (from Addr, ok bool) {
+	if len(p.code) == 0 {
+		return from, false
+	}
+	last := p.code[len(p.code)-1]
+	if last.def != x || last.loads == nil || last.loads.bytes != bytes {
+		return from, false
+	}
+	return last.loads.from, true
+}
+
 // Aside puts the instructions that body adds after the function's return. They must end in a jump.
 func (p *Program) Aside(body func()) {
 	code := p.code

@@ -10,7 +10,7 @@ import (
 func (a *assembler) Argument() *Reg { return a.line(General, "MOVD a+0(FP), R%d") }
 
 // Frame skips the word at the stack pointer, which holds the link register.
-func (a *assembler) Frame() *Reg { return a.line(General, "ADD $8, RSP, R%d") }
+func (a *assembler) Frame(offset int) *Reg { return a.line(General, "ADD $%d, RSP, R%d", 8+offset) }
 
 func (a *assembler) Int(value int) *Reg { return a.line(General, "MOVD $%d, R%d", value) }
 

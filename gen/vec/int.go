@@ -1,6 +1,10 @@
 package vec
 
-import "github.com/stridewise/stridewise/gen/machine"
+import (
+	"math/bits"
+
+	"github.com/stridewise/stridewise/gen/machine"
+)
 
 // An Int is an int64 or a pointer in a general register. It is a variable: Set
 // and Advance change it for all who hold it, and Copy makes another.
@@ -58,8 +62,11 @@ func source(j any) machine.Source {
 }
 
 func (i Int) op(op machine.Op, j any) Int {
-	if j == 0 && (op == machine.Add || op == machine.ShiftLeft || op == machine.ShiftRight) || j == 1 && op == machine.Mul {
+	if j == 0 && (op == machine.Add || op == machine.ShiftLeft || op == machine.ShiftRight) {
 		return i.Copy()
+	}
+	if n, ok := j.(int); ok && op == machine.Mul && n > 0 && n&(n-1) == 0 {
+		return i.Shl(bits.TrailingZeros(uint(n)))
 	}
 	return Int{i.f, i.f.m.IntOp(op, i.reg, source(j))}
 }

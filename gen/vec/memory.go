@@ -44,7 +44,7 @@ func (x Value) Stream(to Addr) { x.f.m.Stream(to, x.single(), x.f.Lanes*x.Type.S
 // Local returns the address of room for that many vectors on the stack. It is the same in every call of Local.
 func (f *Func) Local(vectors int) Int {
 	f.p.FrameBytes = max(f.p.FrameBytes, (vectors+1)*f.Bytes)
-	return Int{f, f.m.Frame()}.Add(f.Bytes - 1).And(-f.Bytes)
+	return Int{f, f.m.Frame(f.Bytes - 1)}.And(-f.Bytes)
 }
 
 // Fence makes what was streamed visible to other threads.

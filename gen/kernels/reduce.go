@@ -67,7 +67,7 @@ func lineFolds() []output.Descriptor {
 	return []output.Descriptor{
 		sum.op("FoldSum", "sets Result[0] to the sum of each line: a float32 for narrow floats, and an int64 for integers.",
 			slices.Concat(words, narrow, []dtype{boolean, u8, i32}), anyFloat, single),
-		foldBy(vec.Value.Mul, oneOf).op("FoldProduct", "sets Result[0] to the product of each line.", words, single, nil),
+		foldBy(vec.Value.Mul, oneOf).op("FoldProduct", "sets Result[0] to the product of each line.", floats, single, nil),
 		least.op("FoldExtreme", "sets Result[0] to the element of each line that is the least once flipped. It keeps NaN,\n"+
 			"// and puts -0 below +0. It also serves the dtypes that differ from its own only in their order.",
 			slices.Concat(ranked, narrow, []dtype{i8.and(u8)}), slices.Concat(anyFloat, []dtype{i32}), single),
@@ -155,14 +155,14 @@ func lineMaps() []output.Descriptor {
 	anyFloat := slices.Concat(floats, narrow)
 	return []output.Descriptor{
 		lineMap(func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")) }).op(
-			"MapScale", "sets Out to x*Scale.", floats),
+			"MapScale", "sets Out to x*Scale.", floats, floats),
 		lineMap(func(x vec.Value, get fieldReader) vec.Value {
 			return x.Sub(get("Shift")).MulAdd(get("Scale"), get("Offset"))
-		}).op("MapAffine", "sets Out to (x-Shift)*Scale + Offset.", anyFloat),
+		}).op("MapAffine", "sets Out to (x-Shift)*Scale + Offset.", anyFloat, anyFloat),
 		lineMap(func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")).Mul(get("Weight")) }).op(
-			"MapWeight", "sets Out to x*Scale*Weight.", anyFloat),
+			"MapWeight", "sets Out to x*Scale*Weight.", anyFloat, floats),
 		lineMap(func(x vec.Value, get fieldReader) vec.Value {
 			return x.Sub(get("Shift")).Mul(get("Scale")).MulAdd(get("Weight"), get("Bias"))
-		}).op("MapWeightBias", "sets Out to (x-Shift)*Scale*Weight + Bias.", anyFloat),
+		}).op("MapWeightBias", "sets Out to (x-Shift)*Scale*Weight + Bias.", anyFloat, floats),
 	}
 }

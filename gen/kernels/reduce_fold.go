@@ -155,32 +155,6 @@ func (o folder) emitter(store func(vec.Value)) func(vec.Value) {
 	return func(y vec.Value) { o.f.If(o.f.Arg("Out").Is(0).Not(), func() { store(y) }) }
 }
 
-// finish returns results as they are stored.
-func (o folder) finish(p partials) partials {
-	if o.hasty && o.witness != nil {
-		negativeZero := p[0].As(o.lane.Signed()).Equal(lowestOf(o.lane.Signed()))
-		for _, v := range negativeZero.Select(p[0].Like(vec.Bits(1<<64-1)), 0).Split() {
-			o.witness.Set(o.witness.Or(v))
-		}
-	}
-	return append(partials{o.flipped(p[0])}, p[1:]...)
-}
-
-// store writes the results of some rows, from one on.
-func (o folder) store(results partials, first vec.Int, skip, rows int) {
-	size := o.lane.Size()
-	for i, v := range results {
-		v.StoreBytes(o.f.Arg("Result", i).Indexed(first, size).Plus(skip*size), rows*size)
-	}
-}
-
-func (w rowWalk) liveIn(s loop.Span) *vec.Mask {
-	if s.Tail == nil {
-		return nil
-	}
-	return &w.live
-}
-
 // rows folds one row at a time, into several vectors. Those start afresh before their chains grow long.
 func (fold lineFold) rows(f *vec.Func, d dtype) {
 	fold.on(f, d, func(o folder) {
@@ -190,8 +164,10 @@ func (fold lineFold) rows(f *vec.Func, d dtype) {
 			along := func(n vec.Int) partials {
 				p := o.begin(vectors)
 				walk.run(n, vectors, func(s loop.Span) {
-					if len(p) > 1 { // a lighter fold runs far enough ahead of its loads unaided
+					if len(p) > 1 {
 						o.prefetch(s, x, rowsAhead)
+					} else if !o.slow && s.Vectors > 1 && d.lane.Size() >= 4 { // a light fold outruns its loads only if they miss L2
+						f.If(f.Arg("Far").Above(0), func() { o.prefetch(s, x, rowsAhead) })
 					}
 					e.x, e.emit = o.loadAlongRow(s, x), o.emitter(func(y vec.Value) { s.Store(loop.Cursor{Type: o.lane, Ptr: out}, y) })
 					o.absorb(p.each(func(v vec.Value) vec.Value { return vec.Bundle(v.Split()[:s.Vectors]...) }), e, walk.liveIn(s))
@@ -217,17 +193,6 @@ func (o folder) inChains(along func(n vec.Int) partials) partials {
 		total.set(o.merge(total, along(n)))
 	})
 	return total
-}
-
-// joinVectors merges the vectors of a span, which all took the first one's places.
-func (o folder) joinVectors(vectors []partials) partials {
-	for i := 1; o.places && i < len(vectors); i++ {
-		vectors[i][1] = vectors[i][1].Add(i * o.f.Lanes)
-	}
-	for len(vectors) > 1 {
-		vectors = append(vectors[2:], o.merge(vectors[0], vectors[1]))
-	}
-	return vectors[0]
 }
 
 // shortRows folds a group of rows at a time, each into one vector, so that they share
@@ -272,30 +237,6 @@ func (fold lineFold) shortRows(f *vec.Func, d dtype) {
 	})
 }
 
-// eachOfGroup runs body on the addresses of some rows. Only what it does to the first lasts.
-func eachOfGroup(first, stride vec.Int, rows int, body func(i int, row vec.Int)) {
-	row := first.Copy()
-	body(0, first)
-	for i := 1; i < rows; i++ {
-		row.Advance(stride)
-		body(i, row.Copy())
-	}
-}
-
-// storeGroup writes the results of a group of rows, or if inGroup is 0, of the first.
-func (o folder) storeGroup(rows []partials, first, inGroup vec.Int) {
-	each := min(len(rows), vec.Block/o.lane.Size())
-	var joined []partials
-	for some := range slices.Chunk(rows, each) {
-		joined = append(joined, o.joinLanes(some))
-	}
-	o.f.RarelyElse(inGroup.Is(0), func() { o.store(joined[0], first, 0, 1) }, func() {
-		for i, results := range joined {
-			o.store(results, first, i*each, each)
-		}
-	})
-}
-
 // tinyRows gives each row a Block of its own, filled up with the filler, and joins the Blocks of four vectors at once.
 func (fold lineFold) tinyRows(f *vec.Func, d dtype) {
 	fold.on(f, d, func(o folder) {
@@ -324,54 +265,6 @@ func (fold lineFold) tinyRows(f *vec.Func, d dtype) {
 			to.Advance(f.Bytes)
 		})
 	})
-}
-
-// zipRows interleaves a vector for each of some rows, and merges the lanes that meet.
-// Lane i of the result is for row i, modulo their count. One lane of each must fit in a Block.
-func (o folder) zipRows(rows []partials) partials {
-	for bytes := o.lane.Size(); len(rows) > 1; bytes *= 2 {
-		var pairs []partials
-		for pair := range slices.Chunk(rows, 2) {
-			var lows, highs partials
-			for i, v := range pair[0] {
-				low, high := v.As(machine.Unsigned(bytes)).Zip(pair[1][i].As(machine.Unsigned(bytes)))
-				lows, highs = append(lows, low.As(v.Type)), append(highs, high.As(v.Type))
-			}
-			pairs = append(pairs, o.merge(lows, highs))
-		}
-		rows = pairs
-	}
-	return rows[0]
-}
-
-// joinLanes returns the results of some rows in its first lanes, given a vector of partial ones for each.
-func (o folder) joinLanes(rows []partials) partials {
-	if o.places {
-		return o.finish(o.joinPlaces(rows))
-	}
-	p := o.zipRows(rows)
-	for apart := o.f.Bytes / 2; apart >= len(rows)*o.lane.Size(); apart /= 2 {
-		p = o.merge(p, p.each(func(v vec.Value) vec.Value { return v.Swap(apart) }))
-	}
-	return o.finish(p)
-}
-
-// joinPlaces finds each row's least value, and then the least of the places whose lanes have it.
-func (o folder) joinPlaces(rows []partials) partials {
-	least := folder{lineFold: foldBy(vec.Value.AtMost, highestOf), f: o.f, lane: o.lane}
-	var values, places []partials
-	for _, row := range rows {
-		values = append(values, row[:1])
-	}
-	best := least.joinLanes(values)[0]
-	for i, row := range rows {
-		own := best
-		if len(rows) > 1 {
-			own = spreadLanes(best, func(int) int { return i })
-		}
-		places = append(places, partials{row[0].Equal(own).Select(row[1], highestOf(row[1].Type))})
-	}
-	return partials{best, least.joinLanes(places)[0]}
 }
 
 // columns folds a band of rows at a time, a few vectors wide, and merges that with what Result has of the earlier bands.

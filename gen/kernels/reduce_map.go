@@ -19,9 +19,9 @@ var (
 	placeFields = []string{"Weight", "Bias"}
 )
 
-// op returns a map's descriptor. Out has the dtype of X.
-func (m lineMap) op(name, doc string, dtypes []dtype) output.Descriptor {
-	return lineOp(name, doc, lineLoop{"Rows", m.rows, dtypes}, lineLoop{"Columns", m.columns, dtypes})
+// op returns a map's descriptor, given the dtypes of each loop. Out has the dtype of X.
+func (m lineMap) op(name, doc string, rows, columns []dtype) output.Descriptor {
+	return lineOp(name, doc, lineLoop{"Rows", m.rows, rows}, lineLoop{"Columns", m.columns, columns})
 }
 
 // In both loops, the fields that a map does not read are dropped as dead code.

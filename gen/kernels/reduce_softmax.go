@@ -22,7 +22,7 @@ func lineSoftmaxes() []output.Descriptor {
 		op("WholeSoftmax", "sets Out to the softmax of each line. ShortRows takes 4 lines or more, and Columns 4 vectors\n"+
 			"// of them or more. It uses Shift and Scale, and Result[0] as room for twice the vectors of that many lines.", false,
 			slices.Concat(single, narrow), slices.Concat(floats, narrow)),
-		op("WholeLogSoftmax", "is WholeSoftmax for the logarithm.", true, single, single),
+		op("WholeLogSoftmax", "is WholeSoftmax for the logarithm.", true, nil, single),
 	}
 }
 
@@ -68,7 +68,8 @@ func (m softmaxer) write() {
 		}
 		return line.Mul(f.Arg(field + "Stride")).Add(f.Arg(field))
 	}
-	peak, sum := folder{lineFold: foldBy(vec.Value.AtLeast, lowestOf), f: f, lane: m.lane}, folder{lineFold: foldBy(vec.Value.Add, zeroOf), f: f, lane: m.lane}
+	peak := folder{lineFold: foldBy(vec.Value.AtLeast, lowestOf), f: f, lane: m.lane}
+	sum := folder{lineFold: foldBy(vec.Value.Add, zeroOf), f: f, lane: m.lane}
 	f.DoWhile(vec.Anew(func() vec.Condition { return first.Sub(size).Below(f.Arg(count)) }), func() {
 		stages := f.Int(0)
 		f.If(first.AtLeast(0), func() { f.If(first.Below(f.Arg(count)), func() { stages.Set(f.Int(exponentiating)) }) })

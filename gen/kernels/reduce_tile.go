@@ -68,6 +68,24 @@ func (w rowWalk) run(n vec.Int, vectors int, body func(loop.Span)) {
 	})
 }
 
+// liveIn returns the lanes of a span that hold elements, or nil if all do.
+func (w rowWalk) liveIn(s loop.Span) *vec.Mask {
+	if s.Tail == nil {
+		return nil
+	}
+	return &w.live
+}
+
+// eachOfGroup runs body on the addresses of some rows. Only what it does to the first lasts.
+func eachOfGroup(first, stride vec.Int, rows int, body func(i int, row vec.Int)) {
+	row := first.Copy()
+	body(0, first)
+	for i := 1; i < rows; i++ {
+		row.Advance(stride)
+		body(i, row.Copy())
+	}
+}
+
 // eachTileRow runs body on each row's number, and on its addresses in X and in Out, which body may change.
 func eachTileRow(f *vec.Func, body func(row, x, out vec.Int)) {
 	row, x, out := f.Int(0), f.Arg("X"), f.Arg("Out")

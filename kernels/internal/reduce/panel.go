@@ -61,6 +61,10 @@ func (p *panel) open(j *job, w *dispatch.Worker) {
 	pitch := ints.CeilDiv(j.kept.span()*max(j.Compute.Size(), j.resultType().Size()), cacheLine) * cacheLine
 	p.setValues(w.Scratch(lineArrays*pitch), pitch)
 
+	if j.kept.length*j.reduced.length > 2*w.Caches.L2/j.read.Size() {
+		p.args.Far = 1
+	}
+
 	rows, run := j.sides()
 	p.connect(input, j.read, run, rows)
 	for o := output; o < j.count; o++ {

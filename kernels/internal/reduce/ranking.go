@@ -31,7 +31,7 @@ type ranking[T ordered] struct {
 	bar, worst T
 }
 
-func rankingEntries(p *panel) int { return 3*p.K + fewEntries }
+func rankingEntries(p *panel) int { return min(3*p.K+fewEntries, p.reduced.length+1) }
 
 // newRankingRoom returns scratch for two rankings.
 func newRankingRoom(p *panel) unsafe.Pointer {

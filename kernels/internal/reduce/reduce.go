@@ -7,7 +7,7 @@
 // to fill a vector, or an operand has gaps or another dtype, a dispatch.Pipeline
 // stages the tile in scratch.
 //
-// An op is a few passes over a panel. A fold gives each line a result, and a map
+// An op is a few passes over a panel, unless one loop can do them all. A fold gives each line a result, and a map
 // writes the output. The results of a line's tiles are joined in a tree that does
 // not depend on the threads, which share either the panels or the branches of that tree.
 //

@@ -45,7 +45,7 @@ type loops [asm.DTypes]func(*asm.ReduceArgs)
 // reads reports whether the step has a vector loop that reads x, and widens it to compute.
 func (s *step) reads(x, compute strided.DType, isa dispatch.ISA) bool {
 	widens := x.Kind() == strided.KindFloat && compute == f32 || s == &foldSum && x.Kind() <= strided.KindInt && compute == i64
-	return widens && s.vector[isa][x].Columns != nil
+	return widens && s.vector[isa][x].Rows != nil
 }
 
 // flips has the asm.ReduceArgs.Flip that finds the smallest of a dtype, and then that for the largest.
@@ -119,7 +119,7 @@ func (p *panel) call(s *step, dtype strided.DType) {
 			}
 		}
 	}
-	if loops := &s.vector[p.isa][dtype]; loops.Columns != nil {
+	if loops := &s.vector[p.isa][dtype]; loops.Columns != nil || loops.Rows != nil {
 		short := shortRow
 		if s.ranks && a.Rows >= 4 { // its lanes cost more to join, and no order changes its result
 			short *= 4

@@ -75,6 +75,9 @@ func (j *job) cut(e *dispatch.Executor) {
 		return
 	}
 	j.orient()
+	if j.columns && j.Op.main.vector[j.isa][j.read].Columns == nil {
+		j.read = j.Compute
+	}
 	j.stacks = j.canStack()
 	j.extend()
 	j.chooseWhole()
@@ -104,7 +107,7 @@ func (j *job) hasWhole(dtype strided.DType) bool {
 	switch loops, n := &j.Op.whole[j.isa][dtype], j.reduced.length; {
 	case j.columns:
 		return loops.Columns != nil && n <= chain
-	case j.Op == &LogSoftmax && n <= 2*j.lanes: // the passes take one logarithm for a whole vector of lines
+	case j.Op == &LogSoftmax && n <= 8*j.lanes: // the passes take one logarithm for a whole vector of lines
 		return false
 	default:
 		return loops.Rows != nil && n <= min(4*chain*j.lanes, longWhole)

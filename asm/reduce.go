@@ -21,6 +21,8 @@ type ReduceArgs struct {
 	Band int
 	// Warm is the bytes from X to what a slow loop should prefetch as it goes.
 	Warm int
+	// Far is 1 if X is unlikely to be in a near cache, and else 0.
+	Far int
 	// Flip has, in its low bytes, the bits to invert so that the element which is
 	// wanted becomes the least, as a float or as a signed integer.
 	Flip           uint64

@@ -98,10 +98,6 @@ var FoldProduct = LineOp{
 			Rows:    foldProductRowsFloat64AVX2,
 			Columns: foldProductColumnsFloat64AVX2,
 		},
-		Int64: {
-			Rows:    foldProductRowsInt64AVX2,
-			Columns: foldProductColumnsInt64AVX2,
-		},
 	},
 	AVX512: {
 		Float32: {
@@ -112,10 +108,6 @@ var FoldProduct = LineOp{
 		Float64: {
 			Rows:    foldProductRowsFloat64AVX512,
 			Columns: foldProductColumnsFloat64AVX512,
-		},
-		Int64: {
-			Rows:    foldProductRowsInt64AVX512,
-			Columns: foldProductColumnsInt64AVX512,
 		},
 	},
 }
@@ -521,12 +513,10 @@ var MapWeight = LineOp{
 			Columns: mapWeightColumnsFloat64AVX2,
 		},
 		Float16: {
-			Rows:    mapWeightRowsFloat16AVX2,
-			Columns: mapWeightColumnsFloat16AVX2,
+			Rows: mapWeightRowsFloat16AVX2,
 		},
 		BFloat16: {
-			Rows:    mapWeightRowsBFloat16AVX2,
-			Columns: mapWeightColumnsBFloat16AVX2,
+			Rows: mapWeightRowsBFloat16AVX2,
 		},
 	},
 	AVX512: {
@@ -539,12 +529,10 @@ var MapWeight = LineOp{
 			Columns: mapWeightColumnsFloat64AVX512,
 		},
 		Float16: {
-			Rows:    mapWeightRowsFloat16AVX512,
-			Columns: mapWeightColumnsFloat16AVX512,
+			Rows: mapWeightRowsFloat16AVX512,
 		},
 		BFloat16: {
-			Rows:    mapWeightRowsBFloat16AVX512,
-			Columns: mapWeightColumnsBFloat16AVX512,
+			Rows: mapWeightRowsBFloat16AVX512,
 		},
 	},
 }
@@ -561,12 +549,10 @@ var MapWeightBias = LineOp{
 			Columns: mapWeightBiasColumnsFloat64AVX2,
 		},
 		Float16: {
-			Rows:    mapWeightBiasRowsFloat16AVX2,
-			Columns: mapWeightBiasColumnsFloat16AVX2,
+			Rows: mapWeightBiasRowsFloat16AVX2,
 		},
 		BFloat16: {
-			Rows:    mapWeightBiasRowsBFloat16AVX2,
-			Columns: mapWeightBiasColumnsBFloat16AVX2,
+			Rows: mapWeightBiasRowsBFloat16AVX2,
 		},
 	},
 	AVX512: {
@@ -579,12 +565,10 @@ var MapWeightBias = LineOp{
 			Columns: mapWeightBiasColumnsFloat64AVX512,
 		},
 		Float16: {
-			Rows:    mapWeightBiasRowsFloat16AVX512,
-			Columns: mapWeightBiasColumnsFloat16AVX512,
+			Rows: mapWeightBiasRowsFloat16AVX512,
 		},
 		BFloat16: {
-			Rows:    mapWeightBiasRowsBFloat16AVX512,
-			Columns: mapWeightBiasColumnsBFloat16AVX512,
+			Rows: mapWeightBiasRowsBFloat16AVX512,
 		},
 	},
 }
@@ -634,16 +618,14 @@ var WholeSoftmax = LineOp{
 var WholeLogSoftmax = LineOp{
 	AVX2: {
 		Float32: {
-			Rows:      wholeLogSoftmaxRowsFloat32AVX2,
-			ShortRows: wholeLogSoftmaxShortRowsFloat32AVX2,
-			Columns:   wholeLogSoftmaxColumnsFloat32AVX2,
+			Rows:    wholeLogSoftmaxRowsFloat32AVX2,
+			Columns: wholeLogSoftmaxColumnsFloat32AVX2,
 		},
 	},
 	AVX512: {
 		Float32: {
-			Rows:      wholeLogSoftmaxRowsFloat32AVX512,
-			ShortRows: wholeLogSoftmaxShortRowsFloat32AVX512,
-			Columns:   wholeLogSoftmaxColumnsFloat32AVX512,
+			Rows:    wholeLogSoftmaxRowsFloat32AVX512,
+			Columns: wholeLogSoftmaxColumnsFloat32AVX512,
 		},
 	},
 }
@@ -933,12 +915,6 @@ func foldProductRowsFloat64AVX2(a *ReduceArgs)
 func foldProductColumnsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
-func foldProductRowsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
-func foldProductColumnsInt64AVX2(a *ReduceArgs)
-
-//go:noescape
 func foldProductRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
@@ -952,12 +928,6 @@ func foldProductRowsFloat64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldProductColumnsFloat64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldProductRowsInt64AVX512(a *ReduceArgs)
-
-//go:noescape
-func foldProductColumnsInt64AVX512(a *ReduceArgs)
 
 //go:noescape
 func foldExtremeRowsFloat32AVX2(a *ReduceArgs)
@@ -1449,13 +1419,7 @@ func mapWeightColumnsFloat64AVX2(a *ReduceArgs)
 func mapWeightRowsFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func mapWeightColumnsFloat16AVX2(a *ReduceArgs)
-
-//go:noescape
 func mapWeightRowsBFloat16AVX2(a *ReduceArgs)
-
-//go:noescape
-func mapWeightColumnsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
 func mapWeightRowsFloat32AVX512(a *ReduceArgs)
@@ -1473,13 +1437,7 @@ func mapWeightColumnsFloat64AVX512(a *ReduceArgs)
 func mapWeightRowsFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func mapWeightColumnsFloat16AVX512(a *ReduceArgs)
-
-//go:noescape
 func mapWeightRowsBFloat16AVX512(a *ReduceArgs)
-
-//go:noescape
-func mapWeightColumnsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
 func mapWeightBiasRowsFloat32AVX2(a *ReduceArgs)
@@ -1497,13 +1455,7 @@ func mapWeightBiasColumnsFloat64AVX2(a *ReduceArgs)
 func mapWeightBiasRowsFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
-func mapWeightBiasColumnsFloat16AVX2(a *ReduceArgs)
-
-//go:noescape
 func mapWeightBiasRowsBFloat16AVX2(a *ReduceArgs)
-
-//go:noescape
-func mapWeightBiasColumnsBFloat16AVX2(a *ReduceArgs)
 
 //go:noescape
 func mapWeightBiasRowsFloat32AVX512(a *ReduceArgs)
@@ -1521,13 +1473,7 @@ func mapWeightBiasColumnsFloat64AVX512(a *ReduceArgs)
 func mapWeightBiasRowsFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
-func mapWeightBiasColumnsFloat16AVX512(a *ReduceArgs)
-
-//go:noescape
 func mapWeightBiasRowsBFloat16AVX512(a *ReduceArgs)
-
-//go:noescape
-func mapWeightBiasColumnsBFloat16AVX512(a *ReduceArgs)
 
 //go:noescape
 func wholeSoftmaxRowsFloat32AVX2(a *ReduceArgs)
@@ -1581,16 +1527,10 @@ func wholeSoftmaxShortRowsBFloat16AVX512(a *ReduceArgs)
 func wholeLogSoftmaxRowsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
-func wholeLogSoftmaxShortRowsFloat32AVX2(a *ReduceArgs)
-
-//go:noescape
 func wholeLogSoftmaxColumnsFloat32AVX2(a *ReduceArgs)
 
 //go:noescape
 func wholeLogSoftmaxRowsFloat32AVX512(a *ReduceArgs)
-
-//go:noescape
-func wholeLogSoftmaxShortRowsFloat32AVX512(a *ReduceArgs)
 
 //go:noescape
 func wholeLogSoftmaxColumnsFloat32AVX512(a *ReduceArgs)

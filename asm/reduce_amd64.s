@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func foldSumRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·foldSumRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
@@ -38,6 +38,12 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif5:
 	VMOVUPS (DX), Y7
 	VMOVUPS 32(DX), Y8
 	VMOVUPS 64(DX), Y9
@@ -53,23 +59,23 @@ loop3:
 
 endif4:
 	CMPQ R8, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS (DX), Y7
 	ADDQ    $+32, DX
 	VADDPS  Y7, Y3, Y3
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop6
+	JGE     loop7
 
-endif5:
+endif6:
 	CMPQ       R8, $+0
-	JLE        endif7
+	JLE        endif8
 	VMASKMOVPS (DX), Y2, Y7
 	VADDPS     Y7, Y3, Y3
 
-endif7:
+endif8:
 	VADDPS  Y4, Y3, Y4
 	VADDPS  Y6, Y5, Y6
 	VADDPS  Y6, Y4, Y6
@@ -440,7 +446,7 @@ DATA table_e22ba83356da<>+24(SB)/8, $0x0000000700000003
 GLOBL table_e22ba83356da<>(SB), RODATA|NOPTR, $32
 
 // func foldSumRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·foldSumRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
@@ -473,6 +479,12 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif5:
 	VMOVUPS (DX), Y7
 	VMOVUPS 32(DX), Y8
 	VMOVUPS 64(DX), Y9
@@ -488,23 +500,23 @@ loop3:
 
 endif4:
 	CMPQ R8, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS (DX), Y7
 	ADDQ    $+32, DX
 	VADDPD  Y7, Y3, Y3
 	ADDQ    $-4, R8
 	CMPQ    R8, $+4
-	JGE     loop6
+	JGE     loop7
 
-endif5:
+endif6:
 	CMPQ       R8, $+0
-	JLE        endif7
+	JLE        endif8
 	VMASKMOVPS (DX), Y2, Y7
 	VADDPD     Y7, Y3, Y3
 
-endif7:
+endif8:
 	VADDPD  Y4, Y3, Y4
 	VADDPD  Y6, Y5, Y6
 	VADDPD  Y6, Y4, Y6
@@ -792,7 +804,7 @@ rarely7:
 	JMP   endif8
 
 // func foldSumRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldSumRowsInt64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
@@ -817,6 +829,12 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif4:
 	VMOVUPS (DX), Y6
 	VMOVUPS 32(DX), Y7
 	VMOVUPS 64(DX), Y8
@@ -832,23 +850,23 @@ loop2:
 
 endif3:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y6
 	ADDQ    $+32, DX
 	VPADDQ  Y6, Y1, Y1
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ       SI, $+0
-	JLE        endif6
+	JLE        endif7
 	VMASKMOVPS (DX), Y2, Y6
 	VPADDQ     Y6, Y1, Y1
 
-endif6:
+endif7:
 	VPADDQ  Y3, Y1, Y3
 	VPADDQ  Y5, Y4, Y5
 	VPADDQ  Y5, Y3, Y5
@@ -2493,7 +2511,7 @@ endif10:
 	RET
 
 // func foldSumRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldSumRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
@@ -2518,6 +2536,11 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+
+endif4:
 	VPMOVSXDQ (DX), Y6
 	VPMOVSXDQ 16(DX), Y7
 	VPMOVSXDQ 32(DX), Y8
@@ -2533,24 +2556,24 @@ loop2:
 
 endif3:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VPMOVSXDQ (DX), Y6
 	ADDQ      $+16, DX
 	VPADDQ    Y6, Y1, Y1
 	ADDQ      $-4, SI
 	CMPQ      SI, $+4
-	JGE       loop5
+	JGE       loop6
 
-endif4:
+endif5:
 	CMPQ       SI, $+0
-	JLE        endif6
+	JLE        endif7
 	VMASKMOVPS (DX), X2, X6
 	VPMOVSXDQ  X6, Y6
 	VPADDQ     Y6, Y1, Y1
 
-endif6:
+endif7:
 	VPADDQ  Y3, Y1, Y3
 	VPADDQ  Y5, Y4, Y5
 	VPADDQ  Y5, Y3, Y5
@@ -2718,7 +2741,7 @@ endif10:
 	RET
 
 // func foldSumRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·foldSumRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -2750,6 +2773,14 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif5:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -2765,23 +2796,23 @@ loop3:
 
 endif4:
 	CMPQ R8, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VADDPS  Z6, Z2, Z2
 	ADDQ    $-16, R8
 	CMPQ    R8, $+16
-	JGE     loop6
+	JGE     loop7
 
-endif5:
+endif6:
 	CMPQ        R8, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (DX), K1, Z6
 	VADDPS      Z6, Z2, Z2
 
-endif7:
+endif8:
 	VADDPS     Z3, Z2, Z3
 	VADDPS     Z5, Z4, Z5
 	VADDPS     Z5, Z3, Z5
@@ -3166,7 +3197,7 @@ DATA table_64d62767501e<>+56(SB)/8, $0x0000000f0000000b
 GLOBL table_64d62767501e<>(SB), RODATA|NOPTR, $64
 
 // func foldSumRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·foldSumRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -3198,6 +3229,14 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif5:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -3213,23 +3252,23 @@ loop3:
 
 endif4:
 	CMPQ R8, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VADDPD  Z6, Z2, Z2
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop6
+	JGE     loop7
 
-endif5:
+endif6:
 	CMPQ        R8, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU64.Z (DX), K1, Z6
 	VADDPD      Z6, Z2, Z2
 
-endif7:
+endif8:
 	VADDPD     Z3, Z2, Z3
 	VADDPD     Z5, Z4, Z5
 	VADDPD     Z5, Z3, Z5
@@ -3521,7 +3560,7 @@ rarely7:
 	JMP   endif8
 
 // func foldSumRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2, MMX+
 TEXT ·foldSumRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -3545,6 +3584,14 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif4:
 	VMOVUPS (DX), Z5
 	VMOVUPS 64(DX), Z6
 	VMOVUPS 128(DX), Z7
@@ -3560,23 +3607,23 @@ loop2:
 
 endif3:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z5
 	ADDQ    $+64, DX
 	VPADDQ  Z5, Z1, Z1
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ        SI, $+0
-	JLE         endif6
+	JLE         endif7
 	VMOVDQU64.Z (DX), K1, Z5
 	VPADDQ      Z5, Z1, Z1
 
-endif6:
+endif7:
 	VPADDQ     Z2, Z1, Z2
 	VPADDQ     Z4, Z3, Z4
 	VPADDQ     Z4, Z2, Z4
@@ -4942,7 +4989,7 @@ endif10:
 	RET
 
 // func foldSumRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·foldSumRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -4966,6 +5013,12 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif4:
 	VPMOVSXDQ (DX), Z5
 	VPMOVSXDQ 32(DX), Z6
 	VPMOVSXDQ 64(DX), Z7
@@ -4981,24 +5034,24 @@ loop2:
 
 endif3:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VPMOVSXDQ (DX), Z5
 	ADDQ      $+32, DX
 	VPADDQ    Z5, Z1, Z1
 	ADDQ      $-8, SI
 	CMPQ      SI, $+8
-	JGE       loop5
+	JGE       loop6
 
-endif4:
+endif5:
 	CMPQ        SI, $+0
-	JLE         endif6
+	JLE         endif7
 	VMOVDQU32.Z (DX), K1, Y5
 	VPMOVSXDQ   Y5, Z5
 	VPADDQ      Z5, Z1, Z1
 
-endif6:
+endif7:
 	VPADDQ     Z2, Z1, Z2
 	VPADDQ     Z4, Z3, Z4
 	VPADDQ     Z4, Z2, Z4
@@ -5166,7 +5219,7 @@ endif10:
 	RET
 
 // func foldProductRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·foldProductRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_3f800000<>+0(SB), Y1
@@ -5203,6 +5256,12 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif5:
 	VMOVUPS (DX), Y8
 	VMOVUPS 32(DX), Y9
 	VMOVUPS 64(DX), Y10
@@ -5218,24 +5277,24 @@ loop3:
 
 endif4:
 	CMPQ R8, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS (DX), Y8
 	ADDQ    $+32, DX
 	VMULPS  Y8, Y4, Y4
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop6
+	JGE     loop7
 
-endif5:
+endif6:
 	CMPQ       R8, $+0
-	JLE        endif7
+	JLE        endif8
 	VMASKMOVPS (DX), Y3, Y8
 	VBLENDVPS  Y0, Y8, Y1, Y8
 	VMULPS     Y8, Y4, Y4
 
-endif7:
+endif8:
 	VMULPS  Y5, Y4, Y5
 	VMULPS  Y7, Y6, Y7
 	VMULPS  Y7, Y5, Y7
@@ -5529,7 +5588,7 @@ rarely7:
 	JMP   endif8
 
 // func foldProductRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·foldProductRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y0
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y1
@@ -5566,6 +5625,12 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif5:
 	VMOVUPS (DX), Y8
 	VMOVUPS 32(DX), Y9
 	VMOVUPS 64(DX), Y10
@@ -5581,24 +5646,24 @@ loop3:
 
 endif4:
 	CMPQ R8, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS (DX), Y8
 	ADDQ    $+32, DX
 	VMULPD  Y8, Y4, Y4
 	ADDQ    $-4, R8
 	CMPQ    R8, $+4
-	JGE     loop6
+	JGE     loop7
 
-endif5:
+endif6:
 	CMPQ       R8, $+0
-	JLE        endif7
+	JLE        endif8
 	VMASKMOVPS (DX), Y3, Y8
 	VBLENDVPS  Y0, Y8, Y1, Y8
 	VMULPD     Y8, Y4, Y4
 
-endif7:
+endif8:
 	VMULPD  Y5, Y4, Y5
 	VMULPD  Y7, Y6, Y7
 	VMULPD  Y7, Y5, Y7
@@ -5775,343 +5840,8 @@ endif10:
 	VZEROUPPER
 	RET
 
-// func foldProductRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
-TEXT ·foldProductRowsInt64AVX2(SB), NOSPLIT, $0-8
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y0
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	ANDQ         $+3, BX
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMOVQ        BX, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y0, Y2, Y0
-	MOVQ         $+0, BX
-	MOVQ         16(AX), CX
-
-loop1:
-	MOVQ    CX, DX
-	MOVQ    (AX), SI
-	VMOVAPS Y1, Y2
-	VMOVAPS Y1, Y4
-	CMPQ    SI, $+8
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	VMOVUPS  (DX), Y5
-	VMOVUPS  32(DX), Y6
-	ADDQ     $+64, DX
-	VSHUFPS  $0xb1, Y5, Y5, Y7
-	VSHUFPS  $0xb1, Y6, Y6, Y8
-	VPMULLD  Y7, Y2, Y7
-	VPMULLD  Y8, Y4, Y8
-	VPSRLQ   $0x20, Y7, Y9
-	VPSRLQ   $0x20, Y8, Y10
-	VPADDQ   Y7, Y9, Y7
-	VPADDQ   Y8, Y10, Y8
-	VPSLLQ   $0x20, Y7, Y7
-	VPSLLQ   $0x20, Y8, Y8
-	VPMULUDQ Y5, Y2, Y5
-	VPMULUDQ Y6, Y4, Y6
-	VPADDQ   Y5, Y7, Y2
-	VPADDQ   Y6, Y8, Y4
-	ADDQ     $-8, SI
-	CMPQ     SI, $+8
-	JGE      loop2
-
-endif3:
-	CMPQ SI, $+4
-	JLT  endif4
-
-loop5:
-	VMOVUPS  (DX), Y5
-	ADDQ     $+32, DX
-	VSHUFPS  $0xb1, Y5, Y5, Y6
-	VPMULLD  Y6, Y2, Y6
-	VPSRLQ   $0x20, Y6, Y7
-	VPADDQ   Y6, Y7, Y6
-	VPSLLQ   $0x20, Y6, Y6
-	VPMULUDQ Y5, Y2, Y5
-	VPADDQ   Y5, Y6, Y2
-	ADDQ     $-4, SI
-	CMPQ     SI, $+4
-	JGE      loop5
-
-endif4:
-	CMPQ       SI, $+0
-	JLE        endif6
-	VMASKMOVPS (DX), Y3, Y5
-	VBLENDVPS  Y0, Y5, Y1, Y5
-	VSHUFPS    $0xb1, Y5, Y5, Y6
-	VPMULLD    Y6, Y2, Y6
-	VPSRLQ     $0x20, Y6, Y7
-	VPADDQ     Y6, Y7, Y6
-	VPSLLQ     $0x20, Y6, Y6
-	VPMULUDQ   Y5, Y2, Y5
-	VPADDQ     Y5, Y6, Y2
-
-endif6:
-	VSHUFPS  $0xb1, Y4, Y4, Y5
-	VPMULLD  Y5, Y2, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y2, Y4
-	VPADDQ   Y4, Y5, Y4
-	VPERMPD  $0x4e, Y4, Y2
-	VSHUFPS  $0xb1, Y2, Y2, Y5
-	VPMULLD  Y5, Y4, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y2, Y4, Y2
-	VPADDQ   Y2, Y5, Y2
-	VSHUFPS  $0x4e, Y2, Y2, Y4
-	VSHUFPS  $0xb1, Y4, Y4, Y5
-	VPMULLD  Y5, Y2, Y5
-	VPSRLQ   $0x20, Y5, Y6
-	VPADDQ   Y5, Y6, Y5
-	VPSLLQ   $0x20, Y5, Y5
-	VPMULUDQ Y4, Y2, Y4
-	VPADDQ   Y4, Y5, Y4
-	MOVQ     48(AX), DX
-	VMOVQ    X4, (DX)(BX*8)
-	ADDQ     $+1, BX
-	ADDQ     32(AX), CX
-	CMPQ     BX, 8(AX)
-	JLT      loop1
-	VZEROUPPER
-	RET
-
-DATA bits_0000000000000001<>+0(SB)/8, $0x0000000000000001
-GLOBL bits_0000000000000001<>(SB), RODATA|NOPTR, $8
-
-// func foldProductColumnsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·foldProductColumnsInt64AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SUBQ    BX, DX
-	MOVQ    104(AX), SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    (AX), SI
-	CMPQ    (AX), $+16
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y0
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y1
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y2
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y3
-	MOVQ         32(AX), DI
-	MOVQ         DI, R8
-	IMULQ        BX, R8
-	ADDQ         16(AX), R8
-	LEAQ         (R8)(CX*8), R8
-	MOVQ         DX, R9
-
-loop4:
-	PREFETCHT0 512(R8)
-	PREFETCHT0 576(R8)
-	VMOVUPS    (R8), Y4
-	VMOVUPS    32(R8), Y5
-	VMOVUPS    64(R8), Y6
-	VMOVUPS    96(R8), Y7
-	VSHUFPS    $0xb1, Y4, Y4, Y8
-	VSHUFPS    $0xb1, Y5, Y5, Y9
-	VSHUFPS    $0xb1, Y6, Y6, Y10
-	VSHUFPS    $0xb1, Y7, Y7, Y11
-	VPMULLD    Y8, Y0, Y8
-	VPMULLD    Y9, Y1, Y9
-	VPMULLD    Y10, Y2, Y10
-	VPMULLD    Y11, Y3, Y11
-	VPSRLQ     $0x20, Y8, Y12
-	VPSRLQ     $0x20, Y9, Y13
-	VPSRLQ     $0x20, Y10, Y14
-	VPSRLQ     $0x20, Y11, Y15
-	VPADDQ     Y8, Y12, Y8
-	VPADDQ     Y9, Y13, Y9
-	VPADDQ     Y10, Y14, Y10
-	VPADDQ     Y11, Y15, Y11
-	VPSLLQ     $0x20, Y8, Y8
-	VPSLLQ     $0x20, Y9, Y9
-	VPSLLQ     $0x20, Y10, Y10
-	VPSLLQ     $0x20, Y11, Y11
-	VPMULUDQ   Y4, Y0, Y4
-	VPMULUDQ   Y5, Y1, Y5
-	VPMULUDQ   Y6, Y2, Y6
-	VPMULUDQ   Y7, Y3, Y7
-	VPADDQ     Y4, Y8, Y0
-	VPADDQ     Y5, Y9, Y1
-	VPADDQ     Y6, Y10, Y2
-	VPADDQ     Y7, Y11, Y3
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
-	JGT        loop4
-	CMPQ       BX, $+0
-	JLE        endif5
-	MOVQ       48(AX), DI
-	LEAQ       (DI)(CX*8), DI
-	VMOVUPS    (DI), Y4
-	VMOVUPS    32(DI), Y5
-	VMOVUPS    64(DI), Y6
-	VMOVUPS    96(DI), Y7
-	VSHUFPS    $0xb1, Y0, Y0, Y8
-	VSHUFPS    $0xb1, Y1, Y1, Y9
-	VSHUFPS    $0xb1, Y2, Y2, Y10
-	VSHUFPS    $0xb1, Y3, Y3, Y11
-	VPMULLD    Y8, Y4, Y8
-	VPMULLD    Y9, Y5, Y9
-	VPMULLD    Y10, Y6, Y10
-	VPMULLD    Y11, Y7, Y11
-	VPSRLQ     $0x20, Y8, Y12
-	VPSRLQ     $0x20, Y9, Y13
-	VPSRLQ     $0x20, Y10, Y14
-	VPSRLQ     $0x20, Y11, Y15
-	VPADDQ     Y8, Y12, Y8
-	VPADDQ     Y9, Y13, Y9
-	VPADDQ     Y10, Y14, Y10
-	VPADDQ     Y11, Y15, Y11
-	VPSLLQ     $0x20, Y8, Y8
-	VPSLLQ     $0x20, Y9, Y9
-	VPSLLQ     $0x20, Y10, Y10
-	VPSLLQ     $0x20, Y11, Y11
-	VPMULUDQ   Y0, Y4, Y0
-	VPMULUDQ   Y1, Y5, Y1
-	VPMULUDQ   Y2, Y6, Y2
-	VPMULUDQ   Y3, Y7, Y3
-	VPADDQ     Y0, Y8, Y0
-	VPADDQ     Y1, Y9, Y1
-	VPADDQ     Y2, Y10, Y2
-	VPADDQ     Y3, Y11, Y3
-
-endif5:
-	MOVQ    48(AX), DI
-	LEAQ    (DI)(CX*8), DI
-	VMOVUPS Y0, (DI)
-	VMOVUPS Y1, 32(DI)
-	VMOVUPS Y2, 64(DI)
-	VMOVUPS Y3, 96(DI)
-	ADDQ    $+16, CX
-	ADDQ    $-16, SI
-	CMPQ    SI, $+16
-	JGE     loop2
-
-endif3:
-	CMPQ SI, $+4
-	JLT  endif6
-
-loop7:
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y0
-	MOVQ         32(AX), DI
-	MOVQ         DI, R8
-	IMULQ        BX, R8
-	ADDQ         16(AX), R8
-	LEAQ         (R8)(CX*8), R8
-	MOVQ         DX, R9
-
-loop8:
-	VMOVUPS  (R8), Y1
-	VSHUFPS  $0xb1, Y1, Y1, Y2
-	VPMULLD  Y2, Y0, Y2
-	VPSRLQ   $0x20, Y2, Y3
-	VPADDQ   Y2, Y3, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPMULUDQ Y1, Y0, Y1
-	VPADDQ   Y1, Y2, Y0
-	ADDQ     DI, R8
-	ADDQ     $-1, R9
-	CMPQ     R9, $+0
-	JGT      loop8
-	CMPQ     BX, $+0
-	JLE      endif9
-	MOVQ     48(AX), DI
-	LEAQ     (DI)(CX*8), DI
-	VMOVUPS  (DI), Y1
-	VSHUFPS  $0xb1, Y0, Y0, Y2
-	VPMULLD  Y2, Y1, Y2
-	VPSRLQ   $0x20, Y2, Y3
-	VPADDQ   Y2, Y3, Y2
-	VPSLLQ   $0x20, Y2, Y2
-	VPMULUDQ Y0, Y1, Y0
-	VPADDQ   Y0, Y2, Y0
-
-endif9:
-	MOVQ    48(AX), DI
-	LEAQ    (DI)(CX*8), DI
-	VMOVUPS Y0, (DI)
-	ADDQ    $+4, CX
-	ADDQ    $-4, SI
-	CMPQ    SI, $+4
-	JGE     loop7
-
-endif6:
-	CMPQ         SI, $+0
-	JLE          endif10
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Y0
-	MOVQ         32(AX), SI
-	MOVQ         SI, DI
-	IMULQ        BX, DI
-	ADDQ         16(AX), DI
-	LEAQ         (DI)(CX*8), DI
-	MOVQ         DX, R8
-
-loop11:
-	VMASKMOVPS (DI), Y1, Y2
-	VSHUFPS    $0xb1, Y2, Y2, Y3
-	VPMULLD    Y3, Y0, Y3
-	VPSRLQ     $0x20, Y3, Y4
-	VPADDQ     Y3, Y4, Y3
-	VPSLLQ     $0x20, Y3, Y3
-	VPMULUDQ   Y2, Y0, Y2
-	VPADDQ     Y2, Y3, Y0
-	ADDQ       SI, DI
-	ADDQ       $-1, R8
-	CMPQ       R8, $+0
-	JGT        loop11
-	CMPQ       BX, $+0
-	JLE        endif12
-	MOVQ       48(AX), SI
-	LEAQ       (SI)(CX*8), SI
-	VMASKMOVPS (SI), Y1, Y2
-	VSHUFPS    $0xb1, Y0, Y0, Y3
-	VPMULLD    Y3, Y2, Y3
-	VPSRLQ     $0x20, Y3, Y4
-	VPADDQ     Y3, Y4, Y3
-	VPSLLQ     $0x20, Y3, Y3
-	VPMULUDQ   Y0, Y2, Y0
-	VPADDQ     Y0, Y3, Y0
-
-endif12:
-	MOVQ       48(AX), SI
-	LEAQ       (SI)(CX*8), SI
-	VMASKMOVPS Y0, Y1, (SI)
-
-endif10:
-	ADDQ DX, BX
-	CMPQ BX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
 // func foldProductRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·foldProductRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_3f800000<>+0(SB), Z1
@@ -6147,6 +5877,14 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif5:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -6162,24 +5900,24 @@ loop3:
 
 endif4:
 	CMPQ R8, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VMULPS  Z6, Z2, Z2
 	ADDQ    $-16, R8
 	CMPQ    R8, $+16
-	JGE     loop6
+	JGE     loop7
 
-endif5:
+endif6:
 	CMPQ        R8, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (DX), K1, Z6
 	VPBLENDMD   Z6, Z1, K2, Z6
 	VMULPS      Z6, Z2, Z2
 
-endif7:
+endif8:
 	VMULPS     Z3, Z2, Z3
 	VMULPS     Z5, Z4, Z5
 	VMULPS     Z5, Z3, Z5
@@ -6488,7 +6226,7 @@ rarely7:
 	JMP   endif8
 
 // func foldProductRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·foldProductRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z0
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z1
@@ -6524,6 +6262,14 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif5:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -6539,24 +6285,24 @@ loop3:
 
 endif4:
 	CMPQ R8, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VMULPD  Z6, Z2, Z2
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop6
+	JGE     loop7
 
-endif5:
+endif6:
 	CMPQ        R8, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU64.Z (DX), K1, Z6
 	VPBLENDMQ   Z6, Z1, K2, Z6
 	VMULPD      Z6, Z2, Z2
 
-endif7:
+endif8:
 	VMULPD     Z3, Z2, Z3
 	VMULPD     Z5, Z4, Z5
 	VMULPD     Z5, Z3, Z5
@@ -6737,242 +6483,13 @@ endif10:
 	VZEROUPPER
 	RET
 
-// func foldProductRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·foldProductRowsInt64AVX512(SB), NOSPLIT, $0-8
-	VMOVUPS      table_fece8d601cd4<>+0(SB), Z0
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	ANDQ         $+7, BX
-	MOVQ         $-1, CX
-	BZHIQ        BX, CX, CX
-	KMOVQ        CX, K1
-	VMOVQ        BX, X2
-	VPBROADCASTQ X2, Z2
-	VPCMPQ       $0x01, Z2, Z0, K2
-	MOVQ         $+0, BX
-	MOVQ         16(AX), CX
-
-loop1:
-	MOVQ    CX, DX
-	MOVQ    (AX), SI
-	VMOVAPS Z1, Z0
-	VMOVAPS Z1, Z2
-	VMOVAPS Z1, Z3
-	VMOVAPS Z1, Z4
-	CMPQ    SI, $+32
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	VMOVUPS (DX), Z5
-	VMOVUPS 64(DX), Z6
-	VMOVUPS 128(DX), Z7
-	VMOVUPS 192(DX), Z8
-	ADDQ    $+256, DX
-	VPMULLQ Z5, Z0, Z0
-	VPMULLQ Z6, Z2, Z2
-	VPMULLQ Z7, Z3, Z3
-	VPMULLQ Z8, Z4, Z4
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif4
-
-loop5:
-	VMOVUPS (DX), Z5
-	ADDQ    $+64, DX
-	VPMULLQ Z5, Z0, Z0
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop5
-
-endif4:
-	CMPQ        SI, $+0
-	JLE         endif6
-	VMOVDQU64.Z (DX), K1, Z5
-	VPBLENDMQ   Z5, Z1, K2, Z5
-	VPMULLQ     Z5, Z0, Z0
-
-endif6:
-	VPMULLQ    Z2, Z0, Z2
-	VPMULLQ    Z4, Z3, Z4
-	VPMULLQ    Z4, Z2, Z4
-	VSHUFF64X2 $0x4e, Z4, Z4, Z0
-	VPMULLQ    Z0, Z4, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z2
-	VPMULLQ    Z2, Z0, Z2
-	VSHUFPS    $0x4e, Z2, Z2, Z0
-	VPMULLQ    Z0, Z2, Z0
-	MOVQ       48(AX), DX
-	VMOVQ      X0, (DX)(BX*8)
-	ADDQ       $+1, BX
-	ADDQ       32(AX), CX
-	CMPQ       BX, 8(AX)
-	JLT        loop1
-	VZEROUPPER
-	RET
-
-// func foldProductColumnsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·foldProductColumnsInt64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z0
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SUBQ    BX, DX
-	MOVQ    104(AX), SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    (AX), SI
-	CMPQ    (AX), $+32
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	ADDQ    16(AX), R8
-	LEAQ    (R8)(CX*8), R8
-	MOVQ    DX, R9
-
-loop4:
-	PREFETCHT0 512(R8)
-	PREFETCHT0 576(R8)
-	PREFETCHT0 640(R8)
-	PREFETCHT0 704(R8)
-	VMOVUPS    (R8), Z5
-	VMOVUPS    64(R8), Z6
-	VMOVUPS    128(R8), Z7
-	VMOVUPS    192(R8), Z8
-	VPMULLQ    Z5, Z1, Z1
-	VPMULLQ    Z6, Z2, Z2
-	VPMULLQ    Z7, Z3, Z3
-	VPMULLQ    Z8, Z4, Z4
-	ADDQ       DI, R8
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
-	JGT        loop4
-	CMPQ       BX, $+0
-	JLE        endif5
-	MOVQ       48(AX), DI
-	LEAQ       (DI)(CX*8), DI
-	VMOVUPS    (DI), Z5
-	VMOVUPS    64(DI), Z6
-	VMOVUPS    128(DI), Z7
-	VMOVUPS    192(DI), Z8
-	VPMULLQ    Z1, Z5, Z1
-	VPMULLQ    Z2, Z6, Z2
-	VPMULLQ    Z3, Z7, Z3
-	VPMULLQ    Z4, Z8, Z4
-
-endif5:
-	MOVQ    48(AX), DI
-	LEAQ    (DI)(CX*8), DI
-	VMOVUPS Z1, (DI)
-	VMOVUPS Z2, 64(DI)
-	VMOVUPS Z3, 128(DI)
-	VMOVUPS Z4, 192(DI)
-	ADDQ    $+32, CX
-	ADDQ    $-32, SI
-	CMPQ    SI, $+32
-	JGE     loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif6
-
-loop7:
-	VMOVAPS Z0, Z1
-	MOVQ    32(AX), DI
-	MOVQ    DI, R8
-	IMULQ   BX, R8
-	ADDQ    16(AX), R8
-	LEAQ    (R8)(CX*8), R8
-	MOVQ    DX, R9
-
-loop8:
-	VMOVUPS (R8), Z2
-	VPMULLQ Z2, Z1, Z1
-	ADDQ    DI, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop8
-	CMPQ    BX, $+0
-	JLE     endif9
-	MOVQ    48(AX), DI
-	LEAQ    (DI)(CX*8), DI
-	VMOVUPS (DI), Z2
-	VPMULLQ Z1, Z2, Z1
-
-endif9:
-	MOVQ    48(AX), DI
-	LEAQ    (DI)(CX*8), DI
-	VMOVUPS Z1, (DI)
-	ADDQ    $+8, CX
-	ADDQ    $-8, SI
-	CMPQ    SI, $+8
-	JGE     loop7
-
-endif6:
-	CMPQ    SI, $+0
-	JLE     endif10
-	MOVQ    $-1, DI
-	BZHIQ   SI, DI, SI
-	KMOVQ   SI, K1
-	VMOVAPS Z0, Z1
-	MOVQ    32(AX), SI
-	MOVQ    SI, DI
-	IMULQ   BX, DI
-	ADDQ    16(AX), DI
-	LEAQ    (DI)(CX*8), DI
-	MOVQ    DX, R8
-
-loop11:
-	VMOVDQU64.Z (DI), K1, Z2
-	VPMULLQ     Z2, Z1, Z1
-	ADDQ        SI, DI
-	ADDQ        $-1, R8
-	CMPQ        R8, $+0
-	JGT         loop11
-	CMPQ        BX, $+0
-	JLE         endif12
-	MOVQ        48(AX), SI
-	LEAQ        (SI)(CX*8), SI
-	VMOVDQU64.Z (SI), K1, Z2
-	VPMULLQ     Z1, Z2, Z1
-
-endif12:
-	MOVQ      48(AX), SI
-	LEAQ      (SI)(CX*8), SI
-	VMOVDQU64 Z1, K1, (SI)
-
-endif10:
-	ADDQ DX, BX
-	CMPQ BX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
 // func foldExtremeRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldExtremeRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y2
+	VBROADCASTSS 128(AX), Y2
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	VMOVQ        BX, X3
@@ -6997,6 +6514,12 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif4:
 	VMOVUPS (DX), Y8
 	VMOVUPS 32(DX), Y9
 	VMOVUPS 64(DX), Y10
@@ -7024,9 +6547,9 @@ loop2:
 
 endif3:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y8
 	ADDQ    $+32, DX
 	VXORPS  Y8, Y2, Y8
@@ -7035,11 +6558,11 @@ loop5:
 	VORPS   Y9, Y8, Y3
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ       SI, $+0
-	JLE        endif6
+	JLE        endif7
 	VMASKMOVPS (DX), Y4, Y8
 	VXORPS     Y8, Y2, Y8
 	VBLENDVPS  Y0, Y8, Y1, Y8
@@ -7047,7 +6570,7 @@ endif4:
 	VMINPS     Y8, Y3, Y8
 	VORPS      Y9, Y8, Y3
 
-endif6:
+endif7:
 	VMINPS  Y3, Y5, Y8
 	VMINPS  Y5, Y3, Y5
 	VORPS   Y8, Y5, Y8
@@ -7087,7 +6610,7 @@ GLOBL bits_7f800000<>(SB), RODATA|NOPTR, $4
 TEXT ·foldExtremeColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y1
+	VBROADCASTSS 128(AX), Y1
 	MOVQ         $+0, BX
 
 loop1:
@@ -7279,7 +6802,7 @@ TEXT ·foldExtremeShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y2
+	VBROADCASTSS 128(AX), Y2
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	VMOVQ        BX, X3
@@ -7433,7 +6956,7 @@ TEXT ·foldExtremeTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_a9dc0497ada8<>+0(SB), Y0
 	VMOVUPS      table_eeb59ffe1ad6<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y2
+	VBROADCASTSS 128(AX), Y2
 	MOVQ         (AX), BX
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
@@ -7513,12 +7036,12 @@ loop1:
 	RET
 
 // func foldExtremeRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldExtremeRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y0
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Y2
+	VPBROADCASTQ 128(AX), Y2
 	MOVQ         (AX), BX
 	ANDQ         $+3, BX
 	VMOVQ        BX, X3
@@ -7543,6 +7066,12 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif4:
 	VMOVUPS (DX), Y8
 	VMOVUPS 32(DX), Y9
 	VMOVUPS 64(DX), Y10
@@ -7570,9 +7099,9 @@ loop2:
 
 endif3:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y8
 	ADDQ    $+32, DX
 	VXORPS  Y8, Y2, Y8
@@ -7581,11 +7110,11 @@ loop5:
 	VORPS   Y9, Y8, Y3
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ       SI, $+0
-	JLE        endif6
+	JLE        endif7
 	VMASKMOVPS (DX), Y4, Y8
 	VXORPS     Y8, Y2, Y8
 	VBLENDVPS  Y0, Y8, Y1, Y8
@@ -7593,7 +7122,7 @@ endif4:
 	VMINPD     Y8, Y3, Y8
 	VORPS      Y9, Y8, Y3
 
-endif6:
+endif7:
 	VMINPD  Y3, Y5, Y8
 	VMINPD  Y5, Y3, Y5
 	VORPS   Y8, Y5, Y8
@@ -7629,7 +7158,7 @@ GLOBL bits_7ff0000000000000<>(SB), RODATA|NOPTR, $8
 TEXT ·foldExtremeColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Y1
+	VPBROADCASTQ 128(AX), Y1
 	MOVQ         $+0, BX
 
 loop1:
@@ -7821,7 +7350,7 @@ TEXT ·foldExtremeShortRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y0
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Y2
+	VPBROADCASTQ 128(AX), Y2
 	MOVQ         (AX), BX
 	ANDQ         $+3, BX
 	VMOVQ        BX, X3
@@ -7972,12 +7501,12 @@ rarely7:
 	JMP   endif8
 
 // func foldExtremeRowsInt32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldExtremeRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_7fffffff<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y2
+	VBROADCASTSS 128(AX), Y2
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	VMOVQ        BX, X3
@@ -8002,6 +7531,12 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif4:
 	VMOVUPS (DX), Y8
 	VMOVUPS 32(DX), Y9
 	VMOVUPS 64(DX), Y10
@@ -8021,26 +7556,26 @@ loop2:
 
 endif3:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y8
 	ADDQ    $+32, DX
 	VXORPS  Y8, Y2, Y8
 	VPMINSD Y3, Y8, Y3
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ       SI, $+0
-	JLE        endif6
+	JLE        endif7
 	VMASKMOVPS (DX), Y4, Y8
 	VXORPS     Y8, Y2, Y8
 	VBLENDVPS  Y0, Y8, Y1, Y8
 	VPMINSD    Y3, Y8, Y3
 
-endif6:
+endif7:
 	VPMINSD Y3, Y5, Y3
 	VPMINSD Y6, Y7, Y6
 	VPMINSD Y3, Y6, Y3
@@ -8068,7 +7603,7 @@ GLOBL bits_7fffffff<>(SB), RODATA|NOPTR, $4
 TEXT ·foldExtremeColumnsInt32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y1
+	VBROADCASTSS 128(AX), Y1
 	MOVQ         $+0, BX
 
 loop1:
@@ -8236,7 +7771,7 @@ TEXT ·foldExtremeShortRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_7fffffff<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y2
+	VBROADCASTSS 128(AX), Y2
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	VMOVQ        BX, X3
@@ -8361,12 +7896,12 @@ rarely7:
 	JMP   endif8
 
 // func foldExtremeRowsInt64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldExtremeRowsInt64AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y0
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Y2
+	VPBROADCASTQ 128(AX), Y2
 	MOVQ         (AX), BX
 	ANDQ         $+3, BX
 	VMOVQ        BX, X3
@@ -8391,6 +7926,12 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif4:
 	VMOVUPS   (DX), Y8
 	VMOVUPS   32(DX), Y9
 	VMOVUPS   64(DX), Y10
@@ -8414,9 +7955,9 @@ loop2:
 
 endif3:
 	CMPQ SI, $+4
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS   (DX), Y8
 	ADDQ      $+32, DX
 	VXORPS    Y8, Y2, Y8
@@ -8424,18 +7965,18 @@ loop5:
 	VBLENDVPS Y9, Y8, Y3, Y3
 	ADDQ      $-4, SI
 	CMPQ      SI, $+4
-	JGE       loop5
+	JGE       loop6
 
-endif4:
+endif5:
 	CMPQ       SI, $+0
-	JLE        endif6
+	JLE        endif7
 	VMASKMOVPS (DX), Y4, Y8
 	VXORPS     Y8, Y2, Y8
 	VBLENDVPS  Y0, Y8, Y1, Y8
 	VPCMPGTQ   Y8, Y3, Y9
 	VBLENDVPS  Y9, Y8, Y3, Y3
 
-endif6:
+endif7:
 	VPCMPGTQ  Y5, Y3, Y8
 	VBLENDVPS Y8, Y5, Y3, Y8
 	VPCMPGTQ  Y7, Y6, Y3
@@ -8466,7 +8007,7 @@ GLOBL bits_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 TEXT ·foldExtremeColumnsInt64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Y1
+	VPBROADCASTQ 128(AX), Y1
 	MOVQ         $+0, BX
 
 loop1:
@@ -8646,7 +8187,7 @@ TEXT ·foldExtremeRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y2
+	VBROADCASTSS 128(AX), Y2
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	VMOVQ        BX, X3
@@ -8776,7 +8317,7 @@ endif6:
 TEXT ·foldExtremeColumnsFloat16AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y1
+	VBROADCASTSS 128(AX), Y1
 	MOVQ         $+0, BX
 
 loop1:
@@ -8989,7 +8530,7 @@ TEXT ·foldExtremeShortRowsFloat16AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y2
+	VBROADCASTSS 128(AX), Y2
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	VMOVQ        BX, X3
@@ -9226,7 +8767,7 @@ TEXT ·foldExtremeRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	VBROADCASTSS bits_ffff0000<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y3
+	VBROADCASTSS 128(AX), Y3
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	VMOVQ        BX, X4
@@ -9360,7 +8901,7 @@ endif6:
 TEXT ·foldExtremeColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y1
+	VBROADCASTSS 128(AX), Y1
 	MOVQ         $+0, BX
 
 loop1:
@@ -9579,7 +9120,7 @@ TEXT ·foldExtremeShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y2
+	VBROADCASTSS 128(AX), Y2
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	VMOVQ        BX, X3
@@ -9825,7 +9366,7 @@ TEXT ·foldExtremeRowsInt8AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTF128 table_f44b9c029b96<>+0(SB), Y2
 	VBROADCASTF128 table_11885c89c4b0<>+0(SB), Y3
 	MOVQ           a+0(FP), AX
-	VPBROADCASTB   120(AX), Y4
+	VPBROADCASTB   128(AX), Y4
 	MOVQ           (AX), BX
 	ANDQ           $+31, BX
 	VMOVQ          BX, X5
@@ -9965,7 +9506,7 @@ GLOBL table_11885c89c4b0<>(SB), RODATA|NOPTR, $16
 TEXT ·foldExtremeColumnsInt8AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	VPBROADCASTB 120(AX), Y1
+	VPBROADCASTB 128(AX), Y1
 	MOVQ         $+0, BX
 
 loop1:
@@ -10245,12 +9786,12 @@ endif10:
 	RET
 
 // func foldExtremeRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldExtremeRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_7f800000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z2
+	VBROADCASTSS 128(AX), Z2
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
@@ -10274,6 +9815,14 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif4:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -10301,9 +9850,9 @@ loop2:
 
 endif3:
 	CMPQ SI, $+16
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VXORPS  Z6, Z2, Z6
@@ -10312,11 +9861,11 @@ loop5:
 	VORPS   Z7, Z6, Z0
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ        SI, $+0
-	JLE         endif6
+	JLE         endif7
 	VMOVDQU32.Z (DX), K1, Z6
 	VXORPS      Z6, Z2, Z6
 	VPBLENDMD   Z6, Z1, K2, Z6
@@ -10324,7 +9873,7 @@ endif4:
 	VMINPS      Z6, Z0, Z6
 	VORPS       Z7, Z6, Z0
 
-endif6:
+endif7:
 	VMINPS     Z0, Z3, Z6
 	VMINPS     Z3, Z0, Z3
 	VORPS      Z6, Z3, Z6
@@ -10365,7 +9914,7 @@ endif6:
 TEXT ·foldExtremeColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z1
+	VBROADCASTSS 128(AX), Z1
 	MOVQ         $+0, BX
 
 loop1:
@@ -10558,7 +10107,7 @@ TEXT ·foldExtremeShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_7f800000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z2
+	VBROADCASTSS 128(AX), Z2
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
@@ -10721,7 +10270,7 @@ TEXT ·foldExtremeTinyRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Z2
 	VMOVUPS      table_64d62767501e<>+0(SB), Z3
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z4
+	VBROADCASTSS 128(AX), Z4
 	MOVQ         (AX), BX
 	VMOVQ        BX, X5
 	VPBROADCASTD X5, Z5
@@ -10799,12 +10348,12 @@ loop1:
 	RET
 
 // func foldExtremeRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldExtremeRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z0
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Z2
+	VPBROADCASTQ 128(AX), Z2
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	MOVQ         $-1, CX
@@ -10828,6 +10377,14 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif4:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -10855,9 +10412,9 @@ loop2:
 
 endif3:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VXORPS  Z6, Z2, Z6
@@ -10866,11 +10423,11 @@ loop5:
 	VORPS   Z7, Z6, Z0
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ        SI, $+0
-	JLE         endif6
+	JLE         endif7
 	VMOVDQU64.Z (DX), K1, Z6
 	VXORPS      Z6, Z2, Z6
 	VPBLENDMQ   Z6, Z1, K2, Z6
@@ -10878,7 +10435,7 @@ endif4:
 	VMINPD      Z6, Z0, Z6
 	VORPS       Z7, Z6, Z0
 
-endif6:
+endif7:
 	VMINPD     Z0, Z3, Z6
 	VMINPD     Z3, Z0, Z3
 	VORPS      Z6, Z3, Z6
@@ -10915,7 +10472,7 @@ endif6:
 TEXT ·foldExtremeColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Z1
+	VPBROADCASTQ 128(AX), Z1
 	MOVQ         $+0, BX
 
 loop1:
@@ -11108,7 +10665,7 @@ TEXT ·foldExtremeShortRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z0
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Z2
+	VPBROADCASTQ 128(AX), Z2
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	MOVQ         $-1, CX
@@ -11270,12 +10827,12 @@ rarely7:
 	JMP   endif8
 
 // func foldExtremeRowsInt32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldExtremeRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_7fffffff<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z2
+	VBROADCASTSS 128(AX), Z2
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
@@ -11299,6 +10856,14 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif4:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -11318,26 +10883,26 @@ loop2:
 
 endif3:
 	CMPQ SI, $+16
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VXORPS  Z6, Z2, Z6
 	VPMINSD Z0, Z6, Z0
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ        SI, $+0
-	JLE         endif6
+	JLE         endif7
 	VMOVDQU32.Z (DX), K1, Z6
 	VXORPS      Z6, Z2, Z6
 	VPBLENDMD   Z6, Z1, K2, Z6
 	VPMINSD     Z0, Z6, Z0
 
-endif6:
+endif7:
 	VPMINSD    Z0, Z3, Z0
 	VPMINSD    Z4, Z5, Z4
 	VPMINSD    Z0, Z4, Z0
@@ -11364,7 +10929,7 @@ endif6:
 TEXT ·foldExtremeColumnsInt32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7fffffff<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z1
+	VBROADCASTSS 128(AX), Z1
 	MOVQ         $+0, BX
 
 loop1:
@@ -11533,7 +11098,7 @@ TEXT ·foldExtremeShortRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_7fffffff<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z2
+	VBROADCASTSS 128(AX), Z2
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
@@ -11663,12 +11228,12 @@ rarely7:
 	JMP   endif8
 
 // func foldExtremeRowsInt64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldExtremeRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_fece8d601cd4<>+0(SB), Z0
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Z2
+	VPBROADCASTQ 128(AX), Z2
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	MOVQ         $-1, CX
@@ -11692,6 +11257,14 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif4:
 	VMOVUPS (DX), Z6
 	VMOVUPS 64(DX), Z7
 	VMOVUPS 128(DX), Z8
@@ -11711,26 +11284,26 @@ loop2:
 
 endif3:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z6
 	ADDQ    $+64, DX
 	VXORPS  Z6, Z2, Z6
 	VPMINSQ Z0, Z6, Z0
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ        SI, $+0
-	JLE         endif6
+	JLE         endif7
 	VMOVDQU64.Z (DX), K1, Z6
 	VXORPS      Z6, Z2, Z6
 	VPBLENDMQ   Z6, Z1, K2, Z6
 	VPMINSQ     Z0, Z6, Z0
 
-endif6:
+endif7:
 	VPMINSQ    Z0, Z3, Z0
 	VPMINSQ    Z4, Z5, Z4
 	VPMINSQ    Z0, Z4, Z0
@@ -11755,7 +11328,7 @@ endif6:
 TEXT ·foldExtremeColumnsInt64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Z1
+	VPBROADCASTQ 128(AX), Z1
 	MOVQ         $+0, BX
 
 loop1:
@@ -11924,7 +11497,7 @@ TEXT ·foldExtremeRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_7f800000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z2
+	VBROADCASTSS 128(AX), Z2
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
@@ -12040,7 +11613,7 @@ endif6:
 TEXT ·foldExtremeColumnsFloat16AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z1
+	VBROADCASTSS 128(AX), Z1
 	MOVQ         $+0, BX
 
 loop1:
@@ -12232,7 +11805,7 @@ TEXT ·foldExtremeShortRowsFloat16AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_7f800000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z2
+	VBROADCASTSS 128(AX), Z2
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
@@ -12394,7 +11967,7 @@ TEXT ·foldExtremeRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Z1
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z3
+	VBROADCASTSS 128(AX), Z3
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
@@ -12514,7 +12087,7 @@ endif6:
 TEXT ·foldExtremeColumnsBFloat16AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z1
+	VBROADCASTSS 128(AX), Z1
 	MOVQ         $+0, BX
 
 loop1:
@@ -12712,7 +12285,7 @@ TEXT ·foldExtremeShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_7f800000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z2
+	VBROADCASTSS 128(AX), Z2
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
@@ -12883,7 +12456,7 @@ TEXT ·foldExtremeRowsInt8AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTF32X4 table_f44b9c029b96<>+0(SB), Z2
 	VBROADCASTF32X4 table_11885c89c4b0<>+0(SB), Z3
 	MOVQ            a+0(FP), AX
-	VPBROADCASTB    120(AX), Z4
+	VPBROADCASTB    128(AX), Z4
 	MOVQ            (AX), BX
 	ANDQ            $+63, BX
 	MOVQ            $-1, CX
@@ -12986,7 +12559,7 @@ GLOBL table_fdeab9acf371<>(SB), RODATA|NOPTR, $64
 TEXT ·foldExtremeColumnsInt8AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VPBROADCASTB 120(AX), Z1
+	VPBROADCASTB 128(AX), Z1
 	MOVQ         $+0, BX
 
 loop1:
@@ -13150,7 +12723,7 @@ endif10:
 	RET
 
 // func foldPeakRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·foldPeakRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_ff800000<>+0(SB), Y1
@@ -13181,6 +12754,12 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif4:
 	VMOVUPS (DX), Y9
 	VMOVUPS 32(DX), Y10
 	VMOVUPS 64(DX), Y11
@@ -13200,26 +12779,26 @@ loop2:
 
 endif3:
 	CMPQ SI, $+8
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Y9
 	ADDQ    $+32, DX
 	VADDPS  Y9, Y3, Y3
 	VMAXPS  Y4, Y9, Y4
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ       SI, $+0
-	JLE        endif6
+	JLE        endif7
 	VMASKMOVPS (DX), Y5, Y9
 	VADDPS     Y9, Y3, Y3
 	VBLENDVPS  Y0, Y9, Y1, Y9
 	VMAXPS     Y4, Y9, Y4
 
-endif6:
+endif7:
 	VMAXPS   Y4, Y6, Y4
 	VMAXPS   Y7, Y8, Y7
 	VMAXPS   Y4, Y7, Y4
@@ -13239,11 +12818,11 @@ endif6:
 	JLT      loop1
 	VCMPPS   $0x04, Y3, Y3, Y3
 	VPTEST   Y3, Y3
-	JEQ      endif7
+	JEQ      endif8
 	MOVQ     $+1, BX
-	MOVQ     BX, 160(AX)
+	MOVQ     BX, 168(AX)
 
-endif7:
+endif8:
 	VZEROUPPER
 	RET
 
@@ -13422,7 +13001,7 @@ endif10:
 	VPTEST Y2, Y2
 	JEQ    endif13
 	MOVQ   $+1, BX
-	MOVQ   BX, 160(AX)
+	MOVQ   BX, 168(AX)
 
 endif13:
 	VZEROUPPER
@@ -13551,7 +13130,7 @@ endif8:
 	VPTEST Y3, Y3
 	JEQ    endif9
 	MOVQ   $+1, BX
-	MOVQ   BX, 160(AX)
+	MOVQ   BX, 168(AX)
 
 endif9:
 	VZEROUPPER
@@ -13640,14 +13219,14 @@ loop1:
 	VPTEST      Y5, Y5
 	JEQ         endif2
 	MOVQ        $+1, BX
-	MOVQ        BX, 160(AX)
+	MOVQ        BX, 168(AX)
 
 endif2:
 	VZEROUPPER
 	RET
 
 // func foldPeakRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·foldPeakRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
 	VBROADCASTSS bits_ff800000<>+0(SB), Z1
@@ -13679,6 +13258,14 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
+	CMPQ       120(AX), $+0
+	JLE        endif4
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif4:
 	VMOVUPS (DX), Z9
 	VMOVUPS 64(DX), Z10
 	VMOVUPS 128(DX), Z11
@@ -13698,26 +13285,26 @@ loop2:
 
 endif3:
 	CMPQ SI, $+16
-	JLT  endif4
+	JLT  endif5
 
-loop5:
+loop6:
 	VMOVUPS (DX), Z9
 	ADDQ    $+64, DX
 	VADDPS  Z9, Z5, Z5
 	VMAXPS  Z0, Z9, Z0
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop5
+	JGE     loop6
 
-endif4:
+endif5:
 	CMPQ        SI, $+0
-	JLE         endif6
+	JLE         endif7
 	VMOVDQU32.Z (DX), K1, Z9
 	VADDPS      Z9, Z5, Z5
 	VPBLENDMD   Z9, Z1, K2, Z9
 	VMAXPS      Z0, Z9, Z0
 
-endif6:
+endif7:
 	VMAXPS     Z0, Z6, Z0
 	VMAXPS     Z7, Z8, Z7
 	VMAXPS     Z0, Z7, Z0
@@ -13740,11 +13327,11 @@ endif6:
 	JLT        loop1
 	VCMPPS     $0x04, Z5, Z5, K1
 	KORTESTW   K1, K1
-	JEQ        endif7
+	JEQ        endif8
 	MOVQ       $+1, BX
-	MOVQ       BX, 160(AX)
+	MOVQ       BX, 168(AX)
 
-endif7:
+endif8:
 	VZEROUPPER
 	RET
 
@@ -13929,7 +13516,7 @@ endif10:
 	KORTESTW K1, K1
 	JEQ      endif13
 	MOVQ     $+1, BX
-	MOVQ     BX, 160(AX)
+	MOVQ     BX, 168(AX)
 
 endif13:
 	VZEROUPPER
@@ -14066,7 +13653,7 @@ endif8:
 	KORTESTW K1, K1
 	JEQ      endif9
 	MOVQ     $+1, BX
-	MOVQ     BX, 160(AX)
+	MOVQ     BX, 168(AX)
 
 endif9:
 	VZEROUPPER
@@ -14158,7 +13745,7 @@ loop1:
 	KORTESTW    K1, K1
 	JEQ         endif2
 	MOVQ        $+1, BX
-	MOVQ        BX, 160(AX)
+	MOVQ        BX, 168(AX)
 
 endif2:
 	VZEROUPPER
@@ -14171,7 +13758,7 @@ TEXT ·foldPlaceRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y3
+	VBROADCASTSS 128(AX), Y3
 	VXORPS       X4, X4, X4
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
@@ -14285,7 +13872,7 @@ endif6:
 	VPTEST       Y4, Y4
 	JEQ          endif7
 	MOVQ         $+1, BX
-	MOVQ         BX, 160(AX)
+	MOVQ         BX, 168(AX)
 
 endif7:
 	VZEROUPPER
@@ -14301,7 +13888,7 @@ GLOBL bits_00000008<>(SB), RODATA|NOPTR, $4
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·foldPlaceColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y0
+	VBROADCASTSS 128(AX), Y0
 	VXORPS       X1, X1, X1
 	MOVQ         $+0, BX
 
@@ -14518,7 +14105,7 @@ endif10:
 	VPTEST Y1, Y1
 	JEQ    endif13
 	MOVQ   $+1, BX
-	MOVQ   BX, 160(AX)
+	MOVQ   BX, 168(AX)
 
 endif13:
 	VZEROUPPER
@@ -14534,7 +14121,7 @@ TEXT ·foldPlaceShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y3
+	VBROADCASTSS 128(AX), Y3
 	VXORPS       X4, X4, X4
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
@@ -14660,7 +14247,7 @@ endif8:
 	VPTEST Y4, Y4
 	JEQ    endif9
 	MOVQ   $+1, BX
-	MOVQ   BX, 160(AX)
+	MOVQ   BX, 168(AX)
 
 endif9:
 	VZEROUPPER
@@ -14691,7 +14278,7 @@ TEXT ·foldPlaceRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Y3
+	VPBROADCASTQ 128(AX), Y3
 	VXORPS       X4, X4, X4
 	MOVQ         (AX), BX
 	ANDQ         $+3, BX
@@ -14803,7 +14390,7 @@ endif6:
 	VPTEST       Y4, Y4
 	JEQ          endif7
 	MOVQ         $+1, BX
-	MOVQ         BX, 160(AX)
+	MOVQ         BX, 168(AX)
 
 endif7:
 	VZEROUPPER
@@ -14819,7 +14406,7 @@ GLOBL bits_0000000000000004<>(SB), RODATA|NOPTR, $8
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·foldPlaceColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Y0
+	VPBROADCASTQ 128(AX), Y0
 	VXORPS       X1, X1, X1
 	MOVQ         $+0, BX
 
@@ -15036,11 +14623,14 @@ endif10:
 	VPTEST Y1, Y1
 	JEQ    endif13
 	MOVQ   $+1, BX
-	MOVQ   BX, 160(AX)
+	MOVQ   BX, 168(AX)
 
 endif13:
 	VZEROUPPER
 	RET
+
+DATA bits_0000000000000001<>+0(SB)/8, $0x0000000000000001
+GLOBL bits_0000000000000001<>(SB), RODATA|NOPTR, $8
 
 // func foldPlaceRowsInt32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, MMX+
@@ -15050,7 +14640,7 @@ TEXT ·foldPlaceRowsInt32AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X2, X2, X2
 	VBROADCASTSS bits_00000010<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y4
+	VBROADCASTSS 128(AX), Y4
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	VMOVQ        BX, X5
@@ -15161,7 +14751,7 @@ endif6:
 TEXT ·foldPlaceColumnsInt32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_7fffffff<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Y1
+	VBROADCASTSS 128(AX), Y1
 	MOVQ         $+0, BX
 
 loop1:
@@ -15380,7 +14970,7 @@ TEXT ·foldPlaceRowsInt64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X2, X2, X2
 	VPBROADCASTQ bits_0000000000000008<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Y4
+	VPBROADCASTQ 128(AX), Y4
 	MOVQ         (AX), BX
 	ANDQ         $+3, BX
 	VMOVQ        BX, X5
@@ -15496,7 +15086,7 @@ endif6:
 TEXT ·foldPlaceColumnsInt64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Y1
+	VPBROADCASTQ 128(AX), Y1
 	MOVQ         $+0, BX
 
 loop1:
@@ -15727,7 +15317,7 @@ TEXT ·foldPlaceRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_00000030<>+0(SB), Z6
 	VBROADCASTSS bits_7fffffff<>+0(SB), Z7
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z8
+	VBROADCASTSS 128(AX), Z8
 	VXORPS       X9, X9, X9
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
@@ -15875,7 +15465,7 @@ endif6:
 	KORTESTW   K1, K1
 	JEQ        endif7
 	MOVQ       $+1, BX
-	MOVQ       BX, 160(AX)
+	MOVQ       BX, 168(AX)
 
 endif7:
 	VZEROUPPER
@@ -15897,7 +15487,7 @@ TEXT ·foldPlaceColumnsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X1, X1, X1
 	VBROADCASTSS bits_00000001<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z3
+	VBROADCASTSS 128(AX), Z3
 	VXORPS       X4, X4, X4
 	MOVQ         $+0, BX
 
@@ -16111,7 +15701,7 @@ endif10:
 	KORTESTW K1, K1
 	JEQ      endif13
 	MOVQ     $+1, BX
-	MOVQ     BX, 160(AX)
+	MOVQ     BX, 168(AX)
 
 endif13:
 	VZEROUPPER
@@ -16130,7 +15720,7 @@ TEXT ·foldPlaceShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS      table_9d825f229b53<>+0(SB), Z7
 	VMOVUPS      table_b13d20fe7553<>+0(SB), Z8
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z9
+	VBROADCASTSS 128(AX), Z9
 	VXORPS       X10, X10, X10
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
@@ -16308,7 +15898,7 @@ endif8:
 	KORTESTW K1, K1
 	JEQ      endif9
 	MOVQ     $+1, BX
-	MOVQ     BX, 160(AX)
+	MOVQ     BX, 168(AX)
 
 endif9:
 	VZEROUPPER
@@ -16368,7 +15958,7 @@ TEXT ·foldPlaceRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_0000000000000018<>+0(SB), Z6
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Z7
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Z8
+	VPBROADCASTQ 128(AX), Z8
 	VXORPS       X9, X9, X9
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
@@ -16512,7 +16102,7 @@ endif6:
 	KORTESTB   K1, K1
 	JEQ        endif7
 	MOVQ       $+1, BX
-	MOVQ       BX, 160(AX)
+	MOVQ       BX, 168(AX)
 
 endif7:
 	VZEROUPPER
@@ -16534,7 +16124,7 @@ TEXT ·foldPlaceColumnsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X1, X1, X1
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Z3
+	VPBROADCASTQ 128(AX), Z3
 	VXORPS       X4, X4, X4
 	MOVQ         $+0, BX
 
@@ -16748,7 +16338,7 @@ endif10:
 	KORTESTB K1, K1
 	JEQ      endif13
 	MOVQ     $+1, BX
-	MOVQ     BX, 160(AX)
+	MOVQ     BX, 168(AX)
 
 endif13:
 	VZEROUPPER
@@ -16765,7 +16355,7 @@ TEXT ·foldPlaceRowsInt32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_00000020<>+0(SB), Z5
 	VBROADCASTSS bits_00000030<>+0(SB), Z6
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z7
+	VBROADCASTSS 128(AX), Z7
 	MOVQ         (AX), BX
 	ANDQ         $+15, BX
 	MOVQ         $-1, CX
@@ -16912,7 +16502,7 @@ TEXT ·foldPlaceColumnsInt32AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X1, X1, X1
 	VBROADCASTSS bits_00000001<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	VBROADCASTSS 120(AX), Z3
+	VBROADCASTSS 128(AX), Z3
 	MOVQ         $+0, BX
 
 loop1:
@@ -17131,7 +16721,7 @@ TEXT ·foldPlaceRowsInt64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_0000000000000010<>+0(SB), Z5
 	VPBROADCASTQ bits_0000000000000018<>+0(SB), Z6
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Z7
+	VPBROADCASTQ 128(AX), Z7
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
 	MOVQ         $-1, CX
@@ -17274,7 +16864,7 @@ TEXT ·foldPlaceColumnsInt64AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X1, X1, X1
 	VPBROADCASTQ bits_0000000000000001<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	VPBROADCASTQ 120(AX), Z3
+	VPBROADCASTQ 128(AX), Z3
 	MOVQ         $+0, BX
 
 loop1:
@@ -17483,7 +17073,7 @@ endif10:
 	RET
 
 // func foldSquaresRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·foldSquaresRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
@@ -17516,6 +17106,12 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif5:
 	VMOVUPS     (DX), Y7
 	VMOVUPS     32(DX), Y8
 	VMOVUPS     64(DX), Y9
@@ -17531,23 +17127,23 @@ loop3:
 
 endif4:
 	CMPQ R8, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS     (DX), Y7
 	ADDQ        $+32, DX
 	VFMADD231PS Y7, Y7, Y3
 	ADDQ        $-8, R8
 	CMPQ        R8, $+8
-	JGE         loop6
+	JGE         loop7
 
-endif5:
+endif6:
 	CMPQ        R8, $+0
-	JLE         endif7
+	JLE         endif8
 	VMASKMOVPS  (DX), Y2, Y7
 	VFMADD231PS Y7, Y7, Y3
 
-endif7:
+endif8:
 	VADDPS  Y4, Y3, Y4
 	VADDPS  Y6, Y5, Y6
 	VADDPS  Y6, Y4, Y6
@@ -17894,7 +17490,7 @@ loop1:
 	RET
 
 // func foldSquaresRowsFloat64AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·foldSquaresRowsFloat64AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
@@ -17927,6 +17523,12 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+
+endif5:
 	VMOVUPS     (DX), Y7
 	VMOVUPS     32(DX), Y8
 	VMOVUPS     64(DX), Y9
@@ -17942,23 +17544,23 @@ loop3:
 
 endif4:
 	CMPQ R8, $+4
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS     (DX), Y7
 	ADDQ        $+32, DX
 	VFMADD231PD Y7, Y7, Y3
 	ADDQ        $-4, R8
 	CMPQ        R8, $+4
-	JGE         loop6
+	JGE         loop7
 
-endif5:
+endif6:
 	CMPQ        R8, $+0
-	JLE         endif7
+	JLE         endif8
 	VMASKMOVPS  (DX), Y2, Y7
 	VFMADD231PD Y7, Y7, Y3
 
-endif7:
+endif8:
 	VADDPD  Y4, Y3, Y4
 	VADDPD  Y6, Y5, Y6
 	VADDPD  Y6, Y4, Y6
@@ -19083,7 +18685,7 @@ rarely19:
 	JMP   endif20
 
 // func foldSquaresRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·foldSquaresRowsFloat32AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -19115,6 +18717,14 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif5:
 	VMOVUPS     (DX), Z6
 	VMOVUPS     64(DX), Z7
 	VMOVUPS     128(DX), Z8
@@ -19130,23 +18740,23 @@ loop3:
 
 endif4:
 	CMPQ R8, $+16
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS     (DX), Z6
 	ADDQ        $+64, DX
 	VFMADD231PS Z6, Z6, Z2
 	ADDQ        $-16, R8
 	CMPQ        R8, $+16
-	JGE         loop6
+	JGE         loop7
 
-endif5:
+endif6:
 	CMPQ        R8, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU32.Z (DX), K1, Z6
 	VFMADD231PS Z6, Z6, Z2
 
-endif7:
+endif8:
 	VADDPS     Z3, Z2, Z3
 	VADDPS     Z5, Z4, Z5
 	VADDPS     Z5, Z3, Z5
@@ -19501,7 +19111,7 @@ loop1:
 	RET
 
 // func foldSquaresRowsFloat64AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·foldSquaresRowsFloat64AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
@@ -19533,6 +19143,14 @@ loop2:
 	PCALIGN $0x40
 
 loop3:
+	CMPQ       120(AX), $+0
+	JLE        endif5
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2240(DX)
+
+endif5:
 	VMOVUPS     (DX), Z6
 	VMOVUPS     64(DX), Z7
 	VMOVUPS     128(DX), Z8
@@ -19548,23 +19166,23 @@ loop3:
 
 endif4:
 	CMPQ R8, $+8
-	JLT  endif5
+	JLT  endif6
 
-loop6:
+loop7:
 	VMOVUPS     (DX), Z6
 	ADDQ        $+64, DX
 	VFMADD231PD Z6, Z6, Z2
 	ADDQ        $-8, R8
 	CMPQ        R8, $+8
-	JGE         loop6
+	JGE         loop7
 
-endif5:
+endif6:
 	CMPQ        R8, $+0
-	JLE         endif7
+	JLE         endif8
 	VMOVDQU64.Z (DX), K1, Z6
 	VFMADD231PD Z6, Z6, Z2
 
-endif7:
+endif8:
 	VADDPD     Z3, Z2, Z3
 	VADDPD     Z5, Z4, Z5
 	VADDPD     Z5, Z3, Z5
@@ -32544,204 +32162,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func mapWeightColumnsFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, F16C
-TEXT ·mapWeightColumnsFloat16AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SUBQ    BX, DX
-	MOVQ    104(AX), SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    (AX), SI
-	CMPQ    (AX), $+32
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ    BX, DI
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop4:
-	VCVTPH2PS    (R10), Y4
-	VCVTPH2PS    16(R10), Y5
-	VCVTPH2PS    32(R10), Y6
-	VCVTPH2PS    48(R10), Y7
-	VMULPS       Y0, Y4, Y4
-	VMULPS       Y1, Y5, Y5
-	VMULPS       Y2, Y6, Y6
-	VMULPS       Y3, Y7, Y7
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y8
-	VMULPS       Y8, Y4, Y4
-	VMULPS       Y8, Y5, Y5
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y8, Y7, Y8
-	VCVTPS2PH    $0x00, Y4, X4
-	VCVTPS2PH    $0x00, Y5, X5
-	VCVTPS2PH    $0x00, Y6, X6
-	VCVTPS2PH    $0x00, Y8, X8
-	VMOVUPS      X4, (R11)
-	VMOVUPS      X5, 16(R11)
-	VMOVUPS      X6, 32(R11)
-	VMOVUPS      X8, 48(R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop4
-	ADDQ         $+32, CX
-	ADDQ         $-32, SI
-	CMPQ         SI, $+32
-	JGE          loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif5
-
-loop6:
-	MOVQ    BX, DI
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y0
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop7:
-	VCVTPH2PS    (R10), Y1
-	VMULPS       Y0, Y1, Y1
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y2
-	VMULPS       Y2, Y1, Y2
-	VCVTPS2PH    $0x00, Y2, X2
-	VMOVUPS      X2, (R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop7
-	ADDQ         $+8, CX
-	ADDQ         $-8, SI
-	CMPQ         SI, $+8
-	JGE          loop6
-
-endif5:
-	CMPQ         SI, $+0
-	JLE          endif8
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         BX, DI
-	MOVQ         72(AX), R8
-	LEAQ         (R8)(CX*4), R8
-	VMASKMOVPS   (R8), Y1, Y1
-	MOVQ         32(AX), R8
-	MOVQ         40(AX), R9
-	MOVQ         R8, R10
-	IMULQ        BX, R10
-	ADDQ         16(AX), R10
-	LEAQ         (R10)(CX*2), R10
-	MOVQ         R9, R11
-	IMULQ        BX, R11
-	ADDQ         24(AX), R11
-	LEAQ         (R11)(CX*2), R11
-	MOVQ         DX, CX
-
-loop9:
-	VXORPS  X0, X0, X0
-	LEAQ    (R10)(SI*2), R12
-	TESTQ   $+1, SI
-	JEQ     piece10
-	SUBQ    $+2, R12
-	VPINSRW $0x00, (R12), X0, X0
-
-piece10:
-	TESTQ   $+2, SI
-	JEQ     piece11
-	SUBQ    $+4, R12
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R12), X0, X0
-
-piece11:
-	TESTQ   $+4, SI
-	JEQ     piece12
-	SUBQ    $+8, R12
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R12), X0, X0
-
-piece12:
-	VCVTPH2PS    X0, Y0
-	VMULPS       Y1, Y0, Y0
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(DI*4), Y2
-	VMULPS       Y2, Y0, Y2
-	VCVTPS2PH    $0x00, Y2, X2
-	MOVQ         R11, R12
-	TESTQ        $+4, SI
-	JEQ          piece13
-	VMOVQ        X2, (R12)
-	VPSRLDQ      $0x08, X2, X2
-	ADDQ         $+8, R12
-
-piece13:
-	TESTQ   $+2, SI
-	JEQ     piece14
-	VMOVD   X2, (R12)
-	VPSRLDQ $0x04, X2, X2
-	ADDQ    $+4, R12
-
-piece14:
-	TESTQ   $+1, SI
-	JEQ     piece15
-	VPEXTRW $0x00, X2, (R12)
-
-piece15:
-	ADDQ $+1, DI
-	ADDQ R8, R10
-	ADDQ R9, R11
-	ADDQ $-1, CX
-	CMPQ CX, $+0
-	JGT  loop9
-
-endif8:
-	ADDQ DX, BX
-	CMPQ BX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
 // func mapWeightRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
 TEXT ·mapWeightRowsBFloat16AVX2(SB), NOSPLIT, $0-8
@@ -32929,262 +32349,6 @@ endif6:
 	ADDQ 32(AX), DX
 	ADDQ 40(AX), SI
 	CMPQ CX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func mapWeightColumnsBFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·mapWeightColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SUBQ    BX, DX
-	MOVQ    104(AX), SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    (AX), SI
-	CMPQ    (AX), $+32
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ    BX, DI
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y5
-	VMOVUPS 64(R8), Y6
-	VMOVUPS 96(R8), Y7
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop4:
-	VPMOVZXWD    (R10), Y8
-	VPMOVZXWD    16(R10), Y9
-	VPMOVZXWD    32(R10), Y10
-	VPMOVZXWD    48(R10), Y11
-	VPSLLD       $0x10, Y8, Y8
-	VPSLLD       $0x10, Y9, Y9
-	VPSLLD       $0x10, Y10, Y10
-	VPSLLD       $0x10, Y11, Y11
-	VMULPS       Y4, Y8, Y8
-	VMULPS       Y5, Y9, Y9
-	VMULPS       Y6, Y10, Y10
-	VMULPS       Y7, Y11, Y11
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y12
-	VMULPS       Y12, Y8, Y8
-	VMULPS       Y12, Y9, Y9
-	VMULPS       Y12, Y10, Y10
-	VMULPS       Y12, Y11, Y12
-	VCMPPS       $0x04, Y8, Y8, Y11
-	VCMPPS       $0x04, Y9, Y9, Y13
-	VCMPPS       $0x04, Y10, Y10, Y14
-	VCMPPS       $0x04, Y12, Y12, Y15
-	VBLENDVPS    Y11, Y0, Y8, Y11
-	VBLENDVPS    Y13, Y0, Y9, Y13
-	VBLENDVPS    Y14, Y0, Y10, Y14
-	VBLENDVPS    Y15, Y0, Y12, Y15
-	VPSRLD       $0x10, Y11, Y8
-	VPSRLD       $0x10, Y13, Y9
-	VPSRLD       $0x10, Y14, Y10
-	VPSRLD       $0x10, Y15, Y12
-	VANDPS       Y8, Y1, Y8
-	VANDPS       Y9, Y1, Y9
-	VANDPS       Y10, Y1, Y10
-	VANDPS       Y12, Y1, Y12
-	VPADDD       Y2, Y11, Y11
-	VPADDD       Y2, Y13, Y13
-	VPADDD       Y2, Y14, Y14
-	VPADDD       Y2, Y15, Y15
-	VPADDD       Y11, Y8, Y11
-	VPADDD       Y13, Y9, Y13
-	VPADDD       Y14, Y10, Y14
-	VPADDD       Y15, Y12, Y15
-	VPSHUFB      Y3, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X8
-	VPOR         X8, X11, X8
-	VPSHUFB      Y3, Y13, Y13
-	VEXTRACTI128 $0x01, Y13, X9
-	VPOR         X9, X13, X9
-	VPSHUFB      Y3, Y14, Y14
-	VEXTRACTI128 $0x01, Y14, X10
-	VPOR         X10, X14, X10
-	VPSHUFB      Y3, Y15, Y15
-	VEXTRACTI128 $0x01, Y15, X11
-	VPOR         X11, X15, X11
-	VMOVUPS      X8, (R11)
-	VMOVUPS      X9, 16(R11)
-	VMOVUPS      X10, 32(R11)
-	VMOVUPS      X11, 48(R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop4
-	ADDQ         $+32, CX
-	ADDQ         $-32, SI
-	CMPQ         SI, $+32
-	JGE          loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif5
-
-loop6:
-	MOVQ    BX, DI
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y4
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop7:
-	VPMOVZXWD    (R10), Y5
-	VPSLLD       $0x10, Y5, Y5
-	VMULPS       Y4, Y5, Y5
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y6
-	VMULPS       Y6, Y5, Y6
-	VCMPPS       $0x04, Y6, Y6, Y5
-	VBLENDVPS    Y5, Y0, Y6, Y5
-	VPSRLD       $0x10, Y5, Y6
-	VANDPS       Y6, Y1, Y6
-	VPADDD       Y2, Y5, Y5
-	VPADDD       Y5, Y6, Y5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X6
-	VPOR         X6, X5, X6
-	VMOVUPS      X6, (R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop7
-	ADDQ         $+8, CX
-	ADDQ         $-8, SI
-	CMPQ         SI, $+8
-	JGE          loop6
-
-endif5:
-	CMPQ         SI, $+0
-	JLE          endif8
-	VMOVQ        SI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	MOVQ         BX, DI
-	MOVQ         72(AX), R8
-	LEAQ         (R8)(CX*4), R8
-	VMASKMOVPS   (R8), Y5, Y5
-	MOVQ         32(AX), R8
-	MOVQ         40(AX), R9
-	MOVQ         R8, R10
-	IMULQ        BX, R10
-	ADDQ         16(AX), R10
-	LEAQ         (R10)(CX*2), R10
-	MOVQ         R9, R11
-	IMULQ        BX, R11
-	ADDQ         24(AX), R11
-	LEAQ         (R11)(CX*2), R11
-	MOVQ         DX, CX
-
-loop9:
-	VXORPS  X4, X4, X4
-	LEAQ    (R10)(SI*2), R12
-	TESTQ   $+1, SI
-	JEQ     piece10
-	SUBQ    $+2, R12
-	VPINSRW $0x00, (R12), X4, X4
-
-piece10:
-	TESTQ   $+2, SI
-	JEQ     piece11
-	SUBQ    $+4, R12
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R12), X4, X4
-
-piece11:
-	TESTQ   $+4, SI
-	JEQ     piece12
-	SUBQ    $+8, R12
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R12), X4, X4
-
-piece12:
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VMULPS       Y5, Y4, Y4
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(DI*4), Y6
-	VMULPS       Y6, Y4, Y6
-	VCMPPS       $0x04, Y6, Y6, Y4
-	VBLENDVPS    Y4, Y0, Y6, Y4
-	VPSRLD       $0x10, Y4, Y6
-	VANDPS       Y6, Y1, Y6
-	VPADDD       Y2, Y4, Y4
-	VPADDD       Y4, Y6, Y4
-	VPSHUFB      Y3, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X6
-	VPOR         X6, X4, X6
-	MOVQ         R11, R12
-	TESTQ        $+4, SI
-	JEQ          piece13
-	VMOVQ        X6, (R12)
-	VPSRLDQ      $0x08, X6, X6
-	ADDQ         $+8, R12
-
-piece13:
-	TESTQ   $+2, SI
-	JEQ     piece14
-	VMOVD   X6, (R12)
-	VPSRLDQ $0x04, X6, X6
-	ADDQ    $+4, R12
-
-piece14:
-	TESTQ   $+1, SI
-	JEQ     piece15
-	VPEXTRW $0x00, X6, (R12)
-
-piece15:
-	ADDQ $+1, DI
-	ADDQ R8, R10
-	ADDQ R9, R11
-	ADDQ $-1, CX
-	CMPQ CX, $+0
-	JGT  loop9
-
-endif8:
-	ADDQ DX, BX
-	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -33757,163 +32921,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func mapWeightColumnsFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
-TEXT ·mapWeightColumnsFloat16AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SUBQ    BX, DX
-	MOVQ    104(AX), SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    (AX), SI
-	CMPQ    (AX), $+64
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ    BX, DI
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop4:
-	VCVTPH2PS    (R10), Z4
-	VCVTPH2PS    32(R10), Z5
-	VCVTPH2PS    64(R10), Z6
-	VCVTPH2PS    96(R10), Z7
-	VMULPS       Z0, Z4, Z4
-	VMULPS       Z1, Z5, Z5
-	VMULPS       Z2, Z6, Z6
-	VMULPS       Z3, Z7, Z7
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z8
-	VMULPS       Z8, Z4, Z4
-	VMULPS       Z8, Z5, Z5
-	VMULPS       Z8, Z6, Z6
-	VMULPS       Z8, Z7, Z8
-	VCVTPS2PH    $0x00, Z4, Y4
-	VCVTPS2PH    $0x00, Z5, Y5
-	VCVTPS2PH    $0x00, Z6, Y6
-	VCVTPS2PH    $0x00, Z8, Y8
-	VMOVUPS      Y4, (R11)
-	VMOVUPS      Y5, 32(R11)
-	VMOVUPS      Y6, 64(R11)
-	VMOVUPS      Y8, 96(R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop4
-	ADDQ         $+64, CX
-	ADDQ         $-64, SI
-	CMPQ         SI, $+64
-	JGE          loop2
-
-endif3:
-	CMPQ SI, $+16
-	JLT  endif5
-
-loop6:
-	MOVQ    BX, DI
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z0
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop7:
-	VCVTPH2PS    (R10), Z1
-	VMULPS       Z0, Z1, Z1
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z2
-	VMULPS       Z2, Z1, Z2
-	VCVTPS2PH    $0x00, Z2, Y2
-	VMOVUPS      Y2, (R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop7
-	ADDQ         $+16, CX
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
-	JGE          loop6
-
-endif5:
-	CMPQ        SI, $+0
-	JLE         endif8
-	MOVQ        $-1, DI
-	BZHIQ       SI, DI, SI
-	KMOVQ       SI, K1
-	MOVQ        BX, SI
-	MOVQ        72(AX), DI
-	LEAQ        (DI)(CX*4), DI
-	VMOVDQU32.Z (DI), K1, Z0
-	MOVQ        32(AX), DI
-	MOVQ        40(AX), R8
-	MOVQ        DI, R9
-	IMULQ       BX, R9
-	ADDQ        16(AX), R9
-	LEAQ        (R9)(CX*2), R9
-	MOVQ        R8, R10
-	IMULQ       BX, R10
-	ADDQ        24(AX), R10
-	LEAQ        (R10)(CX*2), R10
-	MOVQ        DX, CX
-
-loop9:
-	VMOVDQU16.Z  (R9), K1, Y1
-	VCVTPH2PS    Y1, Z1
-	VMULPS       Z0, Z1, Z1
-	MOVQ         88(AX), R11
-	VBROADCASTSS (R11)(SI*4), Z2
-	VMULPS       Z2, Z1, Z2
-	VCVTPS2PH    $0x00, Z2, Y2
-	VMOVDQU16    Y2, K1, (R10)
-	ADDQ         $+1, SI
-	ADDQ         DI, R9
-	ADDQ         R8, R10
-	ADDQ         $-1, CX
-	CMPQ         CX, $+0
-	JGT          loop9
-
-endif8:
-	ADDQ DX, BX
-	CMPQ BX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
 // func mapWeightRowsBFloat16AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·mapWeightRowsBFloat16AVX512(SB), NOSPLIT, $0-8
@@ -34049,209 +33056,6 @@ endif6:
 	ADDQ $+1, BX
 	ADDQ 32(AX), CX
 	ADDQ 40(AX), DX
-	CMPQ BX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func mapWeightColumnsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
-TEXT ·mapWeightColumnsBFloat16AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
-	VBROADCASTSS    bits_00000001<>+0(SB), Z1
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
-	MOVQ            a+0(FP), AX
-	MOVQ            $+0, BX
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SUBQ    BX, DX
-	MOVQ    104(AX), SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    (AX), SI
-	CMPQ    (AX), $+64
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ    BX, DI
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z4
-	VMOVUPS 64(R8), Z5
-	VMOVUPS 128(R8), Z6
-	VMOVUPS 192(R8), Z7
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop4:
-	VPMOVZXWD    (R10), Z8
-	VPMOVZXWD    32(R10), Z9
-	VPMOVZXWD    64(R10), Z10
-	VPMOVZXWD    96(R10), Z11
-	VPSLLD       $0x10, Z8, Z8
-	VPSLLD       $0x10, Z9, Z9
-	VPSLLD       $0x10, Z10, Z10
-	VPSLLD       $0x10, Z11, Z11
-	VMULPS       Z4, Z8, Z8
-	VMULPS       Z5, Z9, Z9
-	VMULPS       Z6, Z10, Z10
-	VMULPS       Z7, Z11, Z11
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z12
-	VMULPS       Z12, Z8, Z8
-	VMULPS       Z12, Z9, Z9
-	VMULPS       Z12, Z10, Z10
-	VMULPS       Z12, Z11, Z12
-	VCMPPS       $0x04, Z8, Z8, K1
-	VCMPPS       $0x04, Z9, Z9, K2
-	VCMPPS       $0x04, Z10, Z10, K3
-	VCMPPS       $0x04, Z12, Z12, K4
-	VPBLENDMD    Z0, Z8, K1, Z8
-	VPBLENDMD    Z0, Z9, K2, Z9
-	VPBLENDMD    Z0, Z10, K3, Z10
-	VPBLENDMD    Z0, Z12, K4, Z12
-	VPSRLD       $0x10, Z8, Z11
-	VPSRLD       $0x10, Z9, Z13
-	VPSRLD       $0x10, Z10, Z14
-	VPSRLD       $0x10, Z12, Z15
-	VANDPS       Z11, Z1, Z11
-	VANDPS       Z13, Z1, Z13
-	VANDPS       Z14, Z1, Z14
-	VANDPS       Z15, Z1, Z15
-	VPADDD       Z2, Z8, Z8
-	VPADDD       Z2, Z9, Z9
-	VPADDD       Z2, Z10, Z10
-	VPADDD       Z2, Z12, Z12
-	VPADDD       Z8, Z11, Z8
-	VPADDD       Z9, Z13, Z9
-	VPADDD       Z10, Z14, Z10
-	VPADDD       Z12, Z15, Z12
-	VPERMW       Z8, Z3, Z8
-	VPERMW       Z9, Z3, Z9
-	VPERMW       Z10, Z3, Z10
-	VPERMW       Z12, Z3, Z12
-	VMOVUPS      Y8, (R11)
-	VMOVUPS      Y9, 32(R11)
-	VMOVUPS      Y10, 64(R11)
-	VMOVUPS      Y12, 96(R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop4
-	ADDQ         $+64, CX
-	ADDQ         $-64, SI
-	CMPQ         SI, $+64
-	JGE          loop2
-
-endif3:
-	CMPQ SI, $+16
-	JLT  endif5
-
-loop6:
-	MOVQ    BX, DI
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z4
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop7:
-	VPMOVZXWD    (R10), Z5
-	VPSLLD       $0x10, Z5, Z5
-	VMULPS       Z4, Z5, Z5
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z6
-	VMULPS       Z6, Z5, Z6
-	VCMPPS       $0x04, Z6, Z6, K1
-	VPBLENDMD    Z0, Z6, K1, Z6
-	VPSRLD       $0x10, Z6, Z5
-	VANDPS       Z5, Z1, Z5
-	VPADDD       Z2, Z6, Z6
-	VPADDD       Z6, Z5, Z6
-	VPERMW       Z6, Z3, Z6
-	VMOVUPS      Y6, (R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop7
-	ADDQ         $+16, CX
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
-	JGE          loop6
-
-endif5:
-	CMPQ        SI, $+0
-	JLE         endif8
-	MOVQ        $-1, DI
-	BZHIQ       SI, DI, SI
-	KMOVQ       SI, K1
-	MOVQ        BX, SI
-	MOVQ        72(AX), DI
-	LEAQ        (DI)(CX*4), DI
-	VMOVDQU32.Z (DI), K1, Z4
-	MOVQ        32(AX), DI
-	MOVQ        40(AX), R8
-	MOVQ        DI, R9
-	IMULQ       BX, R9
-	ADDQ        16(AX), R9
-	LEAQ        (R9)(CX*2), R9
-	MOVQ        R8, R10
-	IMULQ       BX, R10
-	ADDQ        24(AX), R10
-	LEAQ        (R10)(CX*2), R10
-	MOVQ        DX, CX
-
-loop9:
-	VMOVDQU16.Z  (R9), K1, Y5
-	VPMOVZXWD    Y5, Z5
-	VPSLLD       $0x10, Z5, Z5
-	VMULPS       Z4, Z5, Z5
-	MOVQ         88(AX), R11
-	VBROADCASTSS (R11)(SI*4), Z6
-	VMULPS       Z6, Z5, Z6
-	VCMPPS       $0x04, Z6, Z6, K2
-	VPBLENDMD    Z0, Z6, K2, Z6
-	VPSRLD       $0x10, Z6, Z5
-	VANDPS       Z5, Z1, Z5
-	VPADDD       Z2, Z6, Z6
-	VPADDD       Z6, Z5, Z6
-	VPERMW       Z6, Z3, Z6
-	VMOVDQU16    Y6, K1, (R10)
-	ADDQ         $+1, SI
-	ADDQ         DI, R9
-	ADDQ         R8, R10
-	ADDQ         $-1, CX
-	CMPQ         CX, $+0
-	JGT          loop9
-
-endif8:
-	ADDQ DX, BX
 	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
@@ -34967,228 +33771,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func mapWeightBiasColumnsFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, F16C, FMA3
-TEXT ·mapWeightBiasColumnsFloat16AVX2(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SUBQ    BX, DX
-	MOVQ    104(AX), SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    (AX), SI
-	CMPQ    (AX), $+32
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ    BX, DI
-	MOVQ    64(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y5
-	VMOVUPS 64(R8), Y6
-	VMOVUPS 96(R8), Y7
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop4:
-	VCVTPH2PS    (R10), Y8
-	VCVTPH2PS    16(R10), Y9
-	VCVTPH2PS    32(R10), Y10
-	VCVTPH2PS    48(R10), Y11
-	VSUBPS       Y0, Y8, Y8
-	VSUBPS       Y1, Y9, Y9
-	VSUBPS       Y2, Y10, Y10
-	VSUBPS       Y3, Y11, Y11
-	VMULPS       Y4, Y8, Y8
-	VMULPS       Y5, Y9, Y9
-	VMULPS       Y6, Y10, Y10
-	VMULPS       Y7, Y11, Y11
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y12
-	MOVQ         96(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y13
-	VFMADD213PS  Y13, Y12, Y8
-	VFMADD213PS  Y13, Y12, Y9
-	VFMADD213PS  Y13, Y12, Y10
-	VFMADD231PS  Y12, Y11, Y13
-	VCVTPS2PH    $0x00, Y8, X8
-	VCVTPS2PH    $0x00, Y9, X9
-	VCVTPS2PH    $0x00, Y10, X10
-	VCVTPS2PH    $0x00, Y13, X13
-	VMOVUPS      X8, (R11)
-	VMOVUPS      X9, 16(R11)
-	VMOVUPS      X10, 32(R11)
-	VMOVUPS      X13, 48(R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop4
-	ADDQ         $+32, CX
-	ADDQ         $-32, SI
-	CMPQ         SI, $+32
-	JGE          loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif5
-
-loop6:
-	MOVQ    BX, DI
-	MOVQ    64(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y0
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y1
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop7:
-	VCVTPH2PS    (R10), Y2
-	VSUBPS       Y0, Y2, Y2
-	VMULPS       Y1, Y2, Y2
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y3
-	MOVQ         96(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VCVTPS2PH    $0x00, Y4, X4
-	VMOVUPS      X4, (R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop7
-	ADDQ         $+8, CX
-	ADDQ         $-8, SI
-	CMPQ         SI, $+8
-	JGE          loop6
-
-endif5:
-	CMPQ         SI, $+0
-	JLE          endif8
-	VMOVQ        SI, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         BX, DI
-	MOVQ         64(AX), R8
-	LEAQ         (R8)(CX*4), R8
-	VMASKMOVPS   (R8), Y1, Y0
-	MOVQ         72(AX), R8
-	LEAQ         (R8)(CX*4), R8
-	VMASKMOVPS   (R8), Y1, Y1
-	MOVQ         32(AX), R8
-	MOVQ         40(AX), R9
-	MOVQ         R8, R10
-	IMULQ        BX, R10
-	ADDQ         16(AX), R10
-	LEAQ         (R10)(CX*2), R10
-	MOVQ         R9, R11
-	IMULQ        BX, R11
-	ADDQ         24(AX), R11
-	LEAQ         (R11)(CX*2), R11
-	MOVQ         DX, CX
-
-loop9:
-	VXORPS  X2, X2, X2
-	LEAQ    (R10)(SI*2), R12
-	TESTQ   $+1, SI
-	JEQ     piece10
-	SUBQ    $+2, R12
-	VPINSRW $0x00, (R12), X2, X2
-
-piece10:
-	TESTQ   $+2, SI
-	JEQ     piece11
-	SUBQ    $+4, R12
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R12), X2, X2
-
-piece11:
-	TESTQ   $+4, SI
-	JEQ     piece12
-	SUBQ    $+8, R12
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R12), X2, X2
-
-piece12:
-	VCVTPH2PS    X2, Y2
-	VSUBPS       Y0, Y2, Y2
-	VMULPS       Y1, Y2, Y2
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(DI*4), Y3
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(DI*4), Y4
-	VFMADD231PS  Y3, Y2, Y4
-	VCVTPS2PH    $0x00, Y4, X4
-	MOVQ         R11, R12
-	TESTQ        $+4, SI
-	JEQ          piece13
-	VMOVQ        X4, (R12)
-	VPSRLDQ      $0x08, X4, X4
-	ADDQ         $+8, R12
-
-piece13:
-	TESTQ   $+2, SI
-	JEQ     piece14
-	VMOVD   X4, (R12)
-	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, R12
-
-piece14:
-	TESTQ   $+1, SI
-	JEQ     piece15
-	VPEXTRW $0x00, X4, (R12)
-
-piece15:
-	ADDQ $+1, DI
-	ADDQ R8, R10
-	ADDQ R9, R11
-	ADDQ $-1, CX
-	CMPQ CX, $+0
-	JGT  loop9
-
-endif8:
-	ADDQ DX, BX
-	CMPQ BX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
 // func mapWeightBiasRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mapWeightBiasRowsBFloat16AVX2(SB), NOSPLIT, $0-8
@@ -35402,252 +33984,6 @@ endif6:
 	ADDQ 32(AX), DX
 	ADDQ 40(AX), SI
 	CMPQ CX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func mapWeightBiasColumnsBFloat16AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·mapWeightBiasColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
-	MOVQ         a+0(FP), AX
-	MOVQ         $+0, BX
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SUBQ    BX, DX
-	MOVQ    104(AX), SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    (AX), SI
-	CMPQ    (AX), $+16
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ    BX, DI
-	MOVQ    64(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y5
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y6
-	VMOVUPS 32(R8), Y7
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop4:
-	VPMOVZXWD    (R10), Y8
-	VPMOVZXWD    16(R10), Y9
-	VPSLLD       $0x10, Y8, Y8
-	VPSLLD       $0x10, Y9, Y9
-	VSUBPS       Y4, Y8, Y8
-	VSUBPS       Y5, Y9, Y9
-	VMULPS       Y6, Y8, Y8
-	VMULPS       Y7, Y9, Y9
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y10
-	MOVQ         96(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y11
-	VFMADD213PS  Y11, Y10, Y8
-	VFMADD231PS  Y10, Y9, Y11
-	VCMPPS       $0x04, Y8, Y8, Y9
-	VCMPPS       $0x04, Y11, Y11, Y10
-	VBLENDVPS    Y9, Y0, Y8, Y9
-	VBLENDVPS    Y10, Y0, Y11, Y10
-	VPSRLD       $0x10, Y9, Y8
-	VPSRLD       $0x10, Y10, Y11
-	VANDPS       Y8, Y1, Y8
-	VANDPS       Y11, Y1, Y11
-	VPADDD       Y2, Y9, Y9
-	VPADDD       Y2, Y10, Y10
-	VPADDD       Y9, Y8, Y9
-	VPADDD       Y10, Y11, Y10
-	VPSHUFB      Y3, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X8
-	VPOR         X8, X9, X8
-	VPSHUFB      Y3, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X9
-	VPOR         X9, X10, X9
-	VMOVUPS      X8, (R11)
-	VMOVUPS      X9, 16(R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop4
-	ADDQ         $+16, CX
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
-	JGE          loop2
-
-endif3:
-	CMPQ SI, $+8
-	JLT  endif5
-
-loop6:
-	MOVQ    BX, DI
-	MOVQ    64(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y4
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Y5
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop7:
-	VPMOVZXWD    (R10), Y6
-	VPSLLD       $0x10, Y6, Y6
-	VSUBPS       Y4, Y6, Y6
-	VMULPS       Y5, Y6, Y6
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y7
-	MOVQ         96(AX), R13
-	VBROADCASTSS (R13)(DI*4), Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VCMPPS       $0x04, Y8, Y8, Y6
-	VBLENDVPS    Y6, Y0, Y8, Y6
-	VPSRLD       $0x10, Y6, Y7
-	VANDPS       Y7, Y1, Y7
-	VPADDD       Y2, Y6, Y6
-	VPADDD       Y6, Y7, Y6
-	VPSHUFB      Y3, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X7
-	VPOR         X7, X6, X7
-	VMOVUPS      X7, (R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop7
-	ADDQ         $+8, CX
-	ADDQ         $-8, SI
-	CMPQ         SI, $+8
-	JGE          loop6
-
-endif5:
-	CMPQ         SI, $+0
-	JLE          endif8
-	VMOVQ        SI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	MOVQ         BX, DI
-	MOVQ         64(AX), R8
-	LEAQ         (R8)(CX*4), R8
-	VMASKMOVPS   (R8), Y5, Y4
-	MOVQ         72(AX), R8
-	LEAQ         (R8)(CX*4), R8
-	VMASKMOVPS   (R8), Y5, Y5
-	MOVQ         32(AX), R8
-	MOVQ         40(AX), R9
-	MOVQ         R8, R10
-	IMULQ        BX, R10
-	ADDQ         16(AX), R10
-	LEAQ         (R10)(CX*2), R10
-	MOVQ         R9, R11
-	IMULQ        BX, R11
-	ADDQ         24(AX), R11
-	LEAQ         (R11)(CX*2), R11
-	MOVQ         DX, CX
-
-loop9:
-	VXORPS  X6, X6, X6
-	LEAQ    (R10)(SI*2), R12
-	TESTQ   $+1, SI
-	JEQ     piece10
-	SUBQ    $+2, R12
-	VPINSRW $0x00, (R12), X6, X6
-
-piece10:
-	TESTQ   $+2, SI
-	JEQ     piece11
-	SUBQ    $+4, R12
-	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (R12), X6, X6
-
-piece11:
-	TESTQ   $+4, SI
-	JEQ     piece12
-	SUBQ    $+8, R12
-	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (R12), X6, X6
-
-piece12:
-	VPMOVZXWD    X6, Y6
-	VPSLLD       $0x10, Y6, Y6
-	VSUBPS       Y4, Y6, Y6
-	VMULPS       Y5, Y6, Y6
-	MOVQ         88(AX), R12
-	VBROADCASTSS (R12)(DI*4), Y7
-	MOVQ         96(AX), R12
-	VBROADCASTSS (R12)(DI*4), Y8
-	VFMADD231PS  Y7, Y6, Y8
-	VCMPPS       $0x04, Y8, Y8, Y6
-	VBLENDVPS    Y6, Y0, Y8, Y6
-	VPSRLD       $0x10, Y6, Y7
-	VANDPS       Y7, Y1, Y7
-	VPADDD       Y2, Y6, Y6
-	VPADDD       Y6, Y7, Y6
-	VPSHUFB      Y3, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X7
-	VPOR         X7, X6, X7
-	MOVQ         R11, R12
-	TESTQ        $+4, SI
-	JEQ          piece13
-	VMOVQ        X7, (R12)
-	VPSRLDQ      $0x08, X7, X7
-	ADDQ         $+8, R12
-
-piece13:
-	TESTQ   $+2, SI
-	JEQ     piece14
-	VMOVD   X7, (R12)
-	VPSRLDQ $0x04, X7, X7
-	ADDQ    $+4, R12
-
-piece14:
-	TESTQ   $+1, SI
-	JEQ     piece15
-	VPEXTRW $0x00, X7, (R12)
-
-piece15:
-	ADDQ $+1, DI
-	ADDQ R8, R10
-	ADDQ R9, R11
-	ADDQ $-1, CX
-	CMPQ CX, $+0
-	JGT  loop9
-
-endif8:
-	ADDQ DX, BX
-	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
 	RET
@@ -36319,187 +34655,6 @@ endif6:
 	VZEROUPPER
 	RET
 
-// func mapWeightBiasColumnsFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
-TEXT ·mapWeightBiasColumnsFloat16AVX512(SB), NOSPLIT, $0-8
-	MOVQ a+0(FP), AX
-	MOVQ $+0, BX
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SUBQ    BX, DX
-	MOVQ    104(AX), SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    (AX), SI
-	CMPQ    (AX), $+64
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ    BX, DI
-	MOVQ    64(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z4
-	VMOVUPS 64(R8), Z5
-	VMOVUPS 128(R8), Z6
-	VMOVUPS 192(R8), Z7
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop4:
-	VCVTPH2PS    (R10), Z8
-	VCVTPH2PS    32(R10), Z9
-	VCVTPH2PS    64(R10), Z10
-	VCVTPH2PS    96(R10), Z11
-	VSUBPS       Z0, Z8, Z8
-	VSUBPS       Z1, Z9, Z9
-	VSUBPS       Z2, Z10, Z10
-	VSUBPS       Z3, Z11, Z11
-	VMULPS       Z4, Z8, Z8
-	VMULPS       Z5, Z9, Z9
-	VMULPS       Z6, Z10, Z10
-	VMULPS       Z7, Z11, Z11
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z12
-	MOVQ         96(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z13
-	VFMADD213PS  Z13, Z12, Z8
-	VFMADD213PS  Z13, Z12, Z9
-	VFMADD213PS  Z13, Z12, Z10
-	VFMADD231PS  Z12, Z11, Z13
-	VCVTPS2PH    $0x00, Z8, Y8
-	VCVTPS2PH    $0x00, Z9, Y9
-	VCVTPS2PH    $0x00, Z10, Y10
-	VCVTPS2PH    $0x00, Z13, Y13
-	VMOVUPS      Y8, (R11)
-	VMOVUPS      Y9, 32(R11)
-	VMOVUPS      Y10, 64(R11)
-	VMOVUPS      Y13, 96(R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop4
-	ADDQ         $+64, CX
-	ADDQ         $-64, SI
-	CMPQ         SI, $+64
-	JGE          loop2
-
-endif3:
-	CMPQ SI, $+16
-	JLT  endif5
-
-loop6:
-	MOVQ    BX, DI
-	MOVQ    64(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z0
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z1
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop7:
-	VCVTPH2PS    (R10), Z2
-	VSUBPS       Z0, Z2, Z2
-	VMULPS       Z1, Z2, Z2
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z3
-	MOVQ         96(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VCVTPS2PH    $0x00, Z4, Y4
-	VMOVUPS      Y4, (R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop7
-	ADDQ         $+16, CX
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
-	JGE          loop6
-
-endif5:
-	CMPQ        SI, $+0
-	JLE         endif8
-	MOVQ        $-1, DI
-	BZHIQ       SI, DI, SI
-	KMOVQ       SI, K1
-	MOVQ        BX, SI
-	MOVQ        64(AX), DI
-	LEAQ        (DI)(CX*4), DI
-	VMOVDQU32.Z (DI), K1, Z0
-	MOVQ        72(AX), DI
-	LEAQ        (DI)(CX*4), DI
-	VMOVDQU32.Z (DI), K1, Z1
-	MOVQ        32(AX), DI
-	MOVQ        40(AX), R8
-	MOVQ        DI, R9
-	IMULQ       BX, R9
-	ADDQ        16(AX), R9
-	LEAQ        (R9)(CX*2), R9
-	MOVQ        R8, R10
-	IMULQ       BX, R10
-	ADDQ        24(AX), R10
-	LEAQ        (R10)(CX*2), R10
-	MOVQ        DX, CX
-
-loop9:
-	VMOVDQU16.Z  (R9), K1, Y2
-	VCVTPH2PS    Y2, Z2
-	VSUBPS       Z0, Z2, Z2
-	VMULPS       Z1, Z2, Z2
-	MOVQ         88(AX), R11
-	VBROADCASTSS (R11)(SI*4), Z3
-	MOVQ         96(AX), R11
-	VBROADCASTSS (R11)(SI*4), Z4
-	VFMADD231PS  Z3, Z2, Z4
-	VCVTPS2PH    $0x00, Z4, Y4
-	VMOVDQU16    Y4, K1, (R10)
-	ADDQ         $+1, SI
-	ADDQ         DI, R9
-	ADDQ         R8, R10
-	ADDQ         $-1, CX
-	CMPQ         CX, $+0
-	JGT          loop9
-
-endif8:
-	ADDQ DX, BX
-	CMPQ BX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
 // func mapWeightBiasRowsBFloat16AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·mapWeightBiasRowsBFloat16AVX512(SB), NOSPLIT, $0-8
@@ -36652,233 +34807,6 @@ endif6:
 	ADDQ $+1, BX
 	ADDQ 32(AX), CX
 	ADDQ 40(AX), DX
-	CMPQ BX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-// func mapWeightBiasColumnsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
-TEXT ·mapWeightBiasColumnsBFloat16AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
-	VBROADCASTSS    bits_00000001<>+0(SB), Z1
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
-	MOVQ            a+0(FP), AX
-	MOVQ            $+0, BX
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	SUBQ    BX, DX
-	MOVQ    104(AX), SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    (AX), SI
-	CMPQ    (AX), $+64
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ    BX, DI
-	MOVQ    64(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z4
-	VMOVUPS 64(R8), Z5
-	VMOVUPS 128(R8), Z6
-	VMOVUPS 192(R8), Z7
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z8
-	VMOVUPS 64(R8), Z9
-	VMOVUPS 128(R8), Z10
-	VMOVUPS 192(R8), Z11
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop4:
-	VPMOVZXWD    (R10), Z12
-	VPMOVZXWD    32(R10), Z13
-	VPMOVZXWD    64(R10), Z14
-	VPMOVZXWD    96(R10), Z15
-	VPSLLD       $0x10, Z12, Z12
-	VPSLLD       $0x10, Z13, Z13
-	VPSLLD       $0x10, Z14, Z14
-	VPSLLD       $0x10, Z15, Z15
-	VSUBPS       Z4, Z12, Z12
-	VSUBPS       Z5, Z13, Z13
-	VSUBPS       Z6, Z14, Z14
-	VSUBPS       Z7, Z15, Z15
-	VMULPS       Z8, Z12, Z12
-	VMULPS       Z9, Z13, Z13
-	VMULPS       Z10, Z14, Z14
-	VMULPS       Z11, Z15, Z15
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z16
-	MOVQ         96(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z17
-	VFMADD213PS  Z17, Z16, Z12
-	VFMADD213PS  Z17, Z16, Z13
-	VFMADD213PS  Z17, Z16, Z14
-	VFMADD231PS  Z16, Z15, Z17
-	VCMPPS       $0x04, Z12, Z12, K1
-	VCMPPS       $0x04, Z13, Z13, K2
-	VCMPPS       $0x04, Z14, Z14, K3
-	VCMPPS       $0x04, Z17, Z17, K4
-	VPBLENDMD    Z0, Z12, K1, Z12
-	VPBLENDMD    Z0, Z13, K2, Z13
-	VPBLENDMD    Z0, Z14, K3, Z14
-	VPBLENDMD    Z0, Z17, K4, Z17
-	VPSRLD       $0x10, Z12, Z15
-	VPSRLD       $0x10, Z13, Z16
-	VPSRLD       $0x10, Z14, Z18
-	VPSRLD       $0x10, Z17, Z19
-	VANDPS       Z15, Z1, Z15
-	VANDPS       Z16, Z1, Z16
-	VANDPS       Z18, Z1, Z18
-	VANDPS       Z19, Z1, Z19
-	VPADDD       Z2, Z12, Z12
-	VPADDD       Z2, Z13, Z13
-	VPADDD       Z2, Z14, Z14
-	VPADDD       Z2, Z17, Z17
-	VPADDD       Z12, Z15, Z12
-	VPADDD       Z13, Z16, Z13
-	VPADDD       Z14, Z18, Z14
-	VPADDD       Z17, Z19, Z17
-	VPERMW       Z12, Z3, Z12
-	VPERMW       Z13, Z3, Z13
-	VPERMW       Z14, Z3, Z14
-	VPERMW       Z17, Z3, Z17
-	VMOVUPS      Y12, (R11)
-	VMOVUPS      Y13, 32(R11)
-	VMOVUPS      Y14, 64(R11)
-	VMOVUPS      Y17, 96(R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop4
-	ADDQ         $+64, CX
-	ADDQ         $-64, SI
-	CMPQ         SI, $+64
-	JGE          loop2
-
-endif3:
-	CMPQ SI, $+16
-	JLT  endif5
-
-loop6:
-	MOVQ    BX, DI
-	MOVQ    64(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z4
-	MOVQ    72(AX), R8
-	LEAQ    (R8)(CX*4), R8
-	VMOVUPS (R8), Z5
-	MOVQ    32(AX), R8
-	MOVQ    40(AX), R9
-	MOVQ    R8, R10
-	IMULQ   BX, R10
-	ADDQ    16(AX), R10
-	LEAQ    (R10)(CX*2), R10
-	MOVQ    R9, R11
-	IMULQ   BX, R11
-	ADDQ    24(AX), R11
-	LEAQ    (R11)(CX*2), R11
-	MOVQ    DX, R12
-
-loop7:
-	VPMOVZXWD    (R10), Z6
-	VPSLLD       $0x10, Z6, Z6
-	VSUBPS       Z4, Z6, Z6
-	VMULPS       Z5, Z6, Z6
-	MOVQ         88(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z7
-	MOVQ         96(AX), R13
-	VBROADCASTSS (R13)(DI*4), Z8
-	VFMADD231PS  Z7, Z6, Z8
-	VCMPPS       $0x04, Z8, Z8, K1
-	VPBLENDMD    Z0, Z8, K1, Z8
-	VPSRLD       $0x10, Z8, Z6
-	VANDPS       Z6, Z1, Z6
-	VPADDD       Z2, Z8, Z8
-	VPADDD       Z8, Z6, Z8
-	VPERMW       Z8, Z3, Z8
-	VMOVUPS      Y8, (R11)
-	ADDQ         $+1, DI
-	ADDQ         R8, R10
-	ADDQ         R9, R11
-	ADDQ         $-1, R12
-	CMPQ         R12, $+0
-	JGT          loop7
-	ADDQ         $+16, CX
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
-	JGE          loop6
-
-endif5:
-	CMPQ        SI, $+0
-	JLE         endif8
-	MOVQ        $-1, DI
-	BZHIQ       SI, DI, SI
-	KMOVQ       SI, K1
-	MOVQ        BX, SI
-	MOVQ        64(AX), DI
-	LEAQ        (DI)(CX*4), DI
-	VMOVDQU32.Z (DI), K1, Z4
-	MOVQ        72(AX), DI
-	LEAQ        (DI)(CX*4), DI
-	VMOVDQU32.Z (DI), K1, Z5
-	MOVQ        32(AX), DI
-	MOVQ        40(AX), R8
-	MOVQ        DI, R9
-	IMULQ       BX, R9
-	ADDQ        16(AX), R9
-	LEAQ        (R9)(CX*2), R9
-	MOVQ        R8, R10
-	IMULQ       BX, R10
-	ADDQ        24(AX), R10
-	LEAQ        (R10)(CX*2), R10
-	MOVQ        DX, CX
-
-loop9:
-	VMOVDQU16.Z  (R9), K1, Y6
-	VPMOVZXWD    Y6, Z6
-	VPSLLD       $0x10, Z6, Z6
-	VSUBPS       Z4, Z6, Z6
-	VMULPS       Z5, Z6, Z6
-	MOVQ         88(AX), R11
-	VBROADCASTSS (R11)(SI*4), Z7
-	MOVQ         96(AX), R11
-	VBROADCASTSS (R11)(SI*4), Z8
-	VFMADD231PS  Z7, Z6, Z8
-	VCMPPS       $0x04, Z8, Z8, K2
-	VPBLENDMD    Z0, Z8, K2, Z8
-	VPSRLD       $0x10, Z8, Z6
-	VANDPS       Z6, Z1, Z6
-	VPADDD       Z2, Z8, Z8
-	VPADDD       Z8, Z6, Z8
-	VPERMW       Z8, Z3, Z8
-	VMOVDQU16    Y8, K1, (R10)
-	ADDQ         $+1, SI
-	ADDQ         DI, R9
-	ADDQ         R8, R10
-	ADDQ         $-1, CX
-	CMPQ         CX, $+0
-	JGT          loop9
-
-endif8:
-	ADDQ DX, BX
 	CMPQ BX, 8(AX)
 	JLT  loop1
 	VZEROUPPER
@@ -42340,320 +40268,6 @@ GLOBL bits_4b000000<>(SB), RODATA|NOPTR, $4
 DATA bits_41b80000<>+0(SB)/4, $0x41b80000
 GLOBL bits_41b80000<>(SB), RODATA|NOPTR, $4
 
-// func wholeLogSoftmaxShortRowsFloat32AVX2(a *ReduceArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·wholeLogSoftmaxShortRowsFloat32AVX2(SB), NOSPLIT, $0-8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
-	VBROADCASTSS bits_ff800000<>+0(SB), Y1
-	VXORPS       X2, X2, X2
-	VBROADCASTSS bits_c2b00f34<>+0(SB), Y3
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	ANDQ         $+7, BX
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y0, Y4, Y0
-	MOVQ         $-2, BX
-
-loop1:
-	MOVQ $+0, CX
-	CMPQ BX, $+0
-	JLT  endif2
-	CMPQ BX, 8(AX)
-	JGE  endif3
-	MOVQ $+1, CX
-
-endif3:
-endif2:
-	CMPQ BX, $+0
-	JLE  endif4
-	ADDQ $+2, CX
-
-endif4:
-	MOVQ    BX, DX
-	ADDQ    $+2, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+2, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    $+0, SI
-	CMPQ    DX, SI
-	CMOVQLT SI, DX
-	IMULQ   32(AX), DX
-	ADDQ    16(AX), DX
-	MOVQ    BX, SI
-	ADDQ    $-2, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+2, DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	MOVQ    $+0, DI
-	CMPQ    SI, DI
-	CMOVQLT DI, SI
-	IMULQ   40(AX), SI
-	ADDQ    24(AX), SI
-	MOVQ    48(AX), DI
-	VMOVAPS Y1, Y4
-	VMOVAPS Y1, Y6
-	VMOVAPS Y2, Y7
-	VMOVAPS Y2, Y8
-	MOVQ    (AX), R8
-	CMPQ    (AX), $+8
-	JLT     endif6
-	PCALIGN $0x40
-
-loop5:
-	TESTQ        $+2, CX
-	JEQ          endif7
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      96(DI), Y10
-	MOVQ         72(AX), R9
-	VBROADCASTSS (R9), Y11
-	VBROADCASTSS 4(R9), Y12
-	VADDPS       Y11, Y9, Y11
-	VADDPS       Y12, Y10, Y12
-	MOVQ         40(AX), R9
-	MOVQ         SI, R10
-	VMOVUPS      Y11, (SI)
-	ADDQ         $+32, SI
-	ADDQ         R9, R10
-	VMOVUPS      Y12, (R10)
-
-endif7:
-	VMOVUPS      (DI), Y9
-	VMOVUPS      32(DI), Y10
-	MOVQ         64(AX), R9
-	VBROADCASTSS (R9), Y11
-	VBROADCASTSS 4(R9), Y12
-	VSUBPS       Y11, Y9, Y11
-	VSUBPS       Y12, Y10, Y12
-	MOVQ         32(AX), R9
-	MOVQ         DX, R10
-	VMOVUPS      (DX), Y9
-	ADDQ         $+32, DX
-	ADDQ         R9, R10
-	VMOVUPS      (R10), Y10
-	VMOVUPS      Y9, (DI)
-	VMOVUPS      Y10, 32(DI)
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y6, Y10, Y6
-	TESTQ        $+1, CX
-	JEQ          endif8
-	VMOVUPS      Y11, 64(DI)
-	VMOVUPS      Y12, 96(DI)
-	VMAXPS       Y11, Y3, Y11
-	VMAXPS       Y12, Y3, Y12
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y9
-	VBROADCASTSS bits_49c00000<>+0(SB), Y10
-	VMOVAPS      Y10, Y13
-	VFMADD231PS  Y9, Y11, Y13
-	VFMADD231PS  Y9, Y12, Y10
-	VBROADCASTSS bits_49c00000<>+0(SB), Y9
-	VSUBPS       Y9, Y13, Y14
-	VSUBPS       Y9, Y10, Y9
-	VBROADCASTSS bits_3f317218<>+0(SB), Y15
-	VFNMADD231PS Y15, Y14, Y11
-	VFNMADD231PS Y15, Y9, Y12
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y9
-	VBROADCASTSS bits_3f000443<>+0(SB), Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y11, Y9, Y15
-	VFMADD231PS  Y12, Y9, Y14
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VFMADD213PS  Y9, Y11, Y15
-	VFMADD231PS  Y12, Y14, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y14
-	VFMADD213PS  Y14, Y11, Y15
-	VFMADD231PS  Y12, Y9, Y14
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
-	VPERMD       Y9, Y13, Y11
-	VPERMD       Y9, Y10, Y9
-	VPSLLD       $0x14, Y13, Y13
-	VPSLLD       $0x14, Y10, Y10
-	VPADDD       Y11, Y13, Y11
-	VPADDD       Y9, Y10, Y9
-	VMULPS       Y11, Y15, Y11
-	VMULPS       Y9, Y14, Y9
-	VADDPS       Y11, Y7, Y7
-	VADDPS       Y9, Y8, Y8
-
-endif8:
-	ADDQ $+128, DI
-	ADDQ $-8, R8
-	CMPQ R8, $+8
-	JGE  loop5
-
-endif6:
-	CMPQ         R8, $+0
-	JLE          endif9
-	TESTQ        $+2, CX
-	JEQ          endif10
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      96(DI), Y10
-	MOVQ         72(AX), R8
-	VBROADCASTSS (R8), Y11
-	VBROADCASTSS 4(R8), Y12
-	VADDPS       Y11, Y9, Y11
-	VADDPS       Y12, Y10, Y12
-	MOVQ         40(AX), R8
-	VMASKMOVPS   Y11, Y5, (SI)
-	ADDQ         R8, SI
-	VMASKMOVPS   Y12, Y5, (SI)
-
-endif10:
-	VMOVUPS      (DI), Y9
-	VMOVUPS      32(DI), Y10
-	MOVQ         64(AX), SI
-	VBROADCASTSS (SI), Y11
-	VBROADCASTSS 4(SI), Y12
-	VSUBPS       Y11, Y9, Y11
-	VSUBPS       Y12, Y10, Y12
-	MOVQ         32(AX), SI
-	VMASKMOVPS   (DX), Y5, Y9
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y5, Y10
-	VBLENDVPS    Y0, Y9, Y1, Y9
-	VBLENDVPS    Y0, Y10, Y1, Y10
-	VMOVUPS      Y9, (DI)
-	VMOVUPS      Y10, 32(DI)
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y6, Y10, Y6
-	TESTQ        $+1, CX
-	JEQ          endif11
-	VMOVUPS      Y11, 64(DI)
-	VMOVUPS      Y12, 96(DI)
-	VMAXPS       Y11, Y3, Y11
-	VMAXPS       Y12, Y3, Y12
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y9
-	VBROADCASTSS bits_49c00000<>+0(SB), Y10
-	VMOVAPS      Y10, Y13
-	VFMADD231PS  Y9, Y11, Y13
-	VFMADD231PS  Y9, Y12, Y10
-	VBROADCASTSS bits_49c00000<>+0(SB), Y9
-	VSUBPS       Y9, Y13, Y14
-	VSUBPS       Y9, Y10, Y9
-	VBROADCASTSS bits_3f317218<>+0(SB), Y15
-	VFNMADD231PS Y15, Y14, Y11
-	VFNMADD231PS Y15, Y9, Y12
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y9
-	VBROADCASTSS bits_3f000443<>+0(SB), Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y11, Y9, Y15
-	VFMADD231PS  Y12, Y9, Y14
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VFMADD213PS  Y9, Y11, Y15
-	VFMADD231PS  Y12, Y14, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y14
-	VFMADD213PS  Y14, Y11, Y15
-	VFMADD231PS  Y12, Y9, Y14
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
-	VPERMD       Y9, Y13, Y11
-	VPERMD       Y9, Y10, Y9
-	VPSLLD       $0x14, Y13, Y13
-	VPSLLD       $0x14, Y10, Y10
-	VPADDD       Y11, Y13, Y11
-	VPADDD       Y9, Y10, Y9
-	VMULPS       Y11, Y15, Y11
-	VMULPS       Y9, Y14, Y9
-	VADDPS       Y11, Y7, Y7
-	VADDPS       Y9, Y8, Y8
-
-endif11:
-endif9:
-	VPUNPCKLDQ   Y6, Y4, Y9
-	VPUNPCKHDQ   Y6, Y4, Y6
-	VMAXPS       Y9, Y6, Y9
-	VPERMPD      $0x4e, Y9, Y4
-	VMAXPS       Y9, Y4, Y9
-	VSHUFPS      $0x4e, Y9, Y9, Y4
-	VMAXPS       Y9, Y4, Y9
-	MOVQ         64(AX), DX
-	VMOVUPS      X9, (DX)
-	TESTQ        $+1, CX
-	JEQ          endif12
-	VPUNPCKLDQ   Y8, Y7, Y4
-	VPUNPCKHDQ   Y8, Y7, Y8
-	VADDPS       Y8, Y4, Y8
-	VPERMPD      $0x4e, Y8, Y4
-	VADDPS       Y4, Y8, Y4
-	VSHUFPS      $0x4e, Y4, Y4, Y6
-	VADDPS       Y6, Y4, Y6
-	VBROADCASTSS bits_00800000<>+0(SB), Y4
-	VPADDD       Y4, Y6, Y4
-	VBROADCASTSS bits_01000000<>+0(SB), Y7
-	VPCMPGTD     Y4, Y7, Y4
-	VPTEST       Y4, Y4
-	JNE          rarely13
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y4
-	VPSUBD       Y4, Y6, Y4
-	VBROADCASTSS bits_007fffff<>+0(SB), Y6
-	VANDPS       Y4, Y6, Y6
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y7
-	VPADDD       Y7, Y6, Y7
-	VPSRAD       $0x17, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-
-endif14:
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VADDPS       Y8, Y7, Y8
-	VDIVPS       Y8, Y6, Y8
-	VMULPS       Y8, Y8, Y7
-	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y9
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y9
-	VFMADD231PS  Y7, Y10, Y9
-	VFNMADD213PS Y6, Y7, Y9
-	VFNMADD231PS Y9, Y8, Y6
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFMADD231PS  Y7, Y4, Y6
-	VBROADCASTSS bits_80000000<>+0(SB), Y4
-	VXORPS       Y6, Y4, Y6
-	MOVQ         72(AX), CX
-	VMOVUPS      X6, (CX)
-
-endif12:
-	ADDQ $+2, BX
-	MOVQ BX, CX
-	SUBQ $+2, CX
-	CMPQ CX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-rarely13:
-	VBROADCASTSS bits_00800000<>+0(SB), Y4
-	VPCMPGTD     Y6, Y4, Y4
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y6, Y7
-	VBLENDVPS    Y4, Y7, Y6, Y7
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y8
-	VPSUBD       Y8, Y7, Y8
-	VBROADCASTSS bits_007fffff<>+0(SB), Y7
-	VANDPS       Y8, Y7, Y7
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y9
-	VPADDD       Y9, Y7, Y7
-	VPSRAD       $0x17, Y8, Y8
-	VCVTDQ2PS    Y8, Y8
-	VBROADCASTSS bits_7f800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y6, Y9
-	VBROADCASTSS bits_41b80000<>+0(SB), Y10
-	VANDPS       Y4, Y10, Y4
-	VSUBPS       Y4, Y8, Y4
-	VBLENDVPS    Y9, Y4, Y6, Y9
-	VCMPPS       $0x11, Y2, Y6, Y4
-	VCMPPS       $0x00, Y2, Y6, Y6
-	VBLENDVPS    Y6, Y1, Y9, Y6
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y8
-	VBLENDVPS    Y4, Y8, Y6, Y4
-	JMP          endif14
-
 // func wholeLogSoftmaxColumnsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·wholeLogSoftmaxColumnsFloat32AVX2(SB), NOSPLIT, $0-8
@@ -43329,398 +40943,6 @@ GLOBL bits_3eaab3f1<>(SB), RODATA|NOPTR, $4
 DATA bits_bf000000<>+0(SB)/4, $0xbf000000
 GLOBL bits_bf000000<>(SB), RODATA|NOPTR, $4
 
-// func wholeLogSoftmaxShortRowsFloat32AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·wholeLogSoftmaxShortRowsFloat32AVX512(SB), NOSPLIT, $0-8
-	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
-	VBROADCASTSS bits_ff800000<>+0(SB), Z1
-	VXORPS       X2, X2, X2
-	VBROADCASTSS bits_c3300f34<>+0(SB), Z3
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
-	VBROADCASTSS bits_48c00000<>+0(SB), Z5
-	VBROADCASTSS bits_3f317218<>+0(SB), Z6
-	VBROADCASTSS bits_3f000011<>+0(SB), Z7
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	ANDQ         $+15, BX
-	MOVQ         $-1, CX
-	BZHIQ        BX, CX, CX
-	KMOVQ        CX, K1
-	VMOVQ        BX, X8
-	VPBROADCASTD X8, Z8
-	VPCMPD       $0x01, Z8, Z0, K2
-	MOVQ         $-4, BX
-
-loop1:
-	MOVQ $+0, CX
-	CMPQ BX, $+0
-	JLT  endif2
-	CMPQ BX, 8(AX)
-	JGE  endif3
-	MOVQ $+1, CX
-
-endif3:
-endif2:
-	CMPQ BX, $+0
-	JLE  endif4
-	ADDQ $+2, CX
-
-endif4:
-	MOVQ    BX, DX
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+4, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    $+0, SI
-	CMPQ    DX, SI
-	CMOVQLT SI, DX
-	IMULQ   32(AX), DX
-	ADDQ    16(AX), DX
-	MOVQ    BX, SI
-	ADDQ    $-4, SI
-	MOVQ    8(AX), DI
-	SUBQ    $+4, DI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
-	MOVQ    $+0, DI
-	CMPQ    SI, DI
-	CMOVQLT DI, SI
-	IMULQ   40(AX), SI
-	ADDQ    24(AX), SI
-	MOVQ    48(AX), DI
-	VMOVAPS Z1, Z0
-	VMOVAPS Z1, Z8
-	VMOVAPS Z1, Z9
-	VMOVAPS Z1, Z10
-	VMOVAPS Z2, Z11
-	VMOVAPS Z2, Z12
-	VMOVAPS Z2, Z13
-	VMOVAPS Z2, Z14
-	MOVQ    (AX), R8
-	CMPQ    (AX), $+16
-	JLT     endif6
-	PCALIGN $0x40
-
-loop5:
-	TESTQ        $+2, CX
-	JEQ          endif7
-	VMOVUPS      256(DI), Z15
-	VMOVUPS      320(DI), Z16
-	VMOVUPS      384(DI), Z17
-	VMOVUPS      448(DI), Z18
-	MOVQ         72(AX), R9
-	VBROADCASTSS (R9), Z19
-	VBROADCASTSS 4(R9), Z20
-	VBROADCASTSS 8(R9), Z21
-	VBROADCASTSS 12(R9), Z22
-	VADDPS       Z19, Z15, Z19
-	VADDPS       Z20, Z16, Z20
-	VADDPS       Z21, Z17, Z21
-	VADDPS       Z22, Z18, Z22
-	MOVQ         40(AX), R9
-	MOVQ         SI, R10
-	VMOVUPS      Z19, (SI)
-	ADDQ         $+64, SI
-	ADDQ         R9, R10
-	VMOVUPS      Z20, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z21, (R10)
-	ADDQ         R9, R10
-	VMOVUPS      Z22, (R10)
-
-endif7:
-	VMOVUPS      (DI), Z15
-	VMOVUPS      64(DI), Z16
-	VMOVUPS      128(DI), Z17
-	VMOVUPS      192(DI), Z18
-	MOVQ         64(AX), R9
-	VBROADCASTSS (R9), Z19
-	VBROADCASTSS 4(R9), Z20
-	VBROADCASTSS 8(R9), Z21
-	VBROADCASTSS 12(R9), Z22
-	VSUBPS       Z19, Z15, Z19
-	VSUBPS       Z20, Z16, Z20
-	VSUBPS       Z21, Z17, Z21
-	VSUBPS       Z22, Z18, Z22
-	MOVQ         32(AX), R9
-	MOVQ         DX, R10
-	VMOVUPS      (DX), Z15
-	ADDQ         $+64, DX
-	ADDQ         R9, R10
-	VMOVUPS      (R10), Z16
-	ADDQ         R9, R10
-	VMOVUPS      (R10), Z17
-	ADDQ         R9, R10
-	VMOVUPS      (R10), Z18
-	VMOVUPS      Z15, (DI)
-	VMOVUPS      Z16, 64(DI)
-	VMOVUPS      Z17, 128(DI)
-	VMOVUPS      Z18, 192(DI)
-	VMAXPS       Z0, Z15, Z0
-	VMAXPS       Z8, Z16, Z8
-	VMAXPS       Z9, Z17, Z9
-	VMAXPS       Z10, Z18, Z10
-	TESTQ        $+1, CX
-	JEQ          endif8
-	VMOVUPS      Z19, 256(DI)
-	VMOVUPS      Z20, 320(DI)
-	VMOVUPS      Z21, 384(DI)
-	VMOVUPS      Z22, 448(DI)
-	VMAXPS       Z19, Z3, Z19
-	VMAXPS       Z20, Z3, Z20
-	VMAXPS       Z21, Z3, Z21
-	VMAXPS       Z22, Z3, Z22
-	VMOVAPS      Z5, Z15
-	VFMADD231PS  Z4, Z19, Z15
-	VMOVAPS      Z5, Z16
-	VFMADD231PS  Z4, Z20, Z16
-	VMOVAPS      Z5, Z17
-	VFMADD231PS  Z4, Z21, Z17
-	VMOVAPS      Z5, Z18
-	VFMADD231PS  Z4, Z22, Z18
-	VSUBPS       Z5, Z15, Z23
-	VSUBPS       Z5, Z16, Z24
-	VSUBPS       Z5, Z17, Z25
-	VSUBPS       Z5, Z18, Z26
-	VFNMADD231PS Z6, Z23, Z19
-	VFNMADD231PS Z6, Z24, Z20
-	VFNMADD231PS Z6, Z25, Z21
-	VFNMADD231PS Z6, Z26, Z22
-	VBROADCASTSS bits_3f80007b<>+0(SB), Z27
-	VMOVAPS      Z27, Z28
-	VFMADD231PS  Z19, Z7, Z28
-	VMOVAPS      Z27, Z29
-	VFMADD231PS  Z20, Z7, Z29
-	VMOVAPS      Z27, Z30
-	VFMADD231PS  Z21, Z7, Z30
-	VFMADD231PS  Z22, Z7, Z27
-	VBROADCASTSS bits_3f800000<>+0(SB), Z31
-	VFMADD213PS  Z31, Z19, Z28
-	VFMADD213PS  Z31, Z20, Z29
-	VFMADD213PS  Z31, Z21, Z30
-	VFMADD231PS  Z22, Z27, Z31
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z19
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z20
-	VPERMI2D     Z20, Z19, Z15
-	VPERMI2D     Z20, Z19, Z16
-	VPERMI2D     Z20, Z19, Z17
-	VPERMI2D     Z20, Z19, Z18
-	VSCALEFPS    Z23, Z15, Z23
-	VSCALEFPS    Z24, Z16, Z24
-	VSCALEFPS    Z25, Z17, Z25
-	VSCALEFPS    Z26, Z18, Z26
-	VMULPS       Z23, Z28, Z23
-	VMULPS       Z24, Z29, Z24
-	VMULPS       Z25, Z30, Z25
-	VMULPS       Z26, Z31, Z26
-	VADDPS       Z23, Z11, Z11
-	VADDPS       Z24, Z12, Z12
-	VADDPS       Z25, Z13, Z13
-	VADDPS       Z26, Z14, Z14
-
-endif8:
-	ADDQ $+512, DI
-	ADDQ $-16, R8
-	CMPQ R8, $+16
-	JGE  loop5
-
-endif6:
-	CMPQ         R8, $+0
-	JLE          endif9
-	TESTQ        $+2, CX
-	JEQ          endif10
-	VMOVUPS      256(DI), Z15
-	VMOVUPS      320(DI), Z16
-	VMOVUPS      384(DI), Z17
-	VMOVUPS      448(DI), Z18
-	MOVQ         72(AX), R8
-	VBROADCASTSS (R8), Z19
-	VBROADCASTSS 4(R8), Z20
-	VBROADCASTSS 8(R8), Z21
-	VBROADCASTSS 12(R8), Z22
-	VADDPS       Z19, Z15, Z19
-	VADDPS       Z20, Z16, Z20
-	VADDPS       Z21, Z17, Z21
-	VADDPS       Z22, Z18, Z22
-	MOVQ         40(AX), R8
-	VMOVDQU32    Z19, K1, (SI)
-	ADDQ         R8, SI
-	VMOVDQU32    Z20, K1, (SI)
-	ADDQ         R8, SI
-	VMOVDQU32    Z21, K1, (SI)
-	ADDQ         R8, SI
-	VMOVDQU32    Z22, K1, (SI)
-
-endif10:
-	VMOVUPS      (DI), Z15
-	VMOVUPS      64(DI), Z16
-	VMOVUPS      128(DI), Z17
-	VMOVUPS      192(DI), Z18
-	MOVQ         64(AX), SI
-	VBROADCASTSS (SI), Z19
-	VBROADCASTSS 4(SI), Z20
-	VBROADCASTSS 8(SI), Z21
-	VBROADCASTSS 12(SI), Z22
-	VSUBPS       Z19, Z15, Z19
-	VSUBPS       Z20, Z16, Z20
-	VSUBPS       Z21, Z17, Z21
-	VSUBPS       Z22, Z18, Z22
-	MOVQ         32(AX), SI
-	VMOVDQU32.Z  (DX), K1, Z15
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z16
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z17
-	ADDQ         SI, DX
-	VMOVDQU32.Z  (DX), K1, Z18
-	VPBLENDMD    Z15, Z1, K2, Z15
-	VPBLENDMD    Z16, Z1, K2, Z16
-	VPBLENDMD    Z17, Z1, K2, Z17
-	VPBLENDMD    Z18, Z1, K2, Z18
-	VMOVUPS      Z15, (DI)
-	VMOVUPS      Z16, 64(DI)
-	VMOVUPS      Z17, 128(DI)
-	VMOVUPS      Z18, 192(DI)
-	VMAXPS       Z0, Z15, Z0
-	VMAXPS       Z8, Z16, Z8
-	VMAXPS       Z9, Z17, Z9
-	VMAXPS       Z10, Z18, Z10
-	TESTQ        $+1, CX
-	JEQ          endif11
-	VMOVUPS      Z19, 256(DI)
-	VMOVUPS      Z20, 320(DI)
-	VMOVUPS      Z21, 384(DI)
-	VMOVUPS      Z22, 448(DI)
-	VMAXPS       Z19, Z3, Z19
-	VMAXPS       Z20, Z3, Z20
-	VMAXPS       Z21, Z3, Z21
-	VMAXPS       Z22, Z3, Z22
-	VMOVAPS      Z5, Z15
-	VFMADD231PS  Z4, Z19, Z15
-	VMOVAPS      Z5, Z16
-	VFMADD231PS  Z4, Z20, Z16
-	VMOVAPS      Z5, Z17
-	VFMADD231PS  Z4, Z21, Z17
-	VMOVAPS      Z5, Z18
-	VFMADD231PS  Z4, Z22, Z18
-	VSUBPS       Z5, Z15, Z23
-	VSUBPS       Z5, Z16, Z24
-	VSUBPS       Z5, Z17, Z25
-	VSUBPS       Z5, Z18, Z26
-	VFNMADD231PS Z6, Z23, Z19
-	VFNMADD231PS Z6, Z24, Z20
-	VFNMADD231PS Z6, Z25, Z21
-	VFNMADD231PS Z6, Z26, Z22
-	VBROADCASTSS bits_3f80007b<>+0(SB), Z27
-	VMOVAPS      Z27, Z28
-	VFMADD231PS  Z19, Z7, Z28
-	VMOVAPS      Z27, Z29
-	VFMADD231PS  Z20, Z7, Z29
-	VMOVAPS      Z27, Z30
-	VFMADD231PS  Z21, Z7, Z30
-	VFMADD231PS  Z22, Z7, Z27
-	VBROADCASTSS bits_3f800000<>+0(SB), Z31
-	VFMADD213PS  Z31, Z19, Z28
-	VFMADD213PS  Z31, Z20, Z29
-	VFMADD213PS  Z31, Z21, Z30
-	VFMADD231PS  Z22, Z27, Z31
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z19
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z20
-	VPERMI2D     Z20, Z19, Z15
-	VPERMI2D     Z20, Z19, Z16
-	VPERMI2D     Z20, Z19, Z17
-	VPERMI2D     Z20, Z19, Z18
-	VSCALEFPS    Z23, Z15, Z23
-	VSCALEFPS    Z24, Z16, Z24
-	VSCALEFPS    Z25, Z17, Z25
-	VSCALEFPS    Z26, Z18, Z26
-	VMULPS       Z23, Z28, Z23
-	VMULPS       Z24, Z29, Z24
-	VMULPS       Z25, Z30, Z25
-	VMULPS       Z26, Z31, Z26
-	VADDPS       Z23, Z11, Z11
-	VADDPS       Z24, Z12, Z12
-	VADDPS       Z25, Z13, Z13
-	VADDPS       Z26, Z14, Z14
-
-endif11:
-endif9:
-	VPUNPCKLDQ   Z8, Z0, Z15
-	VPUNPCKHDQ   Z8, Z0, Z8
-	VMAXPS       Z15, Z8, Z15
-	VPUNPCKLDQ   Z10, Z9, Z0
-	VPUNPCKHDQ   Z10, Z9, Z10
-	VMAXPS       Z0, Z10, Z0
-	VPUNPCKLQDQ  Z0, Z15, Z8
-	VPUNPCKHQDQ  Z0, Z15, Z0
-	VMAXPS       Z8, Z0, Z8
-	VSHUFF64X2   $0x4e, Z8, Z8, Z0
-	VMAXPS       Z8, Z0, Z8
-	VSHUFF64X2   $0xb1, Z8, Z8, Z0
-	VMAXPS       Z8, Z0, Z8
-	MOVQ         64(AX), DX
-	VMOVUPS      X8, (DX)
-	TESTQ        $+1, CX
-	JEQ          endif12
-	VPUNPCKLDQ   Z12, Z11, Z0
-	VPUNPCKHDQ   Z12, Z11, Z12
-	VADDPS       Z12, Z0, Z12
-	VPUNPCKLDQ   Z14, Z13, Z0
-	VPUNPCKHDQ   Z14, Z13, Z14
-	VADDPS       Z14, Z0, Z14
-	VPUNPCKLQDQ  Z14, Z12, Z0
-	VPUNPCKHQDQ  Z14, Z12, Z14
-	VADDPS       Z14, Z0, Z14
-	VSHUFF64X2   $0x4e, Z14, Z14, Z0
-	VADDPS       Z0, Z14, Z0
-	VSHUFF64X2   $0xb1, Z0, Z0, Z8
-	VADDPS       Z8, Z0, Z8
-	VGETMANTPS   $0x08, Z8, Z0
-	VGETEXPPS    Z8, Z8
-	VBROADCASTSS bits_41f80000<>+0(SB), Z9
-	VBROADCASTSS bits_4b400001<>+0(SB), Z10
-	VFMADD231PS  Z9, Z0, Z10
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z9
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z11
-	VMOVAPS      Z10, Z12
-	VPERMI2D     Z11, Z9, Z12
-	VBROADCASTSS bits_bf800000<>+0(SB), Z9
-	VFMADD231PS  Z12, Z0, Z9
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z0
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z11
-	VMOVAPS      Z10, Z12
-	VPERMI2D     Z11, Z0, Z12
-	VBROADCASTSS bits_3f317200<>+0(SB), Z0
-	VFMADD231PS  Z0, Z8, Z12
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z0
-	VMOVUPS      table_e1887022947e<>+0(SB), Z11
-	VPERMI2D     Z11, Z0, Z10
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z0
-	VFMADD231PS  Z0, Z8, Z10
-	VBROADCASTSS bits_be800883<>+0(SB), Z0
-	VBROADCASTSS bits_3eaab3f1<>+0(SB), Z8
-	VFMADD231PS  Z9, Z0, Z8
-	VBROADCASTSS bits_bf000000<>+0(SB), Z0
-	VFMADD231PS  Z9, Z8, Z0
-	VMULPS       Z9, Z9, Z8
-	VFMADD231PS  Z8, Z0, Z10
-	VADDPS       Z9, Z10, Z9
-	VADDPS       Z12, Z9, Z12
-	VBROADCASTSS bits_80000000<>+0(SB), Z0
-	VXORPS       Z12, Z0, Z12
-	MOVQ         72(AX), CX
-	VMOVUPS      X12, (CX)
-
-endif12:
-	ADDQ $+4, BX
-	MOVQ BX, CX
-	SUBQ $+4, CX
-	CMPQ CX, 8(AX)
-	JLT  loop1
-	VZEROUPPER
-	RET
-
 // func wholeLogSoftmaxColumnsFloat32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·wholeLogSoftmaxColumnsFloat32AVX512(SB), NOSPLIT, $0-8
@@ -44083,7 +41305,7 @@ loop1:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      (DX), Y4
-	VBROADCASTSS 136(AX), Y6
+	VBROADCASTSS 144(AX), Y6
 	VDIVPS       Y6, Y4, Y6
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
@@ -44094,7 +41316,7 @@ loop1:
 	VPTEST       Y6, Y6
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	ADDQ $+32, BX
@@ -44108,7 +41330,7 @@ endif2:
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
 	VMASKMOVPS   (CX), Y5, Y4
-	VBROADCASTSS 136(AX), Y6
+	VBROADCASTSS 144(AX), Y6
 	VDIVPS       Y6, Y4, Y6
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
@@ -44120,7 +41342,7 @@ endif2:
 	VPTEST       Y2, Y2
 	JEQ          endif5
 	MOVQ         $+1, BX
-	MOVQ         BX, 160(AX)
+	MOVQ         BX, 168(AX)
 
 endif5:
 endif4:
@@ -44154,7 +41376,7 @@ loop1:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      (DX), Y4
-	VPBROADCASTQ 128(AX), Y6
+	VPBROADCASTQ 136(AX), Y6
 	VDIVPD       Y6, Y4, Y6
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
@@ -44165,7 +41387,7 @@ loop1:
 	VPTEST       Y6, Y6
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	ADDQ $+32, BX
@@ -44179,7 +41401,7 @@ endif2:
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
 	VMASKMOVPS   (CX), Y5, Y4
-	VPBROADCASTQ 128(AX), Y6
+	VPBROADCASTQ 136(AX), Y6
 	VDIVPD       Y6, Y4, Y6
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
@@ -44191,7 +41413,7 @@ endif2:
 	VPTEST       Y2, Y2
 	JEQ          endif5
 	MOVQ         $+1, BX
-	MOVQ         BX, 160(AX)
+	MOVQ         BX, 168(AX)
 
 endif5:
 endif4:
@@ -44226,7 +41448,7 @@ loop1:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      (DX), Z0
-	VBROADCASTSS 136(AX), Z3
+	VBROADCASTSS 144(AX), Z3
 	VDIVPS       Z3, Z0, Z3
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
@@ -44237,7 +41459,7 @@ loop1:
 	KORTESTW     K3, K3
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	ADDQ $+64, BX
@@ -44251,7 +41473,7 @@ endif2:
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
 	VMOVDQU32.Z  (CX), K1, Z0
-	VBROADCASTSS 136(AX), Z3
+	VBROADCASTSS 144(AX), Z3
 	VDIVPS       Z3, Z0, Z3
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
@@ -44263,7 +41485,7 @@ endif2:
 	KORTESTW     K1, K1
 	JEQ          endif5
 	MOVQ         $+1, BX
-	MOVQ         BX, 160(AX)
+	MOVQ         BX, 168(AX)
 
 endif5:
 endif4:
@@ -44295,7 +41517,7 @@ loop1:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      (DX), Z0
-	VPBROADCASTQ 128(AX), Z3
+	VPBROADCASTQ 136(AX), Z3
 	VDIVPD       Z3, Z0, Z3
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
@@ -44306,7 +41528,7 @@ loop1:
 	KORTESTB     K3, K3
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	ADDQ $+64, BX
@@ -44320,7 +41542,7 @@ endif2:
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
 	VMOVDQU64.Z  (CX), K1, Z0
-	VPBROADCASTQ 128(AX), Z3
+	VPBROADCASTQ 136(AX), Z3
 	VDIVPD       Z3, Z0, Z3
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
@@ -44332,7 +41554,7 @@ endif2:
 	KORTESTB     K1, K1
 	JEQ          endif5
 	MOVQ         $+1, BX
-	MOVQ         BX, 160(AX)
+	MOVQ         BX, 168(AX)
 
 endif5:
 endif4:
@@ -44374,7 +41596,7 @@ loop1:
 	MOVQ         80(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      (DX), Y9
-	VBROADCASTSS 136(AX), Y10
+	VBROADCASTSS 144(AX), Y10
 	VDIVPS       Y10, Y6, Y10
 	VFNMADD213PS Y8, Y10, Y6
 	VMULPS       Y1, Y8, Y8
@@ -44394,16 +41616,16 @@ loop1:
 	VPTEST       Y8, Y8
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	VANDNPS      Y6, Y4, Y6
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      Y6, (DX)
-	VBROADCASTSS 136(AX), Y8
+	VBROADCASTSS 144(AX), Y8
 	VDIVPS       Y8, Y6, Y8
-	VBROADCASTSS 152(AX), Y6
+	VBROADCASTSS 160(AX), Y6
 	VADDPS       Y6, Y8, Y6
 	VSQRTPS      Y6, Y6
 	VDIVPS       Y6, Y5, Y6
@@ -44427,7 +41649,7 @@ endif2:
 	MOVQ         80(AX), CX
 	ADDQ         BX, CX
 	VMASKMOVPS   (CX), Y7, Y9
-	VBROADCASTSS 136(AX), Y10
+	VBROADCASTSS 144(AX), Y10
 	VDIVPS       Y10, Y6, Y10
 	VFNMADD213PS Y8, Y10, Y6
 	VMULPS       Y1, Y8, Y1
@@ -44448,16 +41670,16 @@ endif2:
 	VPTEST       Y1, Y1
 	JEQ          endif5
 	MOVQ         $+1, CX
-	MOVQ         CX, 160(AX)
+	MOVQ         CX, 168(AX)
 
 endif5:
 	VANDNPS      Y6, Y4, Y6
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
 	VMASKMOVPS   Y6, Y7, (CX)
-	VBROADCASTSS 136(AX), Y0
+	VBROADCASTSS 144(AX), Y0
 	VDIVPS       Y0, Y6, Y0
-	VBROADCASTSS 152(AX), Y1
+	VBROADCASTSS 160(AX), Y1
 	VADDPS       Y1, Y0, Y1
 	VSQRTPS      Y1, Y1
 	VDIVPS       Y1, Y5, Y1
@@ -44507,7 +41729,7 @@ loop1:
 	MOVQ         80(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      (DX), Y9
-	VPBROADCASTQ 128(AX), Y10
+	VPBROADCASTQ 136(AX), Y10
 	VDIVPD       Y10, Y6, Y10
 	VFNMADD213PD Y8, Y10, Y6
 	VMULPD       Y1, Y8, Y8
@@ -44527,16 +41749,16 @@ loop1:
 	VPTEST       Y8, Y8
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	VANDNPS      Y6, Y4, Y6
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      Y6, (DX)
-	VPBROADCASTQ 128(AX), Y8
+	VPBROADCASTQ 136(AX), Y8
 	VDIVPD       Y8, Y6, Y8
-	VPBROADCASTQ 144(AX), Y6
+	VPBROADCASTQ 152(AX), Y6
 	VADDPD       Y6, Y8, Y6
 	VSQRTPD      Y6, Y6
 	VDIVPD       Y6, Y5, Y6
@@ -44560,7 +41782,7 @@ endif2:
 	MOVQ         80(AX), CX
 	ADDQ         BX, CX
 	VMASKMOVPS   (CX), Y7, Y9
-	VPBROADCASTQ 128(AX), Y10
+	VPBROADCASTQ 136(AX), Y10
 	VDIVPD       Y10, Y6, Y10
 	VFNMADD213PD Y8, Y10, Y6
 	VMULPD       Y1, Y8, Y1
@@ -44581,16 +41803,16 @@ endif2:
 	VPTEST       Y1, Y1
 	JEQ          endif5
 	MOVQ         $+1, CX
-	MOVQ         CX, 160(AX)
+	MOVQ         CX, 168(AX)
 
 endif5:
 	VANDNPS      Y6, Y4, Y6
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
 	VMASKMOVPS   Y6, Y7, (CX)
-	VPBROADCASTQ 128(AX), Y0
+	VPBROADCASTQ 136(AX), Y0
 	VDIVPD       Y0, Y6, Y0
-	VPBROADCASTQ 144(AX), Y1
+	VPBROADCASTQ 152(AX), Y1
 	VADDPD       Y1, Y0, Y1
 	VSQRTPD      Y1, Y1
 	VDIVPD       Y1, Y5, Y1
@@ -44638,7 +41860,7 @@ loop1:
 	MOVQ         80(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      (DX), Z6
-	VBROADCASTSS 136(AX), Z7
+	VBROADCASTSS 144(AX), Z7
 	VDIVPS       Z7, Z0, Z7
 	VFNMADD213PS Z5, Z7, Z0
 	VMULPS       Z1, Z5, Z5
@@ -44658,16 +41880,16 @@ loop1:
 	KORTESTW     K3, K3
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	VANDNPS      Z0, Z3, Z0
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      Z0, (DX)
-	VBROADCASTSS 136(AX), Z5
+	VBROADCASTSS 144(AX), Z5
 	VDIVPS       Z5, Z0, Z5
-	VBROADCASTSS 152(AX), Z0
+	VBROADCASTSS 160(AX), Z0
 	VADDPS       Z0, Z5, Z0
 	VSQRTPS      Z0, Z0
 	VDIVPS       Z0, Z4, Z0
@@ -44691,7 +41913,7 @@ endif2:
 	MOVQ         80(AX), CX
 	ADDQ         BX, CX
 	VMOVDQU32.Z  (CX), K1, Z6
-	VBROADCASTSS 136(AX), Z7
+	VBROADCASTSS 144(AX), Z7
 	VDIVPS       Z7, Z0, Z7
 	VFNMADD213PS Z5, Z7, Z0
 	VMULPS       Z1, Z5, Z1
@@ -44712,16 +41934,16 @@ endif2:
 	KORTESTW     K3, K3
 	JEQ          endif5
 	MOVQ         $+1, CX
-	MOVQ         CX, 160(AX)
+	MOVQ         CX, 168(AX)
 
 endif5:
 	VANDNPS      Z0, Z3, Z0
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
 	VMOVDQU32    Z0, K1, (CX)
-	VBROADCASTSS 136(AX), Z1
+	VBROADCASTSS 144(AX), Z1
 	VDIVPS       Z1, Z0, Z1
-	VBROADCASTSS 152(AX), Z0
+	VBROADCASTSS 160(AX), Z0
 	VADDPS       Z0, Z1, Z0
 	VSQRTPS      Z0, Z0
 	VDIVPS       Z0, Z4, Z0
@@ -44766,7 +41988,7 @@ loop1:
 	MOVQ         80(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      (DX), Z6
-	VPBROADCASTQ 128(AX), Z7
+	VPBROADCASTQ 136(AX), Z7
 	VDIVPD       Z7, Z0, Z7
 	VFNMADD213PD Z5, Z7, Z0
 	VMULPD       Z1, Z5, Z5
@@ -44786,16 +42008,16 @@ loop1:
 	KORTESTB     K3, K3
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	VANDNPS      Z0, Z3, Z0
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
 	VMOVUPS      Z0, (DX)
-	VPBROADCASTQ 128(AX), Z5
+	VPBROADCASTQ 136(AX), Z5
 	VDIVPD       Z5, Z0, Z5
-	VPBROADCASTQ 144(AX), Z0
+	VPBROADCASTQ 152(AX), Z0
 	VADDPD       Z0, Z5, Z0
 	VSQRTPD      Z0, Z0
 	VDIVPD       Z0, Z4, Z0
@@ -44819,7 +42041,7 @@ endif2:
 	MOVQ         80(AX), CX
 	ADDQ         BX, CX
 	VMOVDQU64.Z  (CX), K1, Z6
-	VPBROADCASTQ 128(AX), Z7
+	VPBROADCASTQ 136(AX), Z7
 	VDIVPD       Z7, Z0, Z7
 	VFNMADD213PD Z5, Z7, Z0
 	VMULPD       Z1, Z5, Z1
@@ -44840,16 +42062,16 @@ endif2:
 	KORTESTB     K3, K3
 	JEQ          endif5
 	MOVQ         $+1, CX
-	MOVQ         CX, 160(AX)
+	MOVQ         CX, 168(AX)
 
 endif5:
 	VANDNPS      Z0, Z3, Z0
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
 	VMOVDQU64    Z0, K1, (CX)
-	VPBROADCASTQ 128(AX), Z1
+	VPBROADCASTQ 136(AX), Z1
 	VDIVPD       Z1, Z0, Z1
-	VPBROADCASTQ 144(AX), Z0
+	VPBROADCASTQ 152(AX), Z0
 	VADDPD       Z0, Z1, Z0
 	VSQRTPD      Z0, Z0
 	VDIVPD       Z0, Z4, Z0
@@ -44893,12 +42115,12 @@ loop1:
 	VPTEST  Y6, Y6
 	JEQ     endif3
 	MOVQ    $+1, DX
-	MOVQ    DX, 160(AX)
+	MOVQ    DX, 168(AX)
 
 endif3:
-	VBROADCASTSS 136(AX), Y6
+	VBROADCASTSS 144(AX), Y6
 	VDIVPS       Y6, Y4, Y6
-	VBROADCASTSS 152(AX), Y4
+	VBROADCASTSS 160(AX), Y4
 	VADDPS       Y4, Y6, Y4
 	VSQRTPS      Y4, Y4
 	VDIVPS       Y4, Y3, Y4
@@ -44922,12 +42144,12 @@ endif2:
 	VPTEST     Y1, Y1
 	JEQ        endif5
 	MOVQ       $+1, CX
-	MOVQ       CX, 160(AX)
+	MOVQ       CX, 168(AX)
 
 endif5:
-	VBROADCASTSS 136(AX), Y0
+	VBROADCASTSS 144(AX), Y0
 	VDIVPS       Y0, Y4, Y0
-	VBROADCASTSS 152(AX), Y1
+	VBROADCASTSS 160(AX), Y1
 	VADDPS       Y1, Y0, Y1
 	VSQRTPS      Y1, Y1
 	VDIVPS       Y1, Y3, Y1
@@ -44971,12 +42193,12 @@ loop1:
 	VPTEST  Y6, Y6
 	JEQ     endif3
 	MOVQ    $+1, DX
-	MOVQ    DX, 160(AX)
+	MOVQ    DX, 168(AX)
 
 endif3:
-	VPBROADCASTQ 128(AX), Y6
+	VPBROADCASTQ 136(AX), Y6
 	VDIVPD       Y6, Y4, Y6
-	VPBROADCASTQ 144(AX), Y4
+	VPBROADCASTQ 152(AX), Y4
 	VADDPD       Y4, Y6, Y4
 	VSQRTPD      Y4, Y4
 	VDIVPD       Y4, Y3, Y4
@@ -45000,12 +42222,12 @@ endif2:
 	VPTEST     Y1, Y1
 	JEQ        endif5
 	MOVQ       $+1, CX
-	MOVQ       CX, 160(AX)
+	MOVQ       CX, 168(AX)
 
 endif5:
-	VPBROADCASTQ 128(AX), Y0
+	VPBROADCASTQ 136(AX), Y0
 	VDIVPD       Y0, Y4, Y0
-	VPBROADCASTQ 144(AX), Y1
+	VPBROADCASTQ 152(AX), Y1
 	VADDPD       Y1, Y0, Y1
 	VSQRTPD      Y1, Y1
 	VDIVPD       Y1, Y3, Y1
@@ -45047,12 +42269,12 @@ loop1:
 	KORTESTW K3, K3
 	JEQ      endif3
 	MOVQ     $+1, DX
-	MOVQ     DX, 160(AX)
+	MOVQ     DX, 168(AX)
 
 endif3:
-	VBROADCASTSS 136(AX), Z3
+	VBROADCASTSS 144(AX), Z3
 	VDIVPS       Z3, Z0, Z3
-	VBROADCASTSS 152(AX), Z0
+	VBROADCASTSS 160(AX), Z0
 	VADDPS       Z0, Z3, Z0
 	VSQRTPS      Z0, Z0
 	VDIVPS       Z0, Z2, Z0
@@ -45076,12 +42298,12 @@ endif2:
 	KORTESTW    K3, K3
 	JEQ         endif5
 	MOVQ        $+1, CX
-	MOVQ        CX, 160(AX)
+	MOVQ        CX, 168(AX)
 
 endif5:
-	VBROADCASTSS 136(AX), Z1
+	VBROADCASTSS 144(AX), Z1
 	VDIVPS       Z1, Z0, Z1
-	VBROADCASTSS 152(AX), Z0
+	VBROADCASTSS 160(AX), Z0
 	VADDPS       Z0, Z1, Z0
 	VSQRTPS      Z0, Z0
 	VDIVPS       Z0, Z2, Z0
@@ -45123,12 +42345,12 @@ loop1:
 	KORTESTB K3, K3
 	JEQ      endif3
 	MOVQ     $+1, DX
-	MOVQ     DX, 160(AX)
+	MOVQ     DX, 168(AX)
 
 endif3:
-	VPBROADCASTQ 128(AX), Z3
+	VPBROADCASTQ 136(AX), Z3
 	VDIVPD       Z3, Z0, Z3
-	VPBROADCASTQ 144(AX), Z0
+	VPBROADCASTQ 152(AX), Z0
 	VADDPD       Z0, Z3, Z0
 	VSQRTPD      Z0, Z0
 	VDIVPD       Z0, Z2, Z0
@@ -45152,12 +42374,12 @@ endif2:
 	KORTESTB    K3, K3
 	JEQ         endif5
 	MOVQ        $+1, CX
-	MOVQ        CX, 160(AX)
+	MOVQ        CX, 168(AX)
 
 endif5:
-	VPBROADCASTQ 128(AX), Z1
+	VPBROADCASTQ 136(AX), Z1
 	VDIVPD       Z1, Z0, Z1
-	VPBROADCASTQ 144(AX), Z0
+	VPBROADCASTQ 152(AX), Z0
 	VADDPD       Z0, Z1, Z0
 	VSQRTPD      Z0, Z0
 	VDIVPD       Z0, Z2, Z0
@@ -45397,13 +42619,13 @@ loop1:
 	ADDQ         BX, DX
 	VMOVUPS      Y4, (DX)
 	VCMPPS       $0x00, Y1, Y2, Y4
-	VBROADCASTSS 152(AX), Y5
+	VBROADCASTSS 160(AX), Y5
 	VCMPPS       $0x11, Y5, Y2, Y5
 	VORPS        Y4, Y5, Y4
 	VPTEST       Y4, Y4
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	ADDQ $+32, BX
@@ -45422,14 +42644,14 @@ endif2:
 	ADDQ         BX, CX
 	VMASKMOVPS   Y4, Y3, (CX)
 	VCMPPS       $0x00, Y1, Y2, Y1
-	VBROADCASTSS 152(AX), Y3
+	VBROADCASTSS 160(AX), Y3
 	VCMPPS       $0x11, Y3, Y2, Y3
 	VORPS        Y1, Y3, Y1
 	VANDPS       Y1, Y0, Y1
 	VPTEST       Y1, Y1
 	JEQ          endif5
 	MOVQ         $+1, BX
-	MOVQ         BX, 160(AX)
+	MOVQ         BX, 168(AX)
 
 endif5:
 endif4:
@@ -45466,13 +42688,13 @@ loop1:
 	ADDQ         BX, DX
 	VMOVUPS      Y4, (DX)
 	VCMPPD       $0x00, Y1, Y2, Y4
-	VPBROADCASTQ 144(AX), Y5
+	VPBROADCASTQ 152(AX), Y5
 	VCMPPD       $0x11, Y5, Y2, Y5
 	VORPS        Y4, Y5, Y4
 	VPTEST       Y4, Y4
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	ADDQ $+32, BX
@@ -45491,14 +42713,14 @@ endif2:
 	ADDQ         BX, CX
 	VMASKMOVPS   Y4, Y3, (CX)
 	VCMPPD       $0x00, Y1, Y2, Y1
-	VPBROADCASTQ 144(AX), Y3
+	VPBROADCASTQ 152(AX), Y3
 	VCMPPD       $0x11, Y3, Y2, Y3
 	VORPS        Y1, Y3, Y1
 	VANDPS       Y1, Y0, Y1
 	VPTEST       Y1, Y1
 	JEQ          endif5
 	MOVQ         $+1, BX
-	MOVQ         BX, 160(AX)
+	MOVQ         BX, 168(AX)
 
 endif5:
 endif4:
@@ -45534,13 +42756,13 @@ loop1:
 	ADDQ         BX, DX
 	VMOVUPS      Z2, (DX)
 	VCMPPS       $0x00, Z1, Z0, K3
-	VBROADCASTSS 152(AX), Z2
+	VBROADCASTSS 160(AX), Z2
 	VCMPPS       $0x11, Z2, Z0, K4
 	KORQ         K3, K4, K3
 	KORTESTW     K3, K3
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	ADDQ $+64, BX
@@ -45559,14 +42781,14 @@ endif2:
 	ADDQ         BX, CX
 	VMOVDQU32    Z2, K1, (CX)
 	VCMPPS       $0x00, Z1, Z0, K1
-	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 160(AX), Z1
 	VCMPPS       $0x11, Z1, Z0, K3
 	KORQ         K1, K3, K1
 	KANDQ        K1, K2, K1
 	KORTESTW     K1, K1
 	JEQ          endif5
 	MOVQ         $+1, BX
-	MOVQ         BX, 160(AX)
+	MOVQ         BX, 168(AX)
 
 endif5:
 endif4:
@@ -45602,13 +42824,13 @@ loop1:
 	ADDQ         BX, DX
 	VMOVUPS      Z2, (DX)
 	VCMPPD       $0x00, Z1, Z0, K3
-	VPBROADCASTQ 144(AX), Z2
+	VPBROADCASTQ 152(AX), Z2
 	VCMPPD       $0x11, Z2, Z0, K4
 	KORQ         K3, K4, K3
 	KORTESTB     K3, K3
 	JEQ          endif3
 	MOVQ         $+1, DX
-	MOVQ         DX, 160(AX)
+	MOVQ         DX, 168(AX)
 
 endif3:
 	ADDQ $+64, BX
@@ -45627,14 +42849,14 @@ endif2:
 	ADDQ         BX, CX
 	VMOVDQU64    Z2, K1, (CX)
 	VCMPPD       $0x00, Z1, Z0, K1
-	VPBROADCASTQ 144(AX), Z1
+	VPBROADCASTQ 152(AX), Z1
 	VCMPPD       $0x11, Z1, Z0, K3
 	KORQ         K1, K3, K1
 	KANDQ        K1, K2, K1
 	KORTESTB     K1, K1
 	JEQ          endif5
 	MOVQ         $+1, BX
-	MOVQ         BX, 160(AX)
+	MOVQ         BX, 168(AX)
 
 endif5:
 endif4:

@@ -59,10 +59,6 @@ var FoldProduct = LineOp{
 			Rows:    foldProductRowsFloat64NEON,
 			Columns: foldProductColumnsFloat64NEON,
 		},
-		Int64: {
-			Rows:    foldProductRowsInt64NEON,
-			Columns: foldProductColumnsInt64NEON,
-		},
 	},
 }
 
@@ -292,12 +288,10 @@ var MapWeight = LineOp{
 			Columns: mapWeightColumnsFloat64NEON,
 		},
 		Float16: {
-			Rows:    mapWeightRowsFloat16NEON,
-			Columns: mapWeightColumnsFloat16NEON,
+			Rows: mapWeightRowsFloat16NEON,
 		},
 		BFloat16: {
-			Rows:    mapWeightRowsBFloat16NEON,
-			Columns: mapWeightColumnsBFloat16NEON,
+			Rows: mapWeightRowsBFloat16NEON,
 		},
 	},
 }
@@ -314,12 +308,10 @@ var MapWeightBias = LineOp{
 			Columns: mapWeightBiasColumnsFloat64NEON,
 		},
 		Float16: {
-			Rows:    mapWeightBiasRowsFloat16NEON,
-			Columns: mapWeightBiasColumnsFloat16NEON,
+			Rows: mapWeightBiasRowsFloat16NEON,
 		},
 		BFloat16: {
-			Rows:    mapWeightBiasRowsBFloat16NEON,
-			Columns: mapWeightBiasColumnsBFloat16NEON,
+			Rows: mapWeightBiasRowsBFloat16NEON,
 		},
 	},
 }
@@ -351,9 +343,8 @@ var WholeSoftmax = LineOp{
 var WholeLogSoftmax = LineOp{
 	NEON: {
 		Float32: {
-			Rows:      wholeLogSoftmaxRowsFloat32NEON,
-			ShortRows: wholeLogSoftmaxShortRowsFloat32NEON,
-			Columns:   wholeLogSoftmaxColumnsFloat32NEON,
+			Rows:    wholeLogSoftmaxRowsFloat32NEON,
+			Columns: wholeLogSoftmaxColumnsFloat32NEON,
 		},
 	},
 }
@@ -522,12 +513,6 @@ func foldProductRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldProductColumnsFloat64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldProductRowsInt64NEON(a *ReduceArgs)
-
-//go:noescape
-func foldProductColumnsInt64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldExtremeRowsFloat32NEON(a *ReduceArgs)
@@ -782,13 +767,7 @@ func mapWeightColumnsFloat64NEON(a *ReduceArgs)
 func mapWeightRowsFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func mapWeightColumnsFloat16NEON(a *ReduceArgs)
-
-//go:noescape
 func mapWeightRowsBFloat16NEON(a *ReduceArgs)
-
-//go:noescape
-func mapWeightColumnsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
 func mapWeightBiasRowsFloat32NEON(a *ReduceArgs)
@@ -806,13 +785,7 @@ func mapWeightBiasColumnsFloat64NEON(a *ReduceArgs)
 func mapWeightBiasRowsFloat16NEON(a *ReduceArgs)
 
 //go:noescape
-func mapWeightBiasColumnsFloat16NEON(a *ReduceArgs)
-
-//go:noescape
 func mapWeightBiasRowsBFloat16NEON(a *ReduceArgs)
-
-//go:noescape
-func mapWeightBiasColumnsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
 func wholeSoftmaxRowsFloat32NEON(a *ReduceArgs)
@@ -840,9 +813,6 @@ func wholeSoftmaxShortRowsBFloat16NEON(a *ReduceArgs)
 
 //go:noescape
 func wholeLogSoftmaxRowsFloat32NEON(a *ReduceArgs)
-
-//go:noescape
-func wholeLogSoftmaxShortRowsFloat32NEON(a *ReduceArgs)
 
 //go:noescape
 func wholeLogSoftmaxColumnsFloat32NEON(a *ReduceArgs)

@@ -32,6 +32,13 @@ loop2:
 	PCALIGN $16
 
 loop3:
+	MOVD 120(R0), R7
+	CMP $0, R7
+	BLE endif5
+	ADD $2048, R4, R7
+	PRFM (R7), PLDL1KEEP
+
+endif5:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -47,35 +54,35 @@ loop3:
 
 endif4:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V6.B16
 	ADD R1<<2, R4, R6
-	TBZ $0, R1, piece8
+	TBZ $0, R1, piece9
 	SUB $4, R6, R6
 	VLD1 (R6), V6.S[0]
 
-piece8:
-	TBZ $1, R1, piece9
+piece9:
+	TBZ $1, R1, piece10
 	SUB $8, R6, R6
 	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R6), V6.D[0]
 
-piece9:
+piece10:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 
-endif7:
+endif8:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
@@ -510,6 +517,13 @@ loop2:
 	PCALIGN $16
 
 loop3:
+	MOVD 120(R0), R7
+	CMP $0, R7
+	BLE endif5
+	ADD $2048, R4, R7
+	PRFM (R7), PLDL1KEEP
+
+endif5:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -525,29 +539,29 @@ loop3:
 
 endif4:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V6.B16
 	ADD R1<<3, R4, R6
-	TBZ $0, R1, piece8
+	TBZ $0, R1, piece9
 	SUB $8, R6, R6
 	VLD1 (R6), V6.D[0]
 
-piece8:
+piece9:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 
-endif7:
+endif8:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
@@ -876,6 +890,13 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	MOVD 120(R0), R6
+	CMP $0, R6
+	BLE endif4
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+
+endif4:
 	FMOVQ 0(R4), F5
 	FMOVQ 16(R4), F6
 	FMOVQ 32(R4), F7
@@ -891,29 +912,29 @@ loop2:
 
 endif3:
 	CMP $2, R5
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F5
 	ADD $16, R4, R4
 	VADD V5.D2, V1.D2, V1.D2
 	ADD $-2, R5, R5
 	CMP $2, R5
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R5
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V5.B16
 	ADD R1<<3, R4, R4
-	TBZ $0, R1, piece7
+	TBZ $0, R1, piece8
 	SUB $8, R4, R4
 	VLD1 (R4), V5.D[0]
 
-piece7:
+piece8:
 	VADD V5.D2, V1.D2, V1.D2
 
-endif6:
+endif7:
 	VADD V2.D2, V1.D2, V1.D2
 	VADD V4.D2, V3.D2, V3.D2
 	VADD V3.D2, V1.D2, V1.D2
@@ -2590,6 +2611,13 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	MOVD 120(R0), R6
+	CMP $0, R6
+	BLE endif4
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+
+endif4:
 	FMOVD 0(R4), F5
 	FMOVD 8(R4), F6
 	FMOVD 16(R4), F7
@@ -2609,31 +2637,31 @@ loop2:
 
 endif3:
 	CMP $2, R5
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVD 0(R4), F5
 	ADD $8, R4, R4
 	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
 	VADD V5.D2, V1.D2, V1.D2
 	ADD $-2, R5, R5
 	CMP $2, R5
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R5
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V5.B16
 	ADD R1<<2, R4, R4
-	TBZ $0, R1, piece7
+	TBZ $0, R1, piece8
 	SUB $4, R4, R4
 	VLD1 (R4), V5.S[0]
 
-piece7:
+piece8:
 	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
 	VADD V5.D2, V1.D2, V1.D2
 
-endif6:
+endif7:
 	VADD V2.D2, V1.D2, V1.D2
 	VADD V4.D2, V3.D2, V3.D2
 	VADD V3.D2, V1.D2, V1.D2
@@ -2849,6 +2877,13 @@ loop2:
 	PCALIGN $16
 
 loop3:
+	MOVD 120(R0), R7
+	CMP $0, R7
+	BLE endif5
+	ADD $2048, R4, R7
+	PRFM (R7), PLDL1KEEP
+
+endif5:
 	FMOVQ 0(R4), F7
 	FMOVQ 16(R4), F8
 	FMOVQ 32(R4), F9
@@ -2864,36 +2899,36 @@ loop3:
 
 endif4:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R4), F7
 	ADD $16, R4, R4
 	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V7.B16
 	ADD R1<<2, R4, R6
-	TBZ $0, R1, piece8
+	TBZ $0, R1, piece9
 	SUB $4, R6, R6
 	VLD1 (R6), V7.S[0]
 
-piece8:
-	TBZ $1, R1, piece9
+piece9:
+	TBZ $1, R1, piece10
 	SUB $8, R6, R6
 	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R6), V7.D[0]
 
-piece9:
+piece10:
 	VBIF V2.B16, V1.B16, V7.B16
 	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
 
-endif7:
+endif8:
 	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
@@ -3289,6 +3324,13 @@ loop2:
 	PCALIGN $16
 
 loop3:
+	MOVD 120(R0), R7
+	CMP $0, R7
+	BLE endif5
+	ADD $2048, R4, R7
+	PRFM (R7), PLDL1KEEP
+
+endif5:
 	FMOVQ 0(R4), F7
 	FMOVQ 16(R4), F8
 	FMOVQ 32(R4), F9
@@ -3304,30 +3346,30 @@ loop3:
 
 endif4:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R4), F7
 	ADD $16, R4, R4
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V7.B16
 	ADD R1<<3, R4, R6
-	TBZ $0, R1, piece8
+	TBZ $0, R1, piece9
 	SUB $8, R6, R6
 	VLD1 (R6), V7.D[0]
 
-piece8:
+piece9:
 	VBIF V2.B16, V1.B16, V7.B16
 	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
 
-endif7:
+endif8:
 	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
 	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
@@ -3509,431 +3551,13 @@ endif10:
 	BLT loop1
 	RET
 
-// func foldProductRowsInt64NEON(a *ReduceArgs)
-TEXT ·foldProductRowsInt64NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 48(R26), F0
-	FMOVQ 80(R26), F1
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	AND $1, R1, R1
-	VDUP R1, V2.D2
-	WORD $0x4ee03442 // cmgt v2.2d, v2.2d, v0.2d
-	MOVD $0, R2
-	MOVD 16(R0), R3
-
-loop1:
-	MOVD R3, R4
-	MOVD 0(R0), R5
-	VMOV V1.B16, V0.B16
-	VMOV V1.B16, V3.B16
-	VMOV V1.B16, V4.B16
-	VMOV V1.B16, V5.B16
-	CMP $8, R5
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
-	FMOVQ 32(R4), F8
-	FMOVQ 48(R4), F9
-	ADD $64, R4, R4
-	VREV64 V6.S4, V10.S4
-	VREV64 V7.S4, V11.S4
-	VREV64 V8.S4, V12.S4
-	VREV64 V9.S4, V13.S4
-	WORD $0x4eaa9c0a // mul v10.4s, v0.4s, v10.4s
-	WORD $0x4eab9c6b // mul v11.4s, v3.4s, v11.4s
-	WORD $0x4eac9c8c // mul v12.4s, v4.4s, v12.4s
-	WORD $0x4ead9cad // mul v13.4s, v5.4s, v13.4s
-	VUSHR $32, V10.D2, V14.D2
-	VUSHR $32, V11.D2, V15.D2
-	VUSHR $32, V12.D2, V16.D2
-	VUSHR $32, V13.D2, V17.D2
-	VADD V10.D2, V14.D2, V14.D2
-	VADD V11.D2, V15.D2, V15.D2
-	VADD V12.D2, V16.D2, V16.D2
-	VADD V13.D2, V17.D2, V17.D2
-	VSHL $32, V14.D2, V14.D2
-	VSHL $32, V15.D2, V15.D2
-	VSHL $32, V16.D2, V16.D2
-	VSHL $32, V17.D2, V17.D2
-	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x2ea6c000 // umull v0.2d, v0.2s, v6.2s
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x2ea7c063 // umull v3.2d, v3.2s, v7.2s
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x2ea8c084 // umull v4.2d, v4.2s, v8.2s
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0ea12929 // xtn v9.2s, v9.2d
-	WORD $0x2ea9c0a5 // umull v5.2d, v5.2s, v9.2s
-	VADD V0.D2, V14.D2, V0.D2
-	VADD V3.D2, V15.D2, V3.D2
-	VADD V4.D2, V16.D2, V4.D2
-	VADD V5.D2, V17.D2, V5.D2
-	ADD $-8, R5, R5
-	CMP $8, R5
-	BGE loop2
-
-endif3:
-	CMP $2, R5
-	BLT endif4
-
-loop5:
-	FMOVQ 0(R4), F6
-	ADD $16, R4, R4
-	VREV64 V6.S4, V7.S4
-	WORD $0x4ea79c07 // mul v7.4s, v0.4s, v7.4s
-	VUSHR $32, V7.D2, V8.D2
-	VADD V7.D2, V8.D2, V8.D2
-	VSHL $32, V8.D2, V8.D2
-	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x2ea6c000 // umull v0.2d, v0.2s, v6.2s
-	VADD V0.D2, V8.D2, V0.D2
-	ADD $-2, R5, R5
-	CMP $2, R5
-	BGE loop5
-
-endif4:
-	CMP $0, R5
-	BLE endif6
-	VMOVI $0, V6.B16
-	ADD R1<<3, R4, R4
-	TBZ $0, R1, piece7
-	SUB $8, R4, R4
-	VLD1 (R4), V6.D[0]
-
-piece7:
-	VBIF V2.B16, V1.B16, V6.B16
-	VREV64 V6.S4, V7.S4
-	WORD $0x4ea79c07 // mul v7.4s, v0.4s, v7.4s
-	VUSHR $32, V7.D2, V8.D2
-	VADD V7.D2, V8.D2, V8.D2
-	VSHL $32, V8.D2, V8.D2
-	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x2ea6c000 // umull v0.2d, v0.2s, v6.2s
-	VADD V0.D2, V8.D2, V0.D2
-
-endif6:
-	VREV64 V3.S4, V6.S4
-	WORD $0x4ea69c06 // mul v6.4s, v0.4s, v6.4s
-	VUSHR $32, V6.D2, V7.D2
-	VADD V6.D2, V7.D2, V7.D2
-	VSHL $32, V7.D2, V7.D2
-	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x2ea3c000 // umull v0.2d, v0.2s, v3.2s
-	VADD V0.D2, V7.D2, V7.D2
-	VREV64 V5.S4, V0.S4
-	WORD $0x4ea09c80 // mul v0.4s, v4.4s, v0.4s
-	VUSHR $32, V0.D2, V3.D2
-	VADD V0.D2, V3.D2, V3.D2
-	VSHL $32, V3.D2, V3.D2
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x2ea5c084 // umull v4.2d, v4.2s, v5.2s
-	VADD V4.D2, V3.D2, V3.D2
-	VREV64 V3.S4, V0.S4
-	WORD $0x4ea09ce0 // mul v0.4s, v7.4s, v0.4s
-	VUSHR $32, V0.D2, V4.D2
-	VADD V0.D2, V4.D2, V4.D2
-	VSHL $32, V4.D2, V4.D2
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x2ea3c0e7 // umull v7.2d, v7.2s, v3.2s
-	VADD V7.D2, V4.D2, V4.D2
-	VEXT $8, V4.B16, V4.B16, V0.B16
-	VREV64 V0.S4, V3.S4
-	WORD $0x4ea39c83 // mul v3.4s, v4.4s, v3.4s
-	VUSHR $32, V3.D2, V5.D2
-	VADD V3.D2, V5.D2, V5.D2
-	VSHL $32, V5.D2, V5.D2
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0ea12800 // xtn v0.2s, v0.2d
-	WORD $0x2ea0c084 // umull v4.2d, v4.2s, v0.2s
-	VADD V4.D2, V5.D2, V5.D2
-	MOVD 48(R0), R4
-	ADD R2<<3, R4, R4
-	FMOVD F5, 0(R4)
-	ADD $1, R2, R2
-	MOVD 32(R0), R4
-	ADD R4, R3, R3
-	MOVD 8(R0), R4
-	CMP R4, R2
-	BLT loop1
-	RET
-
-// func foldProductColumnsInt64NEON(a *ReduceArgs)
-TEXT ·foldProductColumnsInt64NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 80(R26), F0
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-
-loop1:
-	MOVD $0, R2
-	MOVD 8(R0), R3
-	SUB R1, R3, R3
-	MOVD 104(R0), R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 0(R0), R3
-	CMP $8, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD 32(R0), R5
-	MUL R1, R5, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	ADD R2<<3, R7, R7
-	MOVD R4, R6
-
-loop4:
-	ADD $512, R7, R8
-	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R7), F5
-	FMOVQ 16(R7), F6
-	FMOVQ 32(R7), F7
-	FMOVQ 48(R7), F8
-	VREV64 V5.S4, V9.S4
-	VREV64 V6.S4, V10.S4
-	VREV64 V7.S4, V11.S4
-	VREV64 V8.S4, V12.S4
-	WORD $0x4ea99c29 // mul v9.4s, v1.4s, v9.4s
-	WORD $0x4eaa9c4a // mul v10.4s, v2.4s, v10.4s
-	WORD $0x4eab9c6b // mul v11.4s, v3.4s, v11.4s
-	WORD $0x4eac9c8c // mul v12.4s, v4.4s, v12.4s
-	VUSHR $32, V9.D2, V13.D2
-	VUSHR $32, V10.D2, V14.D2
-	VUSHR $32, V11.D2, V15.D2
-	VUSHR $32, V12.D2, V16.D2
-	VADD V9.D2, V13.D2, V13.D2
-	VADD V10.D2, V14.D2, V14.D2
-	VADD V11.D2, V15.D2, V15.D2
-	VADD V12.D2, V16.D2, V16.D2
-	VSHL $32, V13.D2, V13.D2
-	VSHL $32, V14.D2, V14.D2
-	VSHL $32, V15.D2, V15.D2
-	VSHL $32, V16.D2, V16.D2
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x2ea5c021 // umull v1.2d, v1.2s, v5.2s
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x2ea6c042 // umull v2.2d, v2.2s, v6.2s
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x2ea7c063 // umull v3.2d, v3.2s, v7.2s
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x2ea8c084 // umull v4.2d, v4.2s, v8.2s
-	VADD V1.D2, V13.D2, V1.D2
-	VADD V2.D2, V14.D2, V2.D2
-	VADD V3.D2, V15.D2, V3.D2
-	VADD V4.D2, V16.D2, V4.D2
-	ADD R5, R7, R7
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop4
-	CMP $0, R1
-	BLE endif5
-	MOVD 48(R0), R5
-	ADD R2<<3, R5, R5
-	FMOVQ 0(R5), F5
-	FMOVQ 16(R5), F6
-	FMOVQ 32(R5), F7
-	FMOVQ 48(R5), F8
-	VREV64 V1.S4, V9.S4
-	VREV64 V2.S4, V10.S4
-	VREV64 V3.S4, V11.S4
-	VREV64 V4.S4, V12.S4
-	WORD $0x4ea99ca9 // mul v9.4s, v5.4s, v9.4s
-	WORD $0x4eaa9cca // mul v10.4s, v6.4s, v10.4s
-	WORD $0x4eab9ceb // mul v11.4s, v7.4s, v11.4s
-	WORD $0x4eac9d0c // mul v12.4s, v8.4s, v12.4s
-	VUSHR $32, V9.D2, V13.D2
-	VUSHR $32, V10.D2, V14.D2
-	VUSHR $32, V11.D2, V15.D2
-	VUSHR $32, V12.D2, V16.D2
-	VADD V9.D2, V13.D2, V13.D2
-	VADD V10.D2, V14.D2, V14.D2
-	VADD V11.D2, V15.D2, V15.D2
-	VADD V12.D2, V16.D2, V16.D2
-	VSHL $32, V13.D2, V13.D2
-	VSHL $32, V14.D2, V14.D2
-	VSHL $32, V15.D2, V15.D2
-	VSHL $32, V16.D2, V16.D2
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x2ea1c0a5 // umull v5.2d, v5.2s, v1.2s
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x2ea2c0c6 // umull v6.2d, v6.2s, v2.2s
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x2ea3c0e7 // umull v7.2d, v7.2s, v3.2s
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x2ea4c108 // umull v8.2d, v8.2s, v4.2s
-	VADD V5.D2, V13.D2, V1.D2
-	VADD V6.D2, V14.D2, V2.D2
-	VADD V7.D2, V15.D2, V3.D2
-	VADD V8.D2, V16.D2, V4.D2
-
-endif5:
-	MOVD 48(R0), R5
-	ADD R2<<3, R5, R5
-	FMOVQ F1, 0(R5)
-	FMOVQ F2, 16(R5)
-	FMOVQ F3, 32(R5)
-	FMOVQ F4, 48(R5)
-	ADD $8, R2, R2
-	ADD $-8, R3, R3
-	CMP $8, R3
-	BGE loop2
-
-endif3:
-	CMP $2, R3
-	BLT endif6
-
-loop7:
-	VMOV V0.B16, V1.B16
-	MOVD 32(R0), R5
-	MUL R1, R5, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	ADD R2<<3, R7, R7
-	MOVD R4, R6
-
-loop8:
-	FMOVQ 0(R7), F2
-	VREV64 V2.S4, V3.S4
-	WORD $0x4ea39c23 // mul v3.4s, v1.4s, v3.4s
-	VUSHR $32, V3.D2, V4.D2
-	VADD V3.D2, V4.D2, V4.D2
-	VSHL $32, V4.D2, V4.D2
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x2ea2c021 // umull v1.2d, v1.2s, v2.2s
-	VADD V1.D2, V4.D2, V1.D2
-	ADD R5, R7, R7
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop8
-	CMP $0, R1
-	BLE endif9
-	MOVD 48(R0), R5
-	ADD R2<<3, R5, R5
-	FMOVQ 0(R5), F2
-	VREV64 V1.S4, V3.S4
-	WORD $0x4ea39c43 // mul v3.4s, v2.4s, v3.4s
-	VUSHR $32, V3.D2, V4.D2
-	VADD V3.D2, V4.D2, V4.D2
-	VSHL $32, V4.D2, V4.D2
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x2ea1c042 // umull v2.2d, v2.2s, v1.2s
-	VADD V2.D2, V4.D2, V1.D2
-
-endif9:
-	MOVD 48(R0), R5
-	ADD R2<<3, R5, R5
-	FMOVQ F1, 0(R5)
-	ADD $2, R2, R2
-	ADD $-2, R3, R3
-	CMP $2, R3
-	BGE loop7
-
-endif6:
-	CMP $0, R3
-	BLE endif10
-	VMOV V0.B16, V1.B16
-	TBZ $0, R3, piece11
-
-piece11:
-	MOVD 32(R0), R5
-	MUL R1, R5, R6
-	MOVD 16(R0), R7
-	ADD R7, R6, R7
-	ADD R2<<3, R7, R7
-	MOVD R4, R6
-
-loop12:
-	VMOVI $0, V2.B16
-	ADD R3<<3, R7, R8
-	TBZ $0, R3, piece13
-	SUB $8, R8, R8
-	VLD1 (R8), V2.D[0]
-
-piece13:
-	VREV64 V2.S4, V3.S4
-	WORD $0x4ea39c23 // mul v3.4s, v1.4s, v3.4s
-	VUSHR $32, V3.D2, V4.D2
-	VADD V3.D2, V4.D2, V4.D2
-	VSHL $32, V4.D2, V4.D2
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x2ea2c021 // umull v1.2d, v1.2s, v2.2s
-	VADD V1.D2, V4.D2, V1.D2
-	ADD R5, R7, R7
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop12
-	CMP $0, R1
-	BLE endif14
-	MOVD 48(R0), R5
-	ADD R2<<3, R5, R5
-	VMOVI $0, V2.B16
-	ADD R3<<3, R5, R5
-	TBZ $0, R3, piece15
-	SUB $8, R5, R5
-	VLD1 (R5), V2.D[0]
-
-piece15:
-	VREV64 V1.S4, V3.S4
-	WORD $0x4ea39c43 // mul v3.4s, v2.4s, v3.4s
-	VUSHR $32, V3.D2, V4.D2
-	VADD V3.D2, V4.D2, V4.D2
-	VSHL $32, V4.D2, V4.D2
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0ea12821 // xtn v1.2s, v1.2d
-	WORD $0x2ea1c042 // umull v2.2d, v2.2s, v1.2s
-	VADD V2.D2, V4.D2, V1.D2
-
-endif14:
-	MOVD 48(R0), R5
-	ADD R2<<3, R5, R5
-	TBZ $0, R3, piece16
-	FMOVD F1, 0(R5)
-
-piece16:
-
-endif10:
-	ADD R4, R1, R1
-	MOVD 8(R0), R2
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func foldExtremeRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExtremeRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.S4]
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -3954,6 +3578,13 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	MOVD 120(R0), R6
+	CMP $0, R6
+	BLE endif4
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+
+endif4:
 	FMOVQ 0(R4), F7
 	FMOVQ 16(R4), F8
 	FMOVQ 32(R4), F9
@@ -3973,38 +3604,38 @@ loop2:
 
 endif3:
 	CMP $4, R5
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F7
 	ADD $16, R4, R4
 	VEOR V2.B16, V7.B16, V7.B16
 	WORD $0x4ea7f400 // fmin v0.4s, v0.4s, v7.4s
 	ADD $-4, R5, R5
 	CMP $4, R5
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R5
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V7.B16
 	ADD R1<<2, R4, R4
-	TBZ $0, R1, piece7
+	TBZ $0, R1, piece8
 	SUB $4, R4, R4
 	VLD1 (R4), V7.S[0]
 
-piece7:
-	TBZ $1, R1, piece8
+piece8:
+	TBZ $1, R1, piece9
 	SUB $8, R4, R4
 	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R4), V7.D[0]
 
-piece8:
+piece9:
 	VEOR V2.B16, V7.B16, V7.B16
 	VBIF V3.B16, V1.B16, V7.B16
 	WORD $0x4ea7f400 // fmin v0.4s, v0.4s, v7.4s
 
-endif6:
+endif7:
 	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
 	WORD $0x4ea6f4a5 // fmin v5.4s, v5.4s, v6.4s
 	WORD $0x4ea5f400 // fmin v0.4s, v0.4s, v5.4s
@@ -4027,9 +3658,9 @@ endif6:
 // func foldExtremeColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExtremeColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 96(R26), F0
+	FMOVQ 80(R26), F0
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V1.S4]
 	MOVD $0, R1
 
@@ -4231,9 +3862,9 @@ endif10:
 TEXT ·foldExtremeShortRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.S4]
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -4401,9 +4032,9 @@ rarely15:
 TEXT ·foldExtremeTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.S4]
 	MOVD 0(R0), R1
 	VDUP R1, V3.S4
@@ -4461,9 +4092,9 @@ loop1:
 TEXT ·foldExtremeRowsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 112(R26), F1
+	FMOVQ 96(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.D2]
 	MOVD 0(R0), R1
 	AND $1, R1, R1
@@ -4484,6 +4115,13 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	MOVD 120(R0), R6
+	CMP $0, R6
+	BLE endif4
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+
+endif4:
 	FMOVQ 0(R4), F7
 	FMOVQ 16(R4), F8
 	FMOVQ 32(R4), F9
@@ -4503,32 +4141,32 @@ loop2:
 
 endif3:
 	CMP $2, R5
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F7
 	ADD $16, R4, R4
 	VEOR V2.B16, V7.B16, V7.B16
 	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
 	ADD $-2, R5, R5
 	CMP $2, R5
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R5
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V7.B16
 	ADD R1<<3, R4, R4
-	TBZ $0, R1, piece7
+	TBZ $0, R1, piece8
 	SUB $8, R4, R4
 	VLD1 (R4), V7.D[0]
 
-piece7:
+piece8:
 	VEOR V2.B16, V7.B16, V7.B16
 	VBIF V3.B16, V1.B16, V7.B16
 	WORD $0x4ee7f400 // fmin v0.2d, v0.2d, v7.2d
 
-endif6:
+endif7:
 	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
 	WORD $0x4ee6f4a5 // fmin v5.2d, v5.2d, v6.2d
 	WORD $0x4ee5f400 // fmin v0.2d, v0.2d, v5.2d
@@ -4549,9 +4187,9 @@ endif6:
 // func foldExtremeColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldExtremeColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 112(R26), F0
+	FMOVQ 96(R26), F0
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V1.D2]
 	MOVD $0, R1
 
@@ -4732,9 +4370,9 @@ endif10:
 TEXT ·foldExtremeShortRowsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 112(R26), F1
+	FMOVQ 96(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.D2]
 	MOVD 0(R0), R1
 	AND $1, R1, R1
@@ -4879,9 +4517,9 @@ rarely11:
 TEXT ·foldExtremeRowsInt32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 128(R26), F1
+	FMOVQ 112(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.S4]
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -4902,6 +4540,13 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	MOVD 120(R0), R6
+	CMP $0, R6
+	BLE endif4
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+
+endif4:
 	FMOVQ 0(R4), F7
 	FMOVQ 16(R4), F8
 	FMOVQ 32(R4), F9
@@ -4921,38 +4566,38 @@ loop2:
 
 endif3:
 	CMP $4, R5
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F7
 	ADD $16, R4, R4
 	VEOR V2.B16, V7.B16, V7.B16
 	WORD $0x4ea06ce0 // smin v0.4s, v7.4s, v0.4s
 	ADD $-4, R5, R5
 	CMP $4, R5
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R5
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V7.B16
 	ADD R1<<2, R4, R4
-	TBZ $0, R1, piece7
+	TBZ $0, R1, piece8
 	SUB $4, R4, R4
 	VLD1 (R4), V7.S[0]
 
-piece7:
-	TBZ $1, R1, piece8
+piece8:
+	TBZ $1, R1, piece9
 	SUB $8, R4, R4
 	VEXT $8, V7.B16, V7.B16, V7.B16
 	VLD1 (R4), V7.D[0]
 
-piece8:
+piece9:
 	VEOR V2.B16, V7.B16, V7.B16
 	VBIF V3.B16, V1.B16, V7.B16
 	WORD $0x4ea06ce0 // smin v0.4s, v7.4s, v0.4s
 
-endif6:
+endif7:
 	WORD $0x4ea06c84 // smin v4.4s, v4.4s, v0.4s
 	WORD $0x4ea56cc6 // smin v6.4s, v6.4s, v5.4s
 	WORD $0x4ea46cc6 // smin v6.4s, v6.4s, v4.4s
@@ -4975,9 +4620,9 @@ endif6:
 // func foldExtremeColumnsInt32NEON(a *ReduceArgs)
 TEXT ·foldExtremeColumnsInt32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 128(R26), F0
+	FMOVQ 112(R26), F0
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V1.S4]
 	MOVD $0, R1
 
@@ -5179,9 +4824,9 @@ endif10:
 TEXT ·foldExtremeShortRowsInt32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 128(R26), F1
+	FMOVQ 112(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.S4]
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -5349,9 +4994,9 @@ rarely15:
 TEXT ·foldExtremeRowsInt64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 144(R26), F1
+	FMOVQ 128(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.D2]
 	MOVD 0(R0), R1
 	AND $1, R1, R1
@@ -5372,6 +5017,13 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	MOVD 120(R0), R6
+	CMP $0, R6
+	BLE endif4
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+
+endif4:
 	FMOVQ 0(R4), F7
 	FMOVQ 16(R4), F8
 	FMOVQ 32(R4), F9
@@ -5395,9 +5047,9 @@ loop2:
 
 endif3:
 	CMP $2, R5
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F7
 	ADD $16, R4, R4
 	VEOR V2.B16, V7.B16, V7.B16
@@ -5405,24 +5057,24 @@ loop5:
 	VBIT V8.B16, V7.B16, V0.B16
 	ADD $-2, R5, R5
 	CMP $2, R5
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R5
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V7.B16
 	ADD R1<<3, R4, R4
-	TBZ $0, R1, piece7
+	TBZ $0, R1, piece8
 	SUB $8, R4, R4
 	VLD1 (R4), V7.D[0]
 
-piece7:
+piece8:
 	VEOR V2.B16, V7.B16, V7.B16
 	VBIF V3.B16, V1.B16, V7.B16
 	WORD $0x4ee73408 // cmgt v8.2d, v0.2d, v7.2d
 	VBIT V8.B16, V7.B16, V0.B16
 
-endif6:
+endif7:
 	WORD $0x4ee43407 // cmgt v7.2d, v0.2d, v4.2d
 	VBIT V7.B16, V4.B16, V0.B16
 	WORD $0x4ee634a4 // cmgt v4.2d, v5.2d, v6.2d
@@ -5447,9 +5099,9 @@ endif6:
 // func foldExtremeColumnsInt64NEON(a *ReduceArgs)
 TEXT ·foldExtremeColumnsInt64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 144(R26), F0
+	FMOVQ 128(R26), F0
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V1.D2]
 	MOVD $0, R1
 
@@ -5642,9 +5294,9 @@ endif10:
 TEXT ·foldExtremeRowsFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.S4]
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -5744,9 +5396,9 @@ endif6:
 // func foldExtremeColumnsFloat16NEON(a *ReduceArgs)
 TEXT ·foldExtremeColumnsFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 96(R26), F0
+	FMOVQ 80(R26), F0
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V1.S4]
 	MOVD $0, R1
 
@@ -5954,9 +5606,9 @@ endif10:
 TEXT ·foldExtremeShortRowsFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.S4]
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -6132,10 +5784,10 @@ rarely15:
 TEXT ·foldExtremeRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	FMOVQ 16(R26), F2
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V3.S4]
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -6235,9 +5887,9 @@ endif6:
 // func foldExtremeColumnsBFloat16NEON(a *ReduceArgs)
 TEXT ·foldExtremeColumnsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 96(R26), F0
+	FMOVQ 80(R26), F0
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V1.S4]
 	MOVD $0, R1
 
@@ -6451,9 +6103,9 @@ endif10:
 TEXT ·foldExtremeShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.S4]
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -6636,10 +6288,10 @@ rarely15:
 // func foldExtremeRowsInt8NEON(a *ReduceArgs)
 TEXT ·foldExtremeRowsInt8NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 160(R26), F0
+	FMOVQ 144(R26), F0
 	VMOVI $127, V1.B16
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.B16]
 	MOVD 0(R0), R1
 	AND $15, R1, R1
@@ -6750,7 +6402,7 @@ endif6:
 TEXT ·foldExtremeColumnsInt8NEON(SB), NOSPLIT, $0-8
 	VMOVI $127, V0.B16
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V1.B16]
 	MOVD $0, R1
 
@@ -6994,7 +6646,7 @@ endif10:
 TEXT ·foldPeakRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 160(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -7015,6 +6667,13 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	MOVD 120(R0), R6
+	CMP $0, R6
+	BLE endif4
+	ADD $2048, R4, R6
+	PRFM (R6), PLDL1KEEP
+
+endif4:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -7030,36 +6689,36 @@ loop2:
 
 endif3:
 	CMP $4, R5
-	BLT endif4
+	BLT endif5
 
-loop5:
+loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4e20f4c0 // fmax v0.4s, v6.4s, v0.4s
 	ADD $-4, R5, R5
 	CMP $4, R5
-	BGE loop5
+	BGE loop6
 
-endif4:
+endif5:
 	CMP $0, R5
-	BLE endif6
+	BLE endif7
 	VMOVI $0, V6.B16
 	ADD R1<<2, R4, R4
-	TBZ $0, R1, piece7
+	TBZ $0, R1, piece8
 	SUB $4, R4, R4
 	VLD1 (R4), V6.S[0]
 
-piece7:
-	TBZ $1, R1, piece8
+piece8:
+	TBZ $1, R1, piece9
 	SUB $8, R4, R4
 	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R4), V6.D[0]
 
-piece8:
+piece9:
 	VBIF V2.B16, V1.B16, V6.B16
 	WORD $0x4e20f4c0 // fmax v0.4s, v6.4s, v0.4s
 
-endif6:
+endif7:
 	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
 	WORD $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
 	WORD $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
@@ -7081,7 +6740,7 @@ endif6:
 // func foldPeakColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldPeakColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 176(R26), F0
+	FMOVQ 160(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 
@@ -7265,7 +6924,7 @@ endif10:
 TEXT ·foldPeakShortRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 160(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -7424,7 +7083,7 @@ rarely15:
 TEXT ·foldPeakTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 160(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	VDUP R1, V2.S4
@@ -7476,15 +7135,15 @@ loop1:
 TEXT ·foldPlaceRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 192(R26), F3
-	FMOVQ 208(R26), F4
-	FMOVQ 224(R26), F5
-	FMOVQ 240(R26), F6
-	FMOVQ 128(R26), F7
+	FMOVQ 176(R26), F3
+	FMOVQ 192(R26), F4
+	FMOVQ 208(R26), F5
+	FMOVQ 224(R26), F6
+	FMOVQ 112(R26), F7
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V8.S4]
 	VMOVI $0, V9.B16
 	MOVD 0(R0), R1
@@ -7637,7 +7296,7 @@ endif6:
 	VMOV V9.D[0], R1
 	CBZ R1, endif9
 	MOVD $1, R1
-	MOVD R1, 160(R0)
+	MOVD R1, 168(R0)
 
 endif9:
 	RET
@@ -7645,10 +7304,10 @@ endif9:
 // func foldPlaceColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldPlaceColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 96(R26), F0
+	FMOVQ 80(R26), F0
 	VMOVI $0, V1.B16
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.S4]
 	VMOVI $0, V3.B16
 	MOVD $0, R1
@@ -7709,7 +7368,7 @@ loop4:
 	WORD $0x4ea5f5c5 // fmin v5.4s, v14.4s, v5.4s
 	WORD $0x4ea6f5e6 // fmin v6.4s, v15.4s, v6.4s
 	WORD $0x4ea7f607 // fmin v7.4s, v16.4s, v7.4s
-	FMOVQ 256(R26), F13
+	FMOVQ 240(R26), F13
 	VADD V13.S4, V12.S4, V12.S4
 	ADD R5, R7, R7
 	ADD $-1, R6, R6
@@ -7806,7 +7465,7 @@ loop8:
 	WORD $0x6ea7e488 // fcmgt v8.4s, v4.4s, v7.4s
 	VBIT V8.B16, V6.B16, V5.B16
 	WORD $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
-	FMOVQ 256(R26), F7
+	FMOVQ 240(R26), F7
 	VADD V7.S4, V6.S4, V6.S4
 	ADD R5, R7, R7
 	ADD $-1, R6, R6
@@ -7880,7 +7539,7 @@ piece15:
 	WORD $0x6ea7e488 // fcmgt v8.4s, v4.4s, v7.4s
 	VBIT V8.B16, V6.B16, V5.B16
 	WORD $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
-	FMOVQ 256(R26), F7
+	FMOVQ 240(R26), F7
 	VADD V7.S4, V6.S4, V6.S4
 	ADD R5, R7, R7
 	ADD $-1, R6, R6
@@ -7965,7 +7624,7 @@ endif10:
 	VMOV V3.D[0], R1
 	CBZ R1, endif25
 	MOVD $1, R1
-	MOVD R1, 160(R0)
+	MOVD R1, 168(R0)
 
 endif25:
 	RET
@@ -7974,16 +7633,16 @@ endif25:
 TEXT ·foldPlaceShortRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 208(R26), F3
-	FMOVQ 272(R26), F4
-	FMOVQ 128(R26), F5
-	FMOVQ 288(R26), F6
-	FMOVQ 304(R26), F7
-	FMOVQ 320(R26), F8
+	FMOVQ 192(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 112(R26), F5
+	FMOVQ 272(R26), F6
+	FMOVQ 288(R26), F7
+	FMOVQ 304(R26), F8
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V9.S4]
 	VMOVI $0, V10.B16
 	MOVD 0(R0), R1
@@ -8195,7 +7854,7 @@ endif16:
 	VMOV V10.D[0], R1
 	CBZ R1, endif17
 	MOVD $1, R1
-	MOVD R1, 160(R0)
+	MOVD R1, 168(R0)
 
 endif17:
 	RET
@@ -8218,15 +7877,15 @@ rarely15:
 TEXT ·foldPlaceRowsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 112(R26), F1
+	FMOVQ 96(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 336(R26), F3
-	FMOVQ 352(R26), F4
-	FMOVQ 368(R26), F5
-	FMOVQ 384(R26), F6
-	FMOVQ 144(R26), F7
+	FMOVQ 320(R26), F3
+	FMOVQ 336(R26), F4
+	FMOVQ 352(R26), F5
+	FMOVQ 368(R26), F6
+	FMOVQ 128(R26), F7
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V8.D2]
 	VMOVI $0, V9.B16
 	MOVD 0(R0), R1
@@ -8370,7 +8029,7 @@ endif6:
 	VMOV V9.D[0], R1
 	CBZ R1, endif8
 	MOVD $1, R1
-	MOVD R1, 160(R0)
+	MOVD R1, 168(R0)
 
 endif8:
 	RET
@@ -8378,10 +8037,10 @@ endif8:
 // func foldPlaceColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldPlaceColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 112(R26), F0
+	FMOVQ 96(R26), F0
 	VMOVI $0, V1.B16
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V2.D2]
 	VMOVI $0, V3.B16
 	MOVD $0, R1
@@ -8442,7 +8101,7 @@ loop4:
 	WORD $0x4ee5f5c5 // fmin v5.2d, v14.2d, v5.2d
 	WORD $0x4ee6f5e6 // fmin v6.2d, v15.2d, v6.2d
 	WORD $0x4ee7f607 // fmin v7.2d, v16.2d, v7.2d
-	FMOVQ 80(R26), F13
+	FMOVQ 384(R26), F13
 	VADD V13.D2, V12.D2, V12.D2
 	ADD R5, R7, R7
 	ADD $-1, R6, R6
@@ -8539,7 +8198,7 @@ loop8:
 	WORD $0x6ee7e488 // fcmgt v8.2d, v4.2d, v7.2d
 	VBIT V8.B16, V6.B16, V5.B16
 	WORD $0x4ee4f4e4 // fmin v4.2d, v7.2d, v4.2d
-	FMOVQ 80(R26), F7
+	FMOVQ 384(R26), F7
 	VADD V7.D2, V6.D2, V6.D2
 	ADD R5, R7, R7
 	ADD $-1, R6, R6
@@ -8604,7 +8263,7 @@ piece13:
 	WORD $0x6ee7e488 // fcmgt v8.2d, v4.2d, v7.2d
 	VBIT V8.B16, V6.B16, V5.B16
 	WORD $0x4ee4f4e4 // fmin v4.2d, v7.2d, v4.2d
-	FMOVQ 80(R26), F7
+	FMOVQ 384(R26), F7
 	VADD V7.D2, V6.D2, V6.D2
 	ADD R5, R7, R7
 	ADD $-1, R6, R6
@@ -8665,7 +8324,7 @@ endif10:
 	VMOV V3.D[0], R1
 	CBZ R1, endif19
 	MOVD $1, R1
-	MOVD R1, 160(R0)
+	MOVD R1, 168(R0)
 
 endif19:
 	RET
@@ -8674,14 +8333,14 @@ endif19:
 TEXT ·foldPlaceRowsInt32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 128(R26), F1
+	FMOVQ 112(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 192(R26), F3
-	FMOVQ 208(R26), F4
-	FMOVQ 224(R26), F5
-	FMOVQ 240(R26), F6
+	FMOVQ 176(R26), F3
+	FMOVQ 192(R26), F4
+	FMOVQ 208(R26), F5
+	FMOVQ 224(R26), F6
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V7.S4]
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -8826,11 +8485,11 @@ endif6:
 // func foldPlaceColumnsInt32NEON(a *ReduceArgs)
 TEXT ·foldPlaceColumnsInt32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 128(R26), F0
+	FMOVQ 112(R26), F0
 	VMOVI $0, V1.B16
-	FMOVQ 256(R26), F2
+	FMOVQ 240(R26), F2
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V3.S4]
 	MOVD $0, R1
 
@@ -9137,14 +8796,14 @@ endif10:
 TEXT ·foldPlaceRowsInt64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 144(R26), F1
+	FMOVQ 128(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 336(R26), F3
-	FMOVQ 352(R26), F4
-	FMOVQ 368(R26), F5
-	FMOVQ 384(R26), F6
+	FMOVQ 320(R26), F3
+	FMOVQ 336(R26), F4
+	FMOVQ 352(R26), F5
+	FMOVQ 368(R26), F6
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V7.D2]
 	MOVD 0(R0), R1
 	AND $1, R1, R1
@@ -9290,11 +8949,11 @@ endif6:
 // func foldPlaceColumnsInt64NEON(a *ReduceArgs)
 TEXT ·foldPlaceColumnsInt64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 144(R26), F0
+	FMOVQ 128(R26), F0
 	VMOVI $0, V1.B16
-	FMOVQ 80(R26), F2
+	FMOVQ 384(R26), F2
 	MOVD a+0(FP), R0
-	ADD $120, R0, R1
+	ADD $128, R0, R1
 	VLD1R (R1), [V3.D2]
 	MOVD $0, R1
 
@@ -9604,6 +9263,13 @@ loop2:
 	PCALIGN $16
 
 loop3:
+	MOVD 120(R0), R7
+	CMP $0, R7
+	BLE endif5
+	ADD $2048, R4, R7
+	PRFM (R7), PLDL1KEEP
+
+endif5:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -9619,35 +9285,35 @@ loop3:
 
 endif4:
 	CMP $4, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	VFMLA V6.S4, V6.S4, V2.S4
 	ADD $-4, R6, R6
 	CMP $4, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V6.B16
 	ADD R1<<2, R4, R6
-	TBZ $0, R1, piece8
+	TBZ $0, R1, piece9
 	SUB $4, R6, R6
 	VLD1 (R6), V6.S[0]
 
-piece8:
-	TBZ $1, R1, piece9
+piece9:
+	TBZ $1, R1, piece10
 	SUB $8, R6, R6
 	VEXT $8, V6.B16, V6.B16, V6.B16
 	VLD1 (R6), V6.D[0]
 
-piece9:
+piece10:
 	VFMLA V6.S4, V6.S4, V2.S4
 
-endif7:
+endif8:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
@@ -10082,6 +9748,13 @@ loop2:
 	PCALIGN $16
 
 loop3:
+	MOVD 120(R0), R7
+	CMP $0, R7
+	BLE endif5
+	ADD $2048, R4, R7
+	PRFM (R7), PLDL1KEEP
+
+endif5:
 	FMOVQ 0(R4), F6
 	FMOVQ 16(R4), F7
 	FMOVQ 32(R4), F8
@@ -10097,29 +9770,29 @@ loop3:
 
 endif4:
 	CMP $2, R6
-	BLT endif5
+	BLT endif6
 
-loop6:
+loop7:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	VFMLA V6.D2, V6.D2, V2.D2
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop6
+	BGE loop7
 
-endif5:
+endif6:
 	CMP $0, R6
-	BLE endif7
+	BLE endif8
 	VMOVI $0, V6.B16
 	ADD R1<<3, R4, R6
-	TBZ $0, R1, piece8
+	TBZ $0, R1, piece9
 	SUB $8, R6, R6
 	VLD1 (R6), V6.D[0]
 
-piece8:
+piece9:
 	VFMLA V6.D2, V6.D2, V2.D2
 
-endif7:
+endif8:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
@@ -13222,7 +12895,7 @@ TEXT ·foldExpRowsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 448(R26), F5
 	FMOVQ 464(R26), F6
 	FMOVQ 32(R26), F7
-	FMOVQ 176(R26), F8
+	FMOVQ 160(R26), F8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -13859,7 +13532,7 @@ TEXT ·foldExpShortRowsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 448(R26), F5
 	FMOVQ 464(R26), F6
 	FMOVQ 32(R26), F7
-	FMOVQ 176(R26), F8
+	FMOVQ 160(R26), F8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -15009,9 +14682,9 @@ TEXT ·foldScanRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 784(R26), F0
 	FMOVQ 800(R26), F1
-	FMOVQ 288(R26), F2
+	FMOVQ 272(R26), F2
 	FMOVQ 816(R26), F3
-	FMOVQ 320(R26), F4
+	FMOVQ 304(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -17471,7 +17144,7 @@ endif8:
 TEXT ·mapAffineRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 864(R26), F0
-	FMOVQ 256(R26), F1
+	FMOVQ 240(R26), F1
 	FMOVQ 880(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -17644,7 +17317,7 @@ endif6:
 TEXT ·mapAffineColumnsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 864(R26), F0
-	FMOVQ 256(R26), F1
+	FMOVQ 240(R26), F1
 	FMOVQ 880(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
@@ -18643,218 +18316,11 @@ endif6:
 	BLT loop1
 	RET
 
-// func mapWeightColumnsFloat16NEON(a *ReduceArgs)
-TEXT ·mapWeightColumnsFloat16NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-
-loop1:
-	MOVD $0, R2
-	MOVD 8(R0), R3
-	SUB R1, R3, R3
-	MOVD 104(R0), R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 0(R0), R3
-	CMP $16, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	MOVD R1, R5
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
-	FMOVQ 48(R6), F3
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R8
-
-loop4:
-	FMOVD 0(R9), F4
-	FMOVD 8(R9), F5
-	FMOVD 16(R9), F6
-	FMOVD 24(R9), F7
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	MOVD 88(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V8.S4]
-	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
-	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
-	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
-	WORD $0x0e2168c6 // fcvtn v6.4h, v6.4s
-	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
-	FMOVD F4, 0(R10)
-	FMOVD F5, 8(R10)
-	FMOVD F6, 16(R10)
-	FMOVD F7, 24(R10)
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop4
-	ADD $16, R2, R2
-	ADD $-16, R3, R3
-	CMP $16, R3
-	BGE loop2
-
-endif3:
-	CMP $4, R3
-	BLT endif5
-
-loop6:
-	MOVD R1, R5
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F0
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R8
-
-loop7:
-	FMOVD 0(R9), F1
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	MOVD 88(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V2.S4]
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	FMOVD F1, 0(R10)
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop7
-	ADD $4, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop6
-
-endif5:
-	CMP $0, R3
-	BLE endif8
-	MOVD R1, R5
-	TBZ $0, R3, piece9
-
-piece9:
-	TBZ $1, R3, piece10
-
-piece10:
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	VMOVI $0, V0.B16
-	ADD R3<<2, R6, R6
-	TBZ $0, R3, piece11
-	SUB $4, R6, R6
-	VLD1 (R6), V0.S[0]
-
-piece11:
-	TBZ $1, R3, piece12
-	SUB $8, R6, R6
-	VEXT $8, V0.B16, V0.B16, V0.B16
-	VLD1 (R6), V0.D[0]
-
-piece12:
-	TBZ $0, R3, piece13
-
-piece13:
-	TBZ $1, R3, piece14
-
-piece14:
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R2
-
-loop15:
-	VMOVI $0, V1.B16
-	ADD R3<<1, R9, R8
-	TBZ $0, R3, piece16
-	SUB $2, R8, R8
-	VLD1 (R8), V1.H[0]
-
-piece16:
-	TBZ $1, R3, piece17
-	SUB $4, R8, R8
-	VEXT $12, V1.B16, V1.B16, V1.B16
-	VLD1 (R8), V1.S[0]
-
-piece17:
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	MOVD 88(R0), R8
-	ADD R5<<2, R8, R8
-	VLD1R (R8), [V2.S4]
-	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	MOVD R10, R8
-	TBZ $1, R3, piece18
-	FMOVS F1, 0(R8)
-	VEXT $4, V1.B16, V1.B16, V1.B16
-	ADD $4, R8, R8
-
-piece18:
-	TBZ $0, R3, piece19
-	VST1 V1.H[0], (R8)
-
-piece19:
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R2, R2
-	CMP $0, R2
-	BGT loop15
-
-endif8:
-	ADD R4, R1, R1
-	MOVD 8(R0), R2
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func mapWeightRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 864(R26), F0
-	FMOVQ 256(R26), F1
+	FMOVQ 240(R26), F1
 	FMOVQ 880(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -19030,265 +18496,6 @@ endif6:
 	ADD R5, R4, R4
 	MOVD 8(R0), R5
 	CMP R5, R2
-	BLT loop1
-	RET
-
-// func mapWeightColumnsBFloat16NEON(a *ReduceArgs)
-TEXT ·mapWeightColumnsBFloat16NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 864(R26), F0
-	FMOVQ 256(R26), F1
-	FMOVQ 880(R26), F2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-
-loop1:
-	MOVD $0, R2
-	MOVD 8(R0), R3
-	SUB R1, R3, R3
-	MOVD 104(R0), R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 0(R0), R3
-	CMP $16, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	MOVD R1, R5
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F3
-	FMOVQ 16(R6), F4
-	FMOVQ 32(R6), F5
-	FMOVQ 48(R6), F6
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R8
-
-loop4:
-	FMOVD 0(R9), F7
-	FMOVD 8(R9), F8
-	FMOVD 16(R9), F9
-	FMOVD 24(R9), F10
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	VSHL $16, V7.S4, V7.S4
-	VSHL $16, V8.S4, V8.S4
-	VSHL $16, V9.S4, V9.S4
-	VSHL $16, V10.S4, V10.S4
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
-	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	MOVD 88(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V11.S4]
-	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
-	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
-	WORD $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
-	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e29e52d // fcmeq v13.4s, v9.4s, v9.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2ae54e // fcmeq v14.4s, v10.4s, v10.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	VBIT V11.B16, V0.B16, V7.B16
-	VBIT V12.B16, V0.B16, V8.B16
-	VBIT V13.B16, V0.B16, V9.B16
-	VBIT V14.B16, V0.B16, V10.B16
-	VUSHR $16, V7.S4, V11.S4
-	VUSHR $16, V8.S4, V12.S4
-	VUSHR $16, V9.S4, V13.S4
-	VUSHR $16, V10.S4, V14.S4
-	VAND V1.B16, V11.B16, V11.B16
-	VAND V1.B16, V12.B16, V12.B16
-	VAND V1.B16, V13.B16, V13.B16
-	VAND V1.B16, V14.B16, V14.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V2.S4, V8.S4, V8.S4
-	VADD V2.S4, V9.S4, V9.S4
-	VADD V2.S4, V10.S4, V10.S4
-	VADD V7.S4, V11.S4, V11.S4
-	VADD V8.S4, V12.S4, V12.S4
-	VADD V9.S4, V13.S4, V13.S4
-	VADD V10.S4, V14.S4, V14.S4
-	WORD $0x0f10856b // shrn v11.4h, v11.4s, #16
-	WORD $0x0f10858c // shrn v12.4h, v12.4s, #16
-	WORD $0x0f1085ad // shrn v13.4h, v13.4s, #16
-	WORD $0x0f1085ce // shrn v14.4h, v14.4s, #16
-	FMOVD F11, 0(R10)
-	FMOVD F12, 8(R10)
-	FMOVD F13, 16(R10)
-	FMOVD F14, 24(R10)
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop4
-	ADD $16, R2, R2
-	ADD $-16, R3, R3
-	CMP $16, R3
-	BGE loop2
-
-endif3:
-	CMP $4, R3
-	BLT endif5
-
-loop6:
-	MOVD R1, R5
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F3
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R8
-
-loop7:
-	FMOVD 0(R9), F4
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	VSHL $16, V4.S4, V4.S4
-	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	MOVD 88(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V5.S4]
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	VBIT V5.B16, V0.B16, V4.B16
-	VUSHR $16, V4.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V4.S4, V5.S4, V5.S4
-	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
-	FMOVD F5, 0(R10)
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop7
-	ADD $4, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop6
-
-endif5:
-	CMP $0, R3
-	BLE endif8
-	MOVD R1, R5
-	TBZ $0, R3, piece9
-
-piece9:
-	TBZ $1, R3, piece10
-
-piece10:
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	VMOVI $0, V3.B16
-	ADD R3<<2, R6, R6
-	TBZ $0, R3, piece11
-	SUB $4, R6, R6
-	VLD1 (R6), V3.S[0]
-
-piece11:
-	TBZ $1, R3, piece12
-	SUB $8, R6, R6
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R6), V3.D[0]
-
-piece12:
-	TBZ $0, R3, piece13
-
-piece13:
-	TBZ $1, R3, piece14
-
-piece14:
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R2
-
-loop15:
-	VMOVI $0, V4.B16
-	ADD R3<<1, R9, R8
-	TBZ $0, R3, piece16
-	SUB $2, R8, R8
-	VLD1 (R8), V4.H[0]
-
-piece16:
-	TBZ $1, R3, piece17
-	SUB $4, R8, R8
-	VEXT $12, V4.B16, V4.B16, V4.B16
-	VLD1 (R8), V4.S[0]
-
-piece17:
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	VSHL $16, V4.S4, V4.S4
-	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	MOVD 88(R0), R8
-	ADD R5<<2, R8, R8
-	VLD1R (R8), [V5.S4]
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	VBIT V5.B16, V0.B16, V4.B16
-	VUSHR $16, V4.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V4.S4, V5.S4, V5.S4
-	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
-	MOVD R10, R8
-	TBZ $1, R3, piece18
-	FMOVS F5, 0(R8)
-	VEXT $4, V5.B16, V5.B16, V5.B16
-	ADD $4, R8, R8
-
-piece18:
-	TBZ $0, R3, piece19
-	VST1 V5.H[0], (R8)
-
-piece19:
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R2, R2
-	CMP $0, R2
-	BGT loop15
-
-endif8:
-	ADD R4, R1, R1
-	MOVD 8(R0), R2
-	CMP R2, R1
 	BLT loop1
 	RET
 
@@ -20162,254 +19369,11 @@ endif6:
 	BLT loop1
 	RET
 
-// func mapWeightBiasColumnsFloat16NEON(a *ReduceArgs)
-TEXT ·mapWeightBiasColumnsFloat16NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-
-loop1:
-	MOVD $0, R2
-	MOVD 8(R0), R3
-	SUB R1, R3, R3
-	MOVD 104(R0), R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 0(R0), R3
-	CMP $16, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	MOVD R1, R5
-	MOVD 64(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
-	FMOVQ 48(R6), F3
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F4
-	FMOVQ 16(R6), F5
-	FMOVQ 32(R6), F6
-	FMOVQ 48(R6), F7
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R8
-
-loop4:
-	FMOVD 0(R9), F8
-	FMOVD 8(R9), F9
-	FMOVD 16(R9), F10
-	FMOVD 24(R9), F11
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	WORD $0x4ea0d508 // fsub v8.4s, v8.4s, v0.4s
-	WORD $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
-	WORD $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
-	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
-	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
-	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
-	MOVD 88(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V12.S4]
-	MOVD 96(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V13.S4]
-	VMOV V13.B16, V14.B16
-	VFMLA V12.S4, V8.S4, V14.S4
-	VMOV V13.B16, V8.B16
-	VFMLA V12.S4, V9.S4, V8.S4
-	VMOV V13.B16, V9.B16
-	VFMLA V12.S4, V10.S4, V9.S4
-	VFMLA V12.S4, V11.S4, V13.S4
-	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
-	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
-	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
-	FMOVD F14, 0(R10)
-	FMOVD F8, 8(R10)
-	FMOVD F9, 16(R10)
-	FMOVD F13, 24(R10)
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop4
-	ADD $16, R2, R2
-	ADD $-16, R3, R3
-	CMP $16, R3
-	BGE loop2
-
-endif3:
-	CMP $4, R3
-	BLT endif5
-
-loop6:
-	MOVD R1, R5
-	MOVD 64(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F0
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F1
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R8
-
-loop7:
-	FMOVD 0(R9), F2
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
-	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD 88(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V3.S4]
-	MOVD 96(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V4.S4]
-	VFMLA V3.S4, V2.S4, V4.S4
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	FMOVD F4, 0(R10)
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop7
-	ADD $4, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop6
-
-endif5:
-	CMP $0, R3
-	BLE endif8
-	MOVD R1, R5
-	MOVD 64(R0), R6
-	ADD R2<<2, R6, R6
-	VMOVI $0, V0.B16
-	ADD R3<<2, R6, R6
-	TBZ $0, R3, piece9
-	SUB $4, R6, R6
-	VLD1 (R6), V0.S[0]
-
-piece9:
-	TBZ $1, R3, piece10
-	SUB $8, R6, R6
-	VEXT $8, V0.B16, V0.B16, V0.B16
-	VLD1 (R6), V0.D[0]
-
-piece10:
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	VMOVI $0, V1.B16
-	ADD R3<<2, R6, R6
-	TBZ $0, R3, piece11
-	SUB $4, R6, R6
-	VLD1 (R6), V1.S[0]
-
-piece11:
-	TBZ $1, R3, piece12
-	SUB $8, R6, R6
-	VEXT $8, V1.B16, V1.B16, V1.B16
-	VLD1 (R6), V1.D[0]
-
-piece12:
-	TBZ $0, R3, piece13
-
-piece13:
-	TBZ $1, R3, piece14
-
-piece14:
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R2
-
-loop15:
-	VMOVI $0, V2.B16
-	ADD R3<<1, R9, R8
-	TBZ $0, R3, piece16
-	SUB $2, R8, R8
-	VLD1 (R8), V2.H[0]
-
-piece16:
-	TBZ $1, R3, piece17
-	SUB $4, R8, R8
-	VEXT $12, V2.B16, V2.B16, V2.B16
-	VLD1 (R8), V2.S[0]
-
-piece17:
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
-	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD 88(R0), R8
-	ADD R5<<2, R8, R8
-	VLD1R (R8), [V3.S4]
-	MOVD 96(R0), R8
-	ADD R5<<2, R8, R8
-	VLD1R (R8), [V4.S4]
-	VFMLA V3.S4, V2.S4, V4.S4
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	MOVD R10, R8
-	TBZ $1, R3, piece18
-	FMOVS F4, 0(R8)
-	VEXT $4, V4.B16, V4.B16, V4.B16
-	ADD $4, R8, R8
-
-piece18:
-	TBZ $0, R3, piece19
-	VST1 V4.H[0], (R8)
-
-piece19:
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R2, R2
-	CMP $0, R2
-	BGT loop15
-
-endif8:
-	ADD R4, R1, R1
-	MOVD 8(R0), R2
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func mapWeightBiasRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightBiasRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 864(R26), F0
-	FMOVQ 256(R26), F1
+	FMOVQ 240(R26), F1
 	FMOVQ 880(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -20618,306 +19582,11 @@ endif6:
 	BLT loop1
 	RET
 
-// func mapWeightBiasColumnsBFloat16NEON(a *ReduceArgs)
-TEXT ·mapWeightBiasColumnsBFloat16NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 864(R26), F0
-	FMOVQ 256(R26), F1
-	FMOVQ 880(R26), F2
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-
-loop1:
-	MOVD $0, R2
-	MOVD 8(R0), R3
-	SUB R1, R3, R3
-	MOVD 104(R0), R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R4
-	MOVD 0(R0), R3
-	CMP $16, R3
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	MOVD R1, R5
-	MOVD 64(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F3
-	FMOVQ 16(R6), F4
-	FMOVQ 32(R6), F5
-	FMOVQ 48(R6), F6
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F7
-	FMOVQ 16(R6), F8
-	FMOVQ 32(R6), F9
-	FMOVQ 48(R6), F10
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R8
-
-loop4:
-	FMOVD 0(R9), F11
-	FMOVD 8(R9), F12
-	FMOVD 16(R9), F13
-	FMOVD 24(R9), F14
-	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
-	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
-	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
-	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
-	VSHL $16, V11.S4, V11.S4
-	VSHL $16, V12.S4, V12.S4
-	VSHL $16, V13.S4, V13.S4
-	VSHL $16, V14.S4, V14.S4
-	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
-	WORD $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
-	WORD $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
-	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
-	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
-	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
-	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
-	WORD $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
-	MOVD 88(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V15.S4]
-	MOVD 96(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V16.S4]
-	VMOV V16.B16, V17.B16
-	VFMLA V15.S4, V11.S4, V17.S4
-	VMOV V16.B16, V11.B16
-	VFMLA V15.S4, V12.S4, V11.S4
-	VMOV V16.B16, V12.B16
-	VFMLA V15.S4, V13.S4, V12.S4
-	VFMLA V15.S4, V14.S4, V16.S4
-	WORD $0x4e31e62d // fcmeq v13.4s, v17.4s, v17.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2be56e // fcmeq v14.4s, v11.4s, v11.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e2ce58f // fcmeq v15.4s, v12.4s, v12.4s
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4e30e612 // fcmeq v18.4s, v16.4s, v16.4s
-	WORD $0x6e205a52 // mvn v18.16b, v18.16b
-	VBIT V13.B16, V0.B16, V17.B16
-	VBIT V14.B16, V0.B16, V11.B16
-	VBIT V15.B16, V0.B16, V12.B16
-	VBIT V18.B16, V0.B16, V16.B16
-	VUSHR $16, V17.S4, V13.S4
-	VUSHR $16, V11.S4, V14.S4
-	VUSHR $16, V12.S4, V15.S4
-	VUSHR $16, V16.S4, V18.S4
-	VAND V1.B16, V13.B16, V13.B16
-	VAND V1.B16, V14.B16, V14.B16
-	VAND V1.B16, V15.B16, V15.B16
-	VAND V1.B16, V18.B16, V18.B16
-	VADD V2.S4, V17.S4, V17.S4
-	VADD V2.S4, V11.S4, V11.S4
-	VADD V2.S4, V12.S4, V12.S4
-	VADD V2.S4, V16.S4, V16.S4
-	VADD V17.S4, V13.S4, V13.S4
-	VADD V11.S4, V14.S4, V14.S4
-	VADD V12.S4, V15.S4, V15.S4
-	VADD V16.S4, V18.S4, V18.S4
-	WORD $0x0f1085ad // shrn v13.4h, v13.4s, #16
-	WORD $0x0f1085ce // shrn v14.4h, v14.4s, #16
-	WORD $0x0f1085ef // shrn v15.4h, v15.4s, #16
-	WORD $0x0f108652 // shrn v18.4h, v18.4s, #16
-	FMOVD F13, 0(R10)
-	FMOVD F14, 8(R10)
-	FMOVD F15, 16(R10)
-	FMOVD F18, 24(R10)
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop4
-	ADD $16, R2, R2
-	ADD $-16, R3, R3
-	CMP $16, R3
-	BGE loop2
-
-endif3:
-	CMP $4, R3
-	BLT endif5
-
-loop6:
-	MOVD R1, R5
-	MOVD 64(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F3
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	FMOVQ 0(R6), F4
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R8
-
-loop7:
-	FMOVD 0(R9), F5
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	VSHL $16, V5.S4, V5.S4
-	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
-	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	MOVD 88(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V6.S4]
-	MOVD 96(R0), R11
-	ADD R5<<2, R11, R11
-	VLD1R (R11), [V7.S4]
-	VFMLA V6.S4, V5.S4, V7.S4
-	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	VBIT V5.B16, V0.B16, V7.B16
-	VUSHR $16, V7.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V7.S4, V5.S4, V5.S4
-	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
-	FMOVD F5, 0(R10)
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop7
-	ADD $4, R2, R2
-	ADD $-4, R3, R3
-	CMP $4, R3
-	BGE loop6
-
-endif5:
-	CMP $0, R3
-	BLE endif8
-	MOVD R1, R5
-	MOVD 64(R0), R6
-	ADD R2<<2, R6, R6
-	VMOVI $0, V3.B16
-	ADD R3<<2, R6, R6
-	TBZ $0, R3, piece9
-	SUB $4, R6, R6
-	VLD1 (R6), V3.S[0]
-
-piece9:
-	TBZ $1, R3, piece10
-	SUB $8, R6, R6
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R6), V3.D[0]
-
-piece10:
-	MOVD 72(R0), R6
-	ADD R2<<2, R6, R6
-	VMOVI $0, V4.B16
-	ADD R3<<2, R6, R6
-	TBZ $0, R3, piece11
-	SUB $4, R6, R6
-	VLD1 (R6), V4.S[0]
-
-piece11:
-	TBZ $1, R3, piece12
-	SUB $8, R6, R6
-	VEXT $8, V4.B16, V4.B16, V4.B16
-	VLD1 (R6), V4.D[0]
-
-piece12:
-	TBZ $0, R3, piece13
-
-piece13:
-	TBZ $1, R3, piece14
-
-piece14:
-	MOVD 32(R0), R6
-	MOVD 40(R0), R7
-	MUL R1, R6, R8
-	MOVD 16(R0), R9
-	ADD R9, R8, R9
-	ADD R2<<1, R9, R9
-	MUL R1, R7, R8
-	MOVD 24(R0), R10
-	ADD R10, R8, R10
-	ADD R2<<1, R10, R10
-	MOVD R4, R2
-
-loop15:
-	VMOVI $0, V5.B16
-	ADD R3<<1, R9, R8
-	TBZ $0, R3, piece16
-	SUB $2, R8, R8
-	VLD1 (R8), V5.H[0]
-
-piece16:
-	TBZ $1, R3, piece17
-	SUB $4, R8, R8
-	VEXT $12, V5.B16, V5.B16, V5.B16
-	VLD1 (R8), V5.S[0]
-
-piece17:
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	VSHL $16, V5.S4, V5.S4
-	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
-	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	MOVD 88(R0), R8
-	ADD R5<<2, R8, R8
-	VLD1R (R8), [V6.S4]
-	MOVD 96(R0), R8
-	ADD R5<<2, R8, R8
-	VLD1R (R8), [V7.S4]
-	VFMLA V6.S4, V5.S4, V7.S4
-	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	VBIT V5.B16, V0.B16, V7.B16
-	VUSHR $16, V7.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V7.S4, V5.S4, V5.S4
-	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
-	MOVD R10, R8
-	TBZ $1, R3, piece18
-	FMOVS F5, 0(R8)
-	VEXT $4, V5.B16, V5.B16, V5.B16
-	ADD $4, R8, R8
-
-piece18:
-	TBZ $0, R3, piece19
-	VST1 V5.H[0], (R8)
-
-piece19:
-	ADD $1, R5, R5
-	ADD R6, R9, R9
-	ADD R7, R10, R10
-	ADD $-1, R2, R2
-	CMP $0, R2
-	BGT loop15
-
-endif8:
-	ADD R4, R1, R1
-	MOVD 8(R0), R2
-	CMP R2, R1
-	BLT loop1
-	RET
-
 // func wholeSoftmaxRowsFloat32NEON(a *ReduceArgs)
 TEXT ·wholeSoftmaxRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 400(R26), F3
 	FMOVQ 416(R26), F4
@@ -21253,7 +19922,7 @@ endif20:
 TEXT ·wholeSoftmaxShortRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 400(R26), F3
 	FMOVQ 416(R26), F4
@@ -21749,7 +20418,7 @@ endif28:
 // func wholeSoftmaxColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·wholeSoftmaxColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 176(R26), F0
+	FMOVQ 160(R26), F0
 	VMOVI $0, V1.B16
 	FMOVQ 400(R26), F2
 	FMOVQ 416(R26), F3
@@ -22372,7 +21041,7 @@ endif18:
 TEXT ·wholeSoftmaxRowsFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 400(R26), F3
 	FMOVQ 416(R26), F4
@@ -22720,7 +21389,7 @@ endif20:
 TEXT ·wholeSoftmaxShortRowsFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 400(R26), F3
 	FMOVQ 416(R26), F4
@@ -23233,10 +21902,10 @@ endif28:
 TEXT ·wholeSoftmaxRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 864(R26), F3
-	FMOVQ 256(R26), F4
+	FMOVQ 240(R26), F4
 	FMOVQ 880(R26), F5
 	FMOVQ 400(R26), F6
 	FMOVQ 416(R26), F7
@@ -23632,10 +22301,10 @@ endif20:
 TEXT ·wholeSoftmaxShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 864(R26), F3
-	FMOVQ 256(R26), F4
+	FMOVQ 240(R26), F4
 	FMOVQ 880(R26), F5
 	FMOVQ 400(R26), F6
 	FMOVQ 416(R26), F7
@@ -24214,7 +22883,7 @@ endif28:
 TEXT ·wholeLogSoftmaxRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
 	FMOVQ 400(R26), F3
 	FMOVQ 416(R26), F4
@@ -24585,7 +23254,7 @@ rarely21:
 	VADD V11.S4, V0.S4, V0.S4
 	WORD $0x4f290631 // sshr v17.4s, v17.4s, #23
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 96(R26), F18
+	FMOVQ 80(R26), F18
 	WORD $0x6eafe652 // fcmgt v18.4s, v18.4s, v15.4s
 	FMOVQ 1024(R26), F19
 	VAND V19.B16, V16.B16, V16.B16
@@ -24598,563 +23267,10 @@ rarely21:
 	VBIF V16.B16, V17.B16, V15.B16
 	B endif22
 
-// func wholeLogSoftmaxShortRowsFloat32NEON(a *ReduceArgs)
-TEXT ·wholeLogSoftmaxShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 0(R26), F0
-	FMOVQ 176(R26), F1
-	VMOVI $0, V2.B16
-	FMOVQ 400(R26), F3
-	FMOVQ 416(R26), F4
-	FMOVQ 432(R26), F5
-	FMOVQ 448(R26), F6
-	FMOVQ 464(R26), F7
-	FMOVQ 32(R26), F8
-	FMOVQ 896(R26), F9
-	FMOVQ 912(R26), F10
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	AND $3, R1, R1
-	VDUP R1, V11.S4
-	WORD $0x4ea0356b // cmgt v11.4s, v11.4s, v0.4s
-	MOVD $-4, R2
-
-loop1:
-	MOVD $0, R3
-	CMP $0, R2
-	BLT endif2
-	MOVD 8(R0), R4
-	CMP R4, R2
-	BGE endif3
-	MOVD $1, R3
-
-endif3:
-
-endif2:
-	CMP $0, R2
-	BLE endif4
-	ADD $2, R3, R3
-
-endif4:
-	ADD $4, R2, R4
-	MOVD 8(R0), R5
-	SUB $4, R5, R5
-	CMP R5, R4
-	CSEL LT, R4, R5, R5
-	MOVD $0, R4
-	CMP R4, R5
-	CSEL GT, R5, R4, R4
-	MOVD 32(R0), R5
-	MUL R5, R4, R5
-	MOVD 16(R0), R4
-	ADD R4, R5, R4
-	ADD $-4, R2, R5
-	MOVD 8(R0), R6
-	SUB $4, R6, R6
-	CMP R6, R5
-	CSEL LT, R5, R6, R6
-	MOVD $0, R5
-	CMP R5, R6
-	CSEL GT, R6, R5, R5
-	MOVD 40(R0), R6
-	MUL R6, R5, R6
-	MOVD 24(R0), R5
-	ADD R5, R6, R5
-	MOVD 48(R0), R6
-	VMOV V1.B16, V0.B16
-	VMOV V1.B16, V12.B16
-	VMOV V1.B16, V13.B16
-	VMOV V1.B16, V14.B16
-	VMOV V2.B16, V15.B16
-	VMOV V2.B16, V16.B16
-	VMOV V2.B16, V17.B16
-	VMOV V2.B16, V18.B16
-	MOVD 0(R0), R7
-	CMP $4, R7
-	BLT endif6
-	PCALIGN $16
-
-loop5:
-	TBZ $1, R3, endif7
-	FMOVQ 64(R6), F19
-	FMOVQ 80(R6), F20
-	FMOVQ 96(R6), F21
-	FMOVQ 112(R6), F22
-	MOVD 72(R0), R8
-	VLD1R (R8), [V23.S4]
-	ADD $4, R8, R9
-	VLD1R (R9), [V24.S4]
-	ADD $8, R8, R9
-	VLD1R (R9), [V25.S4]
-	ADD $12, R8, R8
-	VLD1R (R8), [V26.S4]
-	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
-	MOVD 40(R0), R8
-	MOVD R5, R9
-	FMOVQ F19, 0(R5)
-	ADD $16, R5, R5
-	ADD R8, R9, R9
-	FMOVQ F20, 0(R9)
-	ADD R8, R9, R9
-	FMOVQ F21, 0(R9)
-	ADD R8, R9, R9
-	FMOVQ F22, 0(R9)
-
-endif7:
-	FMOVQ 0(R6), F19
-	FMOVQ 16(R6), F20
-	FMOVQ 32(R6), F21
-	FMOVQ 48(R6), F22
-	MOVD 64(R0), R8
-	VLD1R (R8), [V23.S4]
-	ADD $4, R8, R9
-	VLD1R (R9), [V24.S4]
-	ADD $8, R8, R9
-	VLD1R (R9), [V25.S4]
-	ADD $12, R8, R8
-	VLD1R (R8), [V26.S4]
-	WORD $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
-	WORD $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
-	WORD $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
-	WORD $0x4ebad6d6 // fsub v22.4s, v22.4s, v26.4s
-	MOVD 32(R0), R8
-	MOVD R4, R9
-	FMOVQ 0(R4), F23
-	ADD $16, R4, R4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F24
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F25
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F26
-	FMOVQ F23, 0(R6)
-	FMOVQ F24, 16(R6)
-	FMOVQ F25, 32(R6)
-	FMOVQ F26, 48(R6)
-	WORD $0x4e20f6e0 // fmax v0.4s, v23.4s, v0.4s
-	WORD $0x4e2cf70c // fmax v12.4s, v24.4s, v12.4s
-	WORD $0x4e2df72d // fmax v13.4s, v25.4s, v13.4s
-	WORD $0x4e2ef74e // fmax v14.4s, v26.4s, v14.4s
-	TBZ $0, R3, endif8
-	FMOVQ F19, 64(R6)
-	FMOVQ F20, 80(R6)
-	FMOVQ F21, 96(R6)
-	FMOVQ F22, 112(R6)
-	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
-	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
-	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	WORD $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
-	FMOVQ 432(R26), F23
-	VFMLA V4.S4, V19.S4, V23.S4
-	FMOVQ 432(R26), F24
-	VFMLA V4.S4, V20.S4, V24.S4
-	FMOVQ 432(R26), F25
-	VFMLA V4.S4, V21.S4, V25.S4
-	FMOVQ 432(R26), F26
-	VFMLA V4.S4, V22.S4, V26.S4
-	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
-	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
-	WORD $0x4ea5d73d // fsub v29.4s, v25.4s, v5.4s
-	WORD $0x4ea5d75e // fsub v30.4s, v26.4s, v5.4s
-	VFMLS V6.S4, V27.S4, V19.S4
-	VFMLS V6.S4, V28.S4, V20.S4
-	VFMLS V6.S4, V29.S4, V21.S4
-	VFMLS V6.S4, V30.S4, V22.S4
-	FMOVQ 480(R26), F27
-	VFMLA V19.S4, V7.S4, V27.S4
-	FMOVQ 480(R26), F28
-	VFMLA V20.S4, V7.S4, V28.S4
-	FMOVQ 480(R26), F29
-	VFMLA V21.S4, V7.S4, V29.S4
-	FMOVQ 480(R26), F30
-	VFMLA V22.S4, V7.S4, V30.S4
-	FMOVQ 496(R26), F31
-	VFMLA V19.S4, V27.S4, V31.S4
-	FMOVQ 496(R26), F27
-	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 496(R26), F28
-	VFMLA V21.S4, V29.S4, V28.S4
-	FMOVQ 496(R26), F29
-	VFMLA V22.S4, V30.S4, V29.S4
-	FMOVQ 512(R26), F30
-	VFMLA V19.S4, V31.S4, V30.S4
-	FMOVQ 512(R26), F31
-	VFMLA V20.S4, V27.S4, V31.S4
-	FMOVQ 512(R26), F27
-	VFMLA V21.S4, V28.S4, V27.S4
-	FMOVQ 512(R26), F28
-	VFMLA V22.S4, V29.S4, V28.S4
-	FMOVQ 528(R26), F29
-	VFMLA V19.S4, V30.S4, V29.S4
-	FMOVQ 528(R26), F30
-	VFMLA V20.S4, V31.S4, V30.S4
-	FMOVQ 528(R26), F31
-	VFMLA V21.S4, V27.S4, V31.S4
-	FMOVQ 528(R26), F27
-	VFMLA V22.S4, V28.S4, V27.S4
-	FMOVQ 32(R26), F28
-	VFMLA V19.S4, V29.S4, V28.S4
-	FMOVQ 32(R26), F19
-	VFMLA V20.S4, V30.S4, V19.S4
-	FMOVQ 32(R26), F20
-	VFMLA V21.S4, V31.S4, V20.S4
-	FMOVQ 32(R26), F21
-	VFMLA V22.S4, V27.S4, V21.S4
-	VSHL $23, V23.S4, V23.S4
-	VSHL $23, V24.S4, V24.S4
-	VSHL $23, V25.S4, V25.S4
-	VSHL $23, V26.S4, V26.S4
-	VADD V8.S4, V23.S4, V23.S4
-	VADD V8.S4, V24.S4, V24.S4
-	VADD V8.S4, V25.S4, V25.S4
-	VADD V8.S4, V26.S4, V26.S4
-	WORD $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
-	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-
-endif8:
-	ADD $128, R6, R6
-	ADD $-4, R7, R7
-	CMP $4, R7
-	BGE loop5
-
-endif6:
-	CMP $0, R7
-	BLE endif9
-	TBZ $1, R3, endif10
-	FMOVQ 64(R6), F19
-	FMOVQ 80(R6), F20
-	FMOVQ 96(R6), F21
-	FMOVQ 112(R6), F22
-	MOVD 72(R0), R7
-	VLD1R (R7), [V23.S4]
-	ADD $4, R7, R8
-	VLD1R (R8), [V24.S4]
-	ADD $8, R7, R8
-	VLD1R (R8), [V25.S4]
-	ADD $12, R7, R7
-	VLD1R (R7), [V26.S4]
-	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
-	MOVD 40(R0), R7
-	MOVD R5, R8
-	TBZ $1, R1, piece11
-	FMOVD F19, 0(R8)
-	VEXT $8, V19.B16, V19.B16, V19.B16
-	ADD $8, R8, R8
-
-piece11:
-	TBZ $0, R1, piece12
-	FMOVS F19, 0(R8)
-
-piece12:
-	ADD R7, R5, R5
-	MOVD R5, R8
-	TBZ $1, R1, piece13
-	FMOVD F20, 0(R8)
-	VEXT $8, V20.B16, V20.B16, V20.B16
-	ADD $8, R8, R8
-
-piece13:
-	TBZ $0, R1, piece14
-	FMOVS F20, 0(R8)
-
-piece14:
-	ADD R7, R5, R5
-	MOVD R5, R8
-	TBZ $1, R1, piece15
-	FMOVD F21, 0(R8)
-	VEXT $8, V21.B16, V21.B16, V21.B16
-	ADD $8, R8, R8
-
-piece15:
-	TBZ $0, R1, piece16
-	FMOVS F21, 0(R8)
-
-piece16:
-	ADD R7, R5, R5
-	TBZ $1, R1, piece17
-	FMOVD F22, 0(R5)
-	VEXT $8, V22.B16, V22.B16, V22.B16
-	ADD $8, R5, R5
-
-piece17:
-	TBZ $0, R1, piece18
-	FMOVS F22, 0(R5)
-
-piece18:
-
-endif10:
-	FMOVQ 0(R6), F19
-	FMOVQ 16(R6), F20
-	FMOVQ 32(R6), F21
-	FMOVQ 48(R6), F22
-	MOVD 64(R0), R5
-	VLD1R (R5), [V23.S4]
-	ADD $4, R5, R7
-	VLD1R (R7), [V24.S4]
-	ADD $8, R5, R7
-	VLD1R (R7), [V25.S4]
-	ADD $12, R5, R5
-	VLD1R (R5), [V26.S4]
-	WORD $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
-	WORD $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
-	WORD $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
-	WORD $0x4ebad6d6 // fsub v22.4s, v22.4s, v26.4s
-	MOVD 32(R0), R5
-	VMOVI $0, V23.B16
-	ADD R1<<2, R4, R7
-	TBZ $0, R1, piece19
-	SUB $4, R7, R7
-	VLD1 (R7), V23.S[0]
-
-piece19:
-	TBZ $1, R1, piece20
-	SUB $8, R7, R7
-	VEXT $8, V23.B16, V23.B16, V23.B16
-	VLD1 (R7), V23.D[0]
-
-piece20:
-	ADD R5, R4, R4
-	VMOVI $0, V24.B16
-	ADD R1<<2, R4, R7
-	TBZ $0, R1, piece21
-	SUB $4, R7, R7
-	VLD1 (R7), V24.S[0]
-
-piece21:
-	TBZ $1, R1, piece22
-	SUB $8, R7, R7
-	VEXT $8, V24.B16, V24.B16, V24.B16
-	VLD1 (R7), V24.D[0]
-
-piece22:
-	ADD R5, R4, R4
-	VMOVI $0, V25.B16
-	ADD R1<<2, R4, R7
-	TBZ $0, R1, piece23
-	SUB $4, R7, R7
-	VLD1 (R7), V25.S[0]
-
-piece23:
-	TBZ $1, R1, piece24
-	SUB $8, R7, R7
-	VEXT $8, V25.B16, V25.B16, V25.B16
-	VLD1 (R7), V25.D[0]
-
-piece24:
-	ADD R5, R4, R4
-	VMOVI $0, V26.B16
-	ADD R1<<2, R4, R4
-	TBZ $0, R1, piece25
-	SUB $4, R4, R4
-	VLD1 (R4), V26.S[0]
-
-piece25:
-	TBZ $1, R1, piece26
-	SUB $8, R4, R4
-	VEXT $8, V26.B16, V26.B16, V26.B16
-	VLD1 (R4), V26.D[0]
-
-piece26:
-	VBIF V11.B16, V1.B16, V23.B16
-	VBIF V11.B16, V1.B16, V24.B16
-	VBIF V11.B16, V1.B16, V25.B16
-	VBIF V11.B16, V1.B16, V26.B16
-	FMOVQ F23, 0(R6)
-	FMOVQ F24, 16(R6)
-	FMOVQ F25, 32(R6)
-	FMOVQ F26, 48(R6)
-	WORD $0x4e20f6e0 // fmax v0.4s, v23.4s, v0.4s
-	WORD $0x4e2cf70c // fmax v12.4s, v24.4s, v12.4s
-	WORD $0x4e2df72d // fmax v13.4s, v25.4s, v13.4s
-	WORD $0x4e2ef74e // fmax v14.4s, v26.4s, v14.4s
-	TBZ $0, R3, endif27
-	FMOVQ F19, 64(R6)
-	FMOVQ F20, 80(R6)
-	FMOVQ F21, 96(R6)
-	FMOVQ F22, 112(R6)
-	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
-	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
-	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	WORD $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
-	FMOVQ 432(R26), F23
-	VFMLA V4.S4, V19.S4, V23.S4
-	FMOVQ 432(R26), F24
-	VFMLA V4.S4, V20.S4, V24.S4
-	FMOVQ 432(R26), F25
-	VFMLA V4.S4, V21.S4, V25.S4
-	FMOVQ 432(R26), F26
-	VFMLA V4.S4, V22.S4, V26.S4
-	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
-	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
-	WORD $0x4ea5d73d // fsub v29.4s, v25.4s, v5.4s
-	WORD $0x4ea5d75e // fsub v30.4s, v26.4s, v5.4s
-	VFMLS V6.S4, V27.S4, V19.S4
-	VFMLS V6.S4, V28.S4, V20.S4
-	VFMLS V6.S4, V29.S4, V21.S4
-	VFMLS V6.S4, V30.S4, V22.S4
-	FMOVQ 480(R26), F27
-	VFMLA V19.S4, V7.S4, V27.S4
-	FMOVQ 480(R26), F28
-	VFMLA V20.S4, V7.S4, V28.S4
-	FMOVQ 480(R26), F29
-	VFMLA V21.S4, V7.S4, V29.S4
-	FMOVQ 480(R26), F30
-	VFMLA V22.S4, V7.S4, V30.S4
-	FMOVQ 496(R26), F31
-	VFMLA V19.S4, V27.S4, V31.S4
-	FMOVQ 496(R26), F27
-	VFMLA V20.S4, V28.S4, V27.S4
-	FMOVQ 496(R26), F28
-	VFMLA V21.S4, V29.S4, V28.S4
-	FMOVQ 496(R26), F29
-	VFMLA V22.S4, V30.S4, V29.S4
-	FMOVQ 512(R26), F30
-	VFMLA V19.S4, V31.S4, V30.S4
-	FMOVQ 512(R26), F31
-	VFMLA V20.S4, V27.S4, V31.S4
-	FMOVQ 512(R26), F27
-	VFMLA V21.S4, V28.S4, V27.S4
-	FMOVQ 512(R26), F28
-	VFMLA V22.S4, V29.S4, V28.S4
-	FMOVQ 528(R26), F29
-	VFMLA V19.S4, V30.S4, V29.S4
-	FMOVQ 528(R26), F30
-	VFMLA V20.S4, V31.S4, V30.S4
-	FMOVQ 528(R26), F31
-	VFMLA V21.S4, V27.S4, V31.S4
-	FMOVQ 528(R26), F27
-	VFMLA V22.S4, V28.S4, V27.S4
-	FMOVQ 32(R26), F28
-	VFMLA V19.S4, V29.S4, V28.S4
-	FMOVQ 32(R26), F19
-	VFMLA V20.S4, V30.S4, V19.S4
-	FMOVQ 32(R26), F20
-	VFMLA V21.S4, V31.S4, V20.S4
-	FMOVQ 32(R26), F21
-	VFMLA V22.S4, V27.S4, V21.S4
-	VSHL $23, V23.S4, V23.S4
-	VSHL $23, V24.S4, V24.S4
-	VSHL $23, V25.S4, V25.S4
-	VSHL $23, V26.S4, V26.S4
-	VADD V8.S4, V23.S4, V23.S4
-	VADD V8.S4, V24.S4, V24.S4
-	VADD V8.S4, V25.S4, V25.S4
-	VADD V8.S4, V26.S4, V26.S4
-	WORD $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
-	WORD $0x4e3cd5ef // fadd v15.4s, v15.4s, v28.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
-	WORD $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
-
-endif27:
-
-endif9:
-	VZIP1 V12.S4, V0.S4, V19.S4
-	VZIP2 V12.S4, V0.S4, V0.S4
-	WORD $0x4e33f400 // fmax v0.4s, v0.4s, v19.4s
-	VZIP1 V14.S4, V13.S4, V12.S4
-	VZIP2 V14.S4, V13.S4, V13.S4
-	WORD $0x4e2cf5ad // fmax v13.4s, v13.4s, v12.4s
-	VZIP1 V13.D2, V0.D2, V12.D2
-	VZIP2 V13.D2, V0.D2, V0.D2
-	WORD $0x4e2cf400 // fmax v0.4s, v0.4s, v12.4s
-	MOVD 64(R0), R4
-	FMOVQ F0, 0(R4)
-	TBZ $0, R3, endif28
-	VZIP1 V16.S4, V15.S4, V0.S4
-	VZIP2 V16.S4, V15.S4, V15.S4
-	WORD $0x4e2fd400 // fadd v0.4s, v0.4s, v15.4s
-	VZIP1 V18.S4, V17.S4, V12.S4
-	VZIP2 V18.S4, V17.S4, V17.S4
-	WORD $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
-	VZIP1 V12.D2, V0.D2, V13.D2
-	VZIP2 V12.D2, V0.D2, V0.D2
-	WORD $0x4e20d5ad // fadd v13.4s, v13.4s, v0.4s
-	VADD V9.S4, V13.S4, V0.S4
-	WORD $0x4ea03540 // cmgt v0.4s, v10.4s, v0.4s
-	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
-	VMOV V0.D[0], R3
-	CBNZ R3, rarely29
-	FMOVQ 928(R26), F0
-	VSUB V0.S4, V13.S4, V13.S4
-	FMOVQ 944(R26), F0
-	VAND V0.B16, V13.B16, V0.B16
-	FMOVQ 928(R26), F12
-	VADD V12.S4, V0.S4, V0.S4
-	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
-	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
-
-endif30:
-	WORD $0x4ea8d40c // fsub v12.4s, v0.4s, v8.4s
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x6e20fd80 // fdiv v0.4s, v12.4s, v0.4s
-	WORD $0x6e20dc0e // fmul v14.4s, v0.4s, v0.4s
-	FMOVQ 960(R26), F15
-	FMOVQ 976(R26), F16
-	VFMLA V14.S4, V15.S4, V16.S4
-	FMOVQ 992(R26), F15
-	VFMLA V14.S4, V16.S4, V15.S4
-	VMOV V12.B16, V16.B16
-	VFMLS V14.S4, V15.S4, V16.S4
-	VFMLS V16.S4, V0.S4, V12.S4
-	VFMLA V6.S4, V13.S4, V12.S4
-	WORD $0x6ea0f98c // fneg v12.4s, v12.4s
-	MOVD 72(R0), R3
-	FMOVQ F12, 0(R3)
-
-endif28:
-	ADD $4, R2, R2
-	SUB $4, R2, R3
-	MOVD 8(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
-
-rarely29:
-	WORD $0x4ead352c // cmgt v12.4s, v9.4s, v13.4s
-	FMOVQ 1008(R26), F0
-	WORD $0x6e20dda0 // fmul v0.4s, v13.4s, v0.4s
-	VBIF V12.B16, V13.B16, V0.B16
-	FMOVQ 928(R26), F14
-	VSUB V14.S4, V0.S4, V14.S4
-	FMOVQ 944(R26), F0
-	VAND V0.B16, V14.B16, V0.B16
-	FMOVQ 928(R26), F15
-	VADD V15.S4, V0.S4, V0.S4
-	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
-	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
-	FMOVQ 96(R26), F15
-	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
-	FMOVQ 1024(R26), F16
-	VAND V16.B16, V12.B16, V12.B16
-	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
-	VBIF V15.B16, V13.B16, V14.B16
-	WORD $0x6eade44c // fcmgt v12.4s, v2.4s, v13.4s
-	WORD $0x4e2de44d // fcmeq v13.4s, v2.4s, v13.4s
-	VBIT V13.B16, V1.B16, V14.B16
-	FMOVQ 864(R26), F13
-	VBIF V12.B16, V14.B16, V13.B16
-	B endif30
-
 // func wholeLogSoftmaxColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·wholeLogSoftmaxColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 176(R26), F0
+	FMOVQ 160(R26), F0
 	VMOVI $0, V1.B16
 	FMOVQ 400(R26), F2
 	FMOVQ 416(R26), F3
@@ -25499,7 +23615,7 @@ rarely9:
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
-	FMOVQ 96(R26), F14
+	FMOVQ 80(R26), F14
 	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
 	FMOVQ 1024(R26), F19
 	VAND V19.B16, V12.B16, V12.B16
@@ -25524,7 +23640,7 @@ rarely11:
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
-	FMOVQ 96(R26), F15
+	FMOVQ 80(R26), F15
 	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
 	FMOVQ 1024(R26), F19
 	VAND V19.B16, V13.B16, V13.B16
@@ -25549,7 +23665,7 @@ rarely13:
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
-	FMOVQ 96(R26), F16
+	FMOVQ 80(R26), F16
 	WORD $0x6eb1e610 // fcmgt v16.4s, v16.4s, v17.4s
 	FMOVQ 1024(R26), F19
 	VAND V19.B16, V14.B16, V14.B16
@@ -25574,7 +23690,7 @@ rarely15:
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
-	FMOVQ 96(R26), F17
+	FMOVQ 80(R26), F17
 	WORD $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
 	FMOVQ 1024(R26), F19
 	VAND V19.B16, V15.B16, V15.B16
@@ -25592,7 +23708,7 @@ rarely15:
 TEXT ·statMeanColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -25608,7 +23724,7 @@ loop1:
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F0
-	ADD $136, R0, R4
+	ADD $144, R0, R4
 	VLD1R (R4), [V3.S4]
 	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
 	MOVD 48(R0), R4
@@ -25621,7 +23737,7 @@ loop1:
 	VMOV V0.D[0], R4
 	CBZ R4, endif3
 	MOVD $1, R4
-	MOVD R4, 160(R0)
+	MOVD R4, 168(R0)
 
 endif3:
 	ADD $16, R2, R2
@@ -25647,7 +23763,7 @@ piece5:
 	VLD1 (R3), V0.D[0]
 
 piece6:
-	ADD $136, R0, R3
+	ADD $144, R0, R3
 	VLD1R (R3), [V3.S4]
 	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
 	MOVD 48(R0), R3
@@ -25671,7 +23787,7 @@ piece8:
 	VMOV V1.D[0], R1
 	CBZ R1, endif9
 	MOVD $1, R1
-	MOVD R1, 160(R0)
+	MOVD R1, 168(R0)
 
 endif9:
 
@@ -25682,7 +23798,7 @@ endif4:
 TEXT ·statMeanColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 112(R26), F1
+	FMOVQ 96(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $1, R1, R1
@@ -25698,7 +23814,7 @@ loop1:
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F0
-	ADD $128, R0, R4
+	ADD $136, R0, R4
 	VLD1R (R4), [V3.D2]
 	WORD $0x6e63fc00 // fdiv v0.2d, v0.2d, v3.2d
 	MOVD 48(R0), R4
@@ -25711,7 +23827,7 @@ loop1:
 	VMOV V0.D[0], R4
 	CBZ R4, endif3
 	MOVD $1, R4
-	MOVD R4, 160(R0)
+	MOVD R4, 168(R0)
 
 endif3:
 	ADD $16, R2, R2
@@ -25731,7 +23847,7 @@ endif2:
 	VLD1 (R3), V0.D[0]
 
 piece5:
-	ADD $128, R0, R3
+	ADD $136, R0, R3
 	VLD1R (R3), [V3.D2]
 	WORD $0x6e63fc00 // fdiv v0.2d, v0.2d, v3.2d
 	MOVD 48(R0), R3
@@ -25748,7 +23864,7 @@ piece6:
 	VMOV V1.D[0], R1
 	CBZ R1, endif7
 	MOVD $1, R1
-	MOVD R1, 160(R0)
+	MOVD R1, 168(R0)
 
 endif7:
 
@@ -25760,7 +23876,7 @@ TEXT ·statSpreadColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
 	FMOVQ 1040(R26), F1
-	FMOVQ 96(R26), F2
+	FMOVQ 80(R26), F2
 	FMOVQ 32(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -25783,7 +23899,7 @@ loop1:
 	MOVD 80(R0), R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	ADD $136, R0, R4
+	ADD $144, R0, R4
 	VLD1R (R4), [V7.S4]
 	WORD $0x6e27fc07 // fdiv v7.4s, v0.4s, v7.4s
 	VMOV V5.B16, V8.B16
@@ -25806,17 +23922,17 @@ loop1:
 	VMOV V5.D[0], R4
 	CBZ R4, endif3
 	MOVD $1, R4
-	MOVD R4, 160(R0)
+	MOVD R4, 168(R0)
 
 endif3:
 	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
 	FMOVQ F8, 0(R4)
-	ADD $136, R0, R4
+	ADD $144, R0, R4
 	VLD1R (R4), [V0.S4]
 	WORD $0x6e20fd08 // fdiv v8.4s, v8.4s, v0.4s
-	ADD $152, R0, R4
+	ADD $160, R0, R4
 	VLD1R (R4), [V0.S4]
 	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
 	WORD $0x6ea1f908 // fsqrt v8.4s, v8.4s
@@ -25877,7 +23993,7 @@ piece9:
 	VLD1 (R3), V6.D[0]
 
 piece10:
-	ADD $136, R0, R3
+	ADD $144, R0, R3
 	VLD1R (R3), [V7.S4]
 	WORD $0x6e27fc07 // fdiv v7.4s, v0.4s, v7.4s
 	VMOV V5.B16, V8.B16
@@ -25919,7 +24035,7 @@ piece14:
 	VMOV V5.D[0], R3
 	CBZ R3, endif15
 	MOVD $1, R3
-	MOVD R3, 160(R0)
+	MOVD R3, 168(R0)
 
 endif15:
 	WORD $0x4ea0f908 // fabs v8.4s, v8.4s
@@ -25936,10 +24052,10 @@ piece16:
 	FMOVS F0, 0(R3)
 
 piece17:
-	ADD $136, R0, R3
+	ADD $144, R0, R3
 	VLD1R (R3), [V0.S4]
 	WORD $0x6e20fd08 // fdiv v8.4s, v8.4s, v0.4s
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V0.S4]
 	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
 	WORD $0x6ea1f908 // fsqrt v8.4s, v8.4s
@@ -25965,7 +24081,7 @@ TEXT ·statSpreadColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
 	FMOVQ 1056(R26), F1
-	FMOVQ 112(R26), F2
+	FMOVQ 96(R26), F2
 	FMOVQ 64(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -25988,7 +24104,7 @@ loop1:
 	MOVD 80(R0), R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	ADD $128, R0, R4
+	ADD $136, R0, R4
 	VLD1R (R4), [V7.D2]
 	WORD $0x6e67fc07 // fdiv v7.2d, v0.2d, v7.2d
 	VMOV V5.B16, V8.B16
@@ -26011,17 +24127,17 @@ loop1:
 	VMOV V5.D[0], R4
 	CBZ R4, endif3
 	MOVD $1, R4
-	MOVD R4, 160(R0)
+	MOVD R4, 168(R0)
 
 endif3:
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
 	MOVD 48(R0), R4
 	ADD R2, R4, R4
 	FMOVQ F8, 0(R4)
-	ADD $128, R0, R4
+	ADD $136, R0, R4
 	VLD1R (R4), [V0.D2]
 	WORD $0x6e60fd08 // fdiv v8.2d, v8.2d, v0.2d
-	ADD $144, R0, R4
+	ADD $152, R0, R4
 	VLD1R (R4), [V0.D2]
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
 	WORD $0x6ee1f908 // fsqrt v8.2d, v8.2d
@@ -26064,7 +24180,7 @@ piece6:
 	VLD1 (R3), V6.D[0]
 
 piece7:
-	ADD $128, R0, R3
+	ADD $136, R0, R3
 	VLD1R (R3), [V7.D2]
 	WORD $0x6e67fc07 // fdiv v7.2d, v0.2d, v7.2d
 	VMOV V5.B16, V8.B16
@@ -26094,7 +24210,7 @@ piece9:
 	VMOV V5.D[0], R3
 	CBZ R3, endif10
 	MOVD $1, R3
-	MOVD R3, 160(R0)
+	MOVD R3, 168(R0)
 
 endif10:
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
@@ -26104,10 +24220,10 @@ endif10:
 	FMOVD F8, 0(R3)
 
 piece11:
-	ADD $128, R0, R3
+	ADD $136, R0, R3
 	VLD1R (R3), [V0.D2]
 	WORD $0x6e60fd08 // fdiv v8.2d, v8.2d, v0.2d
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V0.D2]
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
 	WORD $0x6ee1f908 // fsqrt v8.2d, v8.2d
@@ -26126,7 +24242,7 @@ endif4:
 TEXT ·statInverseRootColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -26149,13 +24265,13 @@ loop1:
 	VMOV V4.D[0], R4
 	CBZ R4, endif3
 	MOVD $1, R4
-	MOVD R4, 160(R0)
+	MOVD R4, 168(R0)
 
 endif3:
-	ADD $136, R0, R4
+	ADD $144, R0, R4
 	VLD1R (R4), [V4.S4]
 	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
-	ADD $152, R0, R4
+	ADD $160, R0, R4
 	VLD1R (R4), [V4.S4]
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
@@ -26193,13 +24309,13 @@ piece6:
 	VMOV V1.D[0], R3
 	CBZ R3, endif7
 	MOVD $1, R3
-	MOVD R3, 160(R0)
+	MOVD R3, 168(R0)
 
 endif7:
-	ADD $136, R0, R3
+	ADD $144, R0, R3
 	VLD1R (R3), [V1.S4]
 	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
-	ADD $152, R0, R3
+	ADD $160, R0, R3
 	VLD1R (R3), [V1.S4]
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
@@ -26224,7 +24340,7 @@ endif4:
 TEXT ·statInverseRootColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 112(R26), F1
+	FMOVQ 96(R26), F1
 	FMOVQ 64(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -26247,13 +24363,13 @@ loop1:
 	VMOV V4.D[0], R4
 	CBZ R4, endif3
 	MOVD $1, R4
-	MOVD R4, 160(R0)
+	MOVD R4, 168(R0)
 
 endif3:
-	ADD $128, R0, R4
+	ADD $136, R0, R4
 	VLD1R (R4), [V4.D2]
 	WORD $0x6e64fc00 // fdiv v0.2d, v0.2d, v4.2d
-	ADD $144, R0, R4
+	ADD $152, R0, R4
 	VLD1R (R4), [V4.D2]
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
@@ -26285,13 +24401,13 @@ piece5:
 	VMOV V1.D[0], R3
 	CBZ R3, endif6
 	MOVD $1, R3
-	MOVD R3, 160(R0)
+	MOVD R3, 168(R0)
 
 endif6:
-	ADD $128, R0, R3
+	ADD $136, R0, R3
 	VLD1R (R3), [V1.D2]
 	WORD $0x6e61fc00 // fdiv v0.2d, v0.2d, v1.2d
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V1.D2]
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	WORD $0x6ee1f800 // fsqrt v0.2d, v0.2d
@@ -26446,7 +24562,7 @@ endif3:
 TEXT ·statRootColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -26467,7 +24583,7 @@ loop1:
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
 	WORD $0x4e20e423 // fcmeq v3.4s, v1.4s, v0.4s
-	ADD $152, R0, R4
+	ADD $160, R0, R4
 	VLD1R (R4), [V4.S4]
 	WORD $0x6ea0e484 // fcmgt v4.4s, v4.4s, v0.4s
 	VORR V4.B16, V3.B16, V3.B16
@@ -26475,7 +24591,7 @@ loop1:
 	VMOV V3.D[0], R4
 	CBZ R4, endif3
 	MOVD $1, R4
-	MOVD R4, 160(R0)
+	MOVD R4, 168(R0)
 
 endif3:
 	ADD $16, R2, R2
@@ -26515,7 +24631,7 @@ piece7:
 
 piece8:
 	WORD $0x4e20e421 // fcmeq v1.4s, v1.4s, v0.4s
-	ADD $152, R0, R1
+	ADD $160, R0, R1
 	VLD1R (R1), [V3.S4]
 	WORD $0x6ea0e463 // fcmgt v3.4s, v3.4s, v0.4s
 	VORR V3.B16, V1.B16, V1.B16
@@ -26524,7 +24640,7 @@ piece8:
 	VMOV V1.D[0], R1
 	CBZ R1, endif9
 	MOVD $1, R1
-	MOVD R1, 160(R0)
+	MOVD R1, 168(R0)
 
 endif9:
 
@@ -26535,7 +24651,7 @@ endif4:
 TEXT ·statRootColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 112(R26), F1
+	FMOVQ 96(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $1, R1, R1
@@ -26556,7 +24672,7 @@ loop1:
 	ADD R2, R4, R4
 	FMOVQ F3, 0(R4)
 	WORD $0x4e60e423 // fcmeq v3.2d, v1.2d, v0.2d
-	ADD $144, R0, R4
+	ADD $152, R0, R4
 	VLD1R (R4), [V4.D2]
 	WORD $0x6ee0e484 // fcmgt v4.2d, v4.2d, v0.2d
 	VORR V4.B16, V3.B16, V3.B16
@@ -26564,7 +24680,7 @@ loop1:
 	VMOV V3.D[0], R4
 	CBZ R4, endif3
 	MOVD $1, R4
-	MOVD R4, 160(R0)
+	MOVD R4, 168(R0)
 
 endif3:
 	ADD $16, R2, R2
@@ -26592,7 +24708,7 @@ piece5:
 
 piece6:
 	WORD $0x4e60e421 // fcmeq v1.2d, v1.2d, v0.2d
-	ADD $144, R0, R1
+	ADD $152, R0, R1
 	VLD1R (R1), [V3.D2]
 	WORD $0x6ee0e463 // fcmgt v3.2d, v3.2d, v0.2d
 	VORR V3.B16, V1.B16, V1.B16
@@ -26601,7 +24717,7 @@ piece6:
 	VMOV V1.D[0], R1
 	CBZ R1, endif7
 	MOVD $1, R1
-	MOVD R1, 160(R0)
+	MOVD R1, 168(R0)
 
 endif7:
 
@@ -26728,7 +24844,7 @@ TEXT ·statLogColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 32(R26), F4
 	FMOVQ 960(R26), F5
 	FMOVQ 448(R26), F6
-	FMOVQ 96(R26), F7
+	FMOVQ 80(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -26885,7 +25001,7 @@ rarely3:
 	VADD V2.S4, V9.S4, V9.S4
 	WORD $0x4f29056b // sshr v11.4s, v11.4s, #23
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
-	FMOVQ 96(R26), F12
+	FMOVQ 80(R26), F12
 	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
 	FMOVQ 1024(R26), F13
 	VAND V13.B16, V10.B16, V10.B16
@@ -26895,7 +25011,7 @@ rarely3:
 	WORD $0x6ea8e54a // fcmgt v10.4s, v10.4s, v8.4s
 	VMOVI $0, V12.B16
 	WORD $0x4e28e58c // fcmeq v12.4s, v12.4s, v8.4s
-	FMOVQ 176(R26), F8
+	FMOVQ 160(R26), F8
 	VBIT V12.B16, V8.B16, V11.B16
 	FMOVQ 864(R26), F8
 	VBIF V10.B16, V11.B16, V8.B16
@@ -26920,7 +25036,7 @@ rarely8:
 	WORD $0x6ea8e400 // fcmgt v0.4s, v0.4s, v8.4s
 	VMOVI $0, V2.B16
 	WORD $0x4e28e442 // fcmeq v2.4s, v2.4s, v8.4s
-	FMOVQ 176(R26), F8
+	FMOVQ 160(R26), F8
 	VBIT V2.B16, V8.B16, V1.B16
 	FMOVQ 864(R26), F2
 	WORD $0x4ea01c08 // mov v8.16b, v0.16b
@@ -26940,7 +25056,7 @@ TEXT ·statLogColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	FMOVQ 64(R26), F7
 	FMOVQ 1168(R26), F8
 	FMOVQ 592(R26), F9
-	FMOVQ 112(R26), F10
+	FMOVQ 96(R26), F10
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $1, R1, R1
@@ -27092,7 +25208,7 @@ rarely3:
 	VUSHR $52, V14.D2, V14.D2
 	VORR V5.B16, V14.B16, V14.B16
 	WORD $0x4ee6d5ce // fsub v14.2d, v14.2d, v6.2d
-	FMOVQ 112(R26), F15
+	FMOVQ 96(R26), F15
 	WORD $0x6eebe5ef // fcmgt v15.2d, v15.2d, v11.2d
 	FMOVQ 1296(R26), F16
 	VAND V16.B16, V13.B16, V13.B16
@@ -27145,46 +25261,46 @@ DATA constants<>+48(SB)/8, $0x0000000000000000
 DATA constants<>+56(SB)/8, $0x0000000000000001
 DATA constants<>+64(SB)/8, $0x3ff0000000000000
 DATA constants<>+72(SB)/8, $0x3ff0000000000000
-DATA constants<>+80(SB)/8, $0x0000000000000001
-DATA constants<>+88(SB)/8, $0x0000000000000001
-DATA constants<>+96(SB)/8, $0x7f8000007f800000
-DATA constants<>+104(SB)/8, $0x7f8000007f800000
-DATA constants<>+112(SB)/8, $0x7ff0000000000000
-DATA constants<>+120(SB)/8, $0x7ff0000000000000
-DATA constants<>+128(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+136(SB)/8, $0x7fffffff7fffffff
-DATA constants<>+144(SB)/8, $0x7fffffffffffffff
-DATA constants<>+152(SB)/8, $0x7fffffffffffffff
-DATA constants<>+160(SB)/8, $0x0706050403020100
-DATA constants<>+168(SB)/8, $0x0f0e0d0c0b0a0908
-DATA constants<>+176(SB)/8, $0xff800000ff800000
-DATA constants<>+184(SB)/8, $0xff800000ff800000
-DATA constants<>+192(SB)/8, $0x0000001000000010
-DATA constants<>+200(SB)/8, $0x0000001000000010
-DATA constants<>+208(SB)/8, $0x0000000400000004
-DATA constants<>+216(SB)/8, $0x0000000400000004
-DATA constants<>+224(SB)/8, $0x0000000800000008
-DATA constants<>+232(SB)/8, $0x0000000800000008
-DATA constants<>+240(SB)/8, $0x0000000c0000000c
-DATA constants<>+248(SB)/8, $0x0000000c0000000c
-DATA constants<>+256(SB)/8, $0x0000000100000001
-DATA constants<>+264(SB)/8, $0x0000000100000001
-DATA constants<>+272(SB)/8, $0x0302010003020100
-DATA constants<>+280(SB)/8, $0x0302010003020100
-DATA constants<>+288(SB)/8, $0x0706050407060504
-DATA constants<>+296(SB)/8, $0x0706050407060504
-DATA constants<>+304(SB)/8, $0x0b0a09080b0a0908
-DATA constants<>+312(SB)/8, $0x0b0a09080b0a0908
-DATA constants<>+320(SB)/8, $0x0f0e0d0c0f0e0d0c
-DATA constants<>+328(SB)/8, $0x0f0e0d0c0f0e0d0c
-DATA constants<>+336(SB)/8, $0x0000000000000008
-DATA constants<>+344(SB)/8, $0x0000000000000008
-DATA constants<>+352(SB)/8, $0x0000000000000002
-DATA constants<>+360(SB)/8, $0x0000000000000002
-DATA constants<>+368(SB)/8, $0x0000000000000004
-DATA constants<>+376(SB)/8, $0x0000000000000004
-DATA constants<>+384(SB)/8, $0x0000000000000006
-DATA constants<>+392(SB)/8, $0x0000000000000006
+DATA constants<>+80(SB)/8, $0x7f8000007f800000
+DATA constants<>+88(SB)/8, $0x7f8000007f800000
+DATA constants<>+96(SB)/8, $0x7ff0000000000000
+DATA constants<>+104(SB)/8, $0x7ff0000000000000
+DATA constants<>+112(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+120(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+128(SB)/8, $0x7fffffffffffffff
+DATA constants<>+136(SB)/8, $0x7fffffffffffffff
+DATA constants<>+144(SB)/8, $0x0706050403020100
+DATA constants<>+152(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+160(SB)/8, $0xff800000ff800000
+DATA constants<>+168(SB)/8, $0xff800000ff800000
+DATA constants<>+176(SB)/8, $0x0000001000000010
+DATA constants<>+184(SB)/8, $0x0000001000000010
+DATA constants<>+192(SB)/8, $0x0000000400000004
+DATA constants<>+200(SB)/8, $0x0000000400000004
+DATA constants<>+208(SB)/8, $0x0000000800000008
+DATA constants<>+216(SB)/8, $0x0000000800000008
+DATA constants<>+224(SB)/8, $0x0000000c0000000c
+DATA constants<>+232(SB)/8, $0x0000000c0000000c
+DATA constants<>+240(SB)/8, $0x0000000100000001
+DATA constants<>+248(SB)/8, $0x0000000100000001
+DATA constants<>+256(SB)/8, $0x0302010003020100
+DATA constants<>+264(SB)/8, $0x0302010003020100
+DATA constants<>+272(SB)/8, $0x0706050407060504
+DATA constants<>+280(SB)/8, $0x0706050407060504
+DATA constants<>+288(SB)/8, $0x0b0a09080b0a0908
+DATA constants<>+296(SB)/8, $0x0b0a09080b0a0908
+DATA constants<>+304(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constants<>+312(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constants<>+320(SB)/8, $0x0000000000000008
+DATA constants<>+328(SB)/8, $0x0000000000000008
+DATA constants<>+336(SB)/8, $0x0000000000000002
+DATA constants<>+344(SB)/8, $0x0000000000000002
+DATA constants<>+352(SB)/8, $0x0000000000000004
+DATA constants<>+360(SB)/8, $0x0000000000000004
+DATA constants<>+368(SB)/8, $0x0000000000000006
+DATA constants<>+376(SB)/8, $0x0000000000000006
+DATA constants<>+384(SB)/8, $0x0000000000000001
+DATA constants<>+392(SB)/8, $0x0000000000000001
 DATA constants<>+400(SB)/8, $0xc2b00f34c2b00f34
 DATA constants<>+408(SB)/8, $0xc2b00f34c2b00f34
 DATA constants<>+416(SB)/8, $0x3fb8aa3b3fb8aa3b

@@ -28,10 +28,13 @@ func foldOnce(p *panel) {
 func average(p *panel) {
 	results := p.results()
 	p.fold(&foldSum, results)
-	if p.divideBy(float64(p.reduced.length), results) && p.shrinkOverflows(results) {
-		p.foldAdjusted(&foldSum, results)
-		p.divideBy(float64(p.reduced.length), results)
-		p.unscale(results)
+	if p.divideBy(p.population(), results) && p.shrinkOverflows(results) {
+		p.foldAdjusted(&foldSum, p.second)
+		for line := range p.lines.span { // the others keep their bits, which the order of this sum could change
+			if factor := p.value(p.spare, line); factor != 1 {
+				p.setValue(results, line, p.value(p.second, line)/p.population()/factor)
+			}
+		}
 	}
 	p.deliver(results)
 }
@@ -44,7 +47,7 @@ func (p *panel) divideBy(count float64, results unsafe.Pointer) bool {
 
 func spread(p *panel) {
 	shrunk := p.moments()
-	if p.divideBy(max(float64(p.reduced.length)-float64(p.Correction), 0), p.result); shrunk {
+	if p.divideBy(max(p.population()-float64(p.Correction), 0), p.result); shrunk {
 		p.unscale(p.result)
 		p.unscale(p.result)
 	}

@@ -7,9 +7,10 @@
 // to fill a vector, or an operand has gaps or another dtype, a dispatch.Pipeline
 // stages the tile in scratch.
 //
-// An op is a few passes over a panel, unless one loop can do them all. A fold gives each line a result, and a map
-// writes the output. The results of a line's tiles are joined in a tree that does
-// not depend on the threads, which share either the panels or the branches of that tree.
+// An op is a few passes over a panel, unless one loop can do them all. A fold gives
+// each line a result, and a map writes the output. The results of a line's tiles are
+// joined in a tree that does not depend on the threads, which share either the panels
+// or the branches of that tree.
 //
 // Nothing here checks its arguments.
 package reduce
@@ -41,7 +42,7 @@ type Op struct {
 	ordered   bool // places in a line matter, so it is one dim and is not reversed
 	serial    bool // a line's tiles cannot be shared among threads
 	byChannel bool // parameters lie along dim 1, not along the lines
-	selects   bool // Go code reads the lines, which must be rows, and writes the outputs
+	selects   bool // Go code writes the outputs
 }
 
 // A Call is an op and its attributes.

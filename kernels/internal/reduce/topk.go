@@ -195,7 +195,7 @@ func (t *tournament[T]) climb(p *panel) (last int) {
 		if block < minBlock {
 			break
 		}
-		if block > p.lanes {
+		if block > 2*p.lanes {
 			block &^= p.lanes - 1
 		}
 		a.X, a.XStride, a.Result[0] = unsafe.Pointer(&values[0]), block*size, room
@@ -215,7 +215,8 @@ func (t *tournament[T]) descend(round, from, to int) {
 		return
 	}
 	for i := t.best.next(values, from); i < to; i = t.best.next(values, i+1) {
-		if x := values[i]; x != x || t.best.key(x) >= t.best.floor { // a NaN may hide anything
+		// Only a tie with the bar may fall short of the floor. A NaN may hide anything.
+		if x := values[i]; x != t.best.bar || t.best.key(x) >= t.best.floor {
 			t.descend(round-1, i*block, (i+1)*block)
 		}
 	}

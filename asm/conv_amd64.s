@@ -4912,7 +4912,7 @@ endif5:
 
 endif3:
 	MOVQ    BX, CX
-	ADDQ    $+3, CX
+	ADDQ    $+1, CX
 	CMPQ    CX, (AX)
 	JGT     endif41
 	PCALIGN $0x40
@@ -4931,8 +4931,6 @@ loop42:
 	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
 	ADDQ    24(AX), DX
@@ -4954,68 +4952,55 @@ loop42:
 loop44:
 	MOVQ        288(AX), R11
 	ADDQ        40(R9), R11
-	VMOVUPS     (R11), Y3
+	VMOVUPS     (R11), Y1
 	MOVQ        16(R9), R11
 	CMPQ        16(R9), $+3
 	JNE         endif47
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
+	ADDQ        R12, R11
 	VMOVUPS     (R11), Y4
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
 	SUBQ        DI, R12
 	MOVQ        32(R9), R13
 	SUBQ        DI, R13
+	CMPQ        R13, $+0
+	JLE         endif48
 	CMPQ        R12, $+0
-	JGT         endif48
-	VMOVUPS     (R11), Y7
-	VPERMD      Y7, Y3, Y7
-	VFMADD231PS Y4, Y7, Y0
-
-endif48:
-	CMPQ        R12, $+1
 	JGT         endif49
-	VMOVUPS     (R11)(R8*1), Y7
-	VPERMD      Y7, Y3, Y7
-	VFMADD231PS Y4, Y7, Y1
-	VFMADD231PS Y5, Y7, Y0
+	VMOVUPS     (R11), Y5
+	VPERMD      Y5, Y1, Y5
+	VFMADD231PS Y2, Y5, Y0
 
 endif49:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
+endif48:
+	CMPQ        R13, $+1
 	JLE         endif50
-	CMPQ        R12, $+2
+	CMPQ        R12, $+1
 	JGT         endif51
-	VMOVUPS     (R11), Y7
-	VPERMD      Y7, Y3, Y7
-	VFMADD231PS Y4, Y7, Y2
-	VFMADD231PS Y5, Y7, Y1
-	VFMADD231PS Y6, Y7, Y0
+	VMOVUPS     (R11)(R8*1), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
 
 endif51:
 endif50:
-	CMPQ        R13, $+3
-	JLE         endif52
-	VMOVUPS     (R11)(R8*1), Y4
-	VPERMD      Y4, Y3, Y4
-	VFMADD231PS Y5, Y4, Y2
-	VFMADD231PS Y6, Y4, Y1
-
-endif52:
 	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+4
-	JLE         endif53
-	VMOVUPS     (R11), Y4
-	VPERMD      Y4, Y3, Y4
-	VFMADD231PS Y6, Y4, Y2
+	CMPQ        R13, $+2
+	JLE         endif52
+	CMPQ        R12, $+2
+	JGT         endif53
+	VMOVUPS     (R11), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y4, Y2, Y0
 
 endif53:
+endif52:
 	JMP endif46
 
 endif47:
@@ -5024,13 +5009,13 @@ endif47:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y3
+	ADDQ        R12, R11
 	VMOVUPS     (R11), Y4
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Y5
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y7
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -5039,52 +5024,37 @@ endif47:
 	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif56
-	VMOVUPS     (R11), Y8
-	VPERMD      Y8, Y3, Y8
-	VFMADD231PS Y4, Y8, Y0
+	VMOVUPS     (R11), Y6
+	VPERMD      Y6, Y1, Y6
+	VFMADD231PS Y2, Y6, Y0
 
 endif56:
+	CMPQ        R13, $+1
+	JLE         endif57
 	CMPQ        R12, $+1
-	JGT         endif57
-	VMOVUPS     (R11)(R8*1), Y8
-	VPERMD      Y8, Y3, Y8
-	VFMADD231PS Y4, Y8, Y1
-	VFMADD231PS Y5, Y8, Y0
-
-endif57:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
 	JGT         endif58
-	VMOVUPS     (R11), Y8
-	VPERMD      Y8, Y3, Y8
-	VFMADD231PS Y4, Y8, Y2
-	VFMADD231PS Y5, Y8, Y1
-	VFMADD231PS Y6, Y8, Y0
+	VMOVUPS     (R11)(R8*1), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
 
 endif58:
-	CMPQ        R13, $+3
-	JLE         endif59
-	VMOVUPS     (R11)(R8*1), Y4
-	VPERMD      Y4, Y3, Y4
-	VFMADD231PS Y5, Y4, Y2
-	VFMADD231PS Y6, Y4, Y1
-	VFMADD231PS Y7, Y4, Y0
-
-endif59:
+endif57:
 	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+4
-	JLE         endif60
-	VMOVUPS     (R11), Y4
-	VPERMD      Y4, Y3, Y4
-	VFMADD231PS Y6, Y4, Y2
-	VFMADD231PS Y7, Y4, Y1
+	CMPQ        R13, $+2
+	JLE         endif59
+	CMPQ        R12, $+2
+	JGT         endif60
+	VMOVUPS     (R11), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y4, Y2, Y0
 
 endif60:
-	CMPQ        R13, $+5
+endif59:
+	CMPQ        R13, $+3
 	JLE         endif61
-	VMOVUPS     (R11)(R8*1), Y4
-	VPERMD      Y4, Y3, Y4
-	VFMADD231PS Y7, Y4, Y2
+	VMOVUPS     (R11)(R8*1), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y5, Y2, Y0
 
 endif61:
 	JMP endif54
@@ -5095,58 +5065,9 @@ endif55:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Y4
+	VMOVUPS     (R11), Y2
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif64
-	VMOVUPS     (R11), Y6
-	VPERMD      Y6, Y3, Y6
-	VFMADD231PS Y4, Y6, Y0
-
-endif64:
-	CMPQ        R13, $+1
-	JLE         endif65
-	CMPQ        R12, $+1
-	JGT         endif66
-	VMOVUPS     (R11)(R8*1), Y6
-	VPERMD      Y6, Y3, Y6
-	VFMADD231PS Y4, Y6, Y1
-	VFMADD231PS Y5, Y6, Y0
-
-endif66:
-endif65:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
-	JLE         endif67
-	CMPQ        R12, $+2
-	JGT         endif68
-	VMOVUPS     (R11), Y6
-	VPERMD      Y6, Y3, Y6
-	VFMADD231PS Y4, Y6, Y2
-	VFMADD231PS Y5, Y6, Y1
-
-endif68:
-endif67:
-	CMPQ        R13, $+3
-	JLE         endif69
-	VMOVUPS     (R11)(R8*1), Y4
-	VPERMD      Y4, Y3, Y4
-	VFMADD231PS Y5, Y4, Y2
-
-endif69:
-	JMP endif62
-
-endif63:
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	VMOVUPS     (R11), Y4
+	VMOVUPS     (R11), Y3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -5154,36 +5075,47 @@ endif63:
 	MOVQ        32(R9), R13
 	SUBQ        DI, R13
 	CMPQ        R13, $+0
-	JLE         endif70
+	JLE         endif64
 	CMPQ        R12, $+0
-	JGT         endif71
-	VMOVUPS     (R11), Y5
-	VPERMD      Y5, Y3, Y5
-	VFMADD231PS Y4, Y5, Y0
+	JGT         endif65
+	VMOVUPS     (R11), Y4
+	VPERMD      Y4, Y1, Y4
+	VFMADD231PS Y2, Y4, Y0
 
-endif71:
-endif70:
+endif65:
+endif64:
 	CMPQ        R13, $+1
-	JLE         endif72
+	JLE         endif66
 	CMPQ        R12, $+1
-	JGT         endif73
-	VMOVUPS     (R11)(R8*1), Y5
-	VPERMD      Y5, Y3, Y5
-	VFMADD231PS Y4, Y5, Y1
+	JGT         endif67
+	VMOVUPS     (R11)(R8*1), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
 
-endif73:
-endif72:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
-	JLE         endif74
-	CMPQ        R12, $+2
-	JGT         endif75
-	VMOVUPS     (R11), Y5
-	VPERMD      Y5, Y3, Y5
-	VFMADD231PS Y4, Y5, Y2
+endif67:
+endif66:
+	JMP endif62
 
-endif75:
-endif74:
+endif63:
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Y2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        DI, R12
+	MOVQ        32(R9), R13
+	SUBQ        DI, R13
+	CMPQ        R13, $+0
+	JLE         endif68
+	CMPQ        R12, $+0
+	JGT         endif69
+	VMOVUPS     (R11), Y3
+	VPERMD      Y3, Y1, Y3
+	VFMADD231PS Y2, Y3, Y0
+
+endif69:
+endif68:
 endif62:
 endif54:
 endif46:
@@ -5193,44 +5125,28 @@ endif46:
 
 endif45:
 	CMPQ    136(AX), $+0
-	JEQ     endif76
+	JEQ     endif70
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
 	ADDQ    136(AX), DX
 	ADDQ    CX, DX
-	MOVQ    144(AX), SI
-	VMOVUPS (DX), Y3
-	VADDPS  Y3, Y0, Y0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y3
-	VADDPS  Y3, Y1, Y1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y3
-	VADDPS  Y3, Y2, Y2
+	VMOVUPS (DX), Y1
+	VADDPS  Y1, Y0, Y0
 
-endif76:
+endif70:
 	CMPQ         152(AX), $+0
-	JLE          endif77
-	VBROADCASTSS 160(AX), Y3
-	VBROADCASTSS 164(AX), Y4
-	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y3, Y2
-	VMINPS       Y2, Y4, Y2
+	JLE          endif71
+	VBROADCASTSS 160(AX), Y1
+	VBROADCASTSS 164(AX), Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
 
-endif77:
+endif71:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	ADDQ    64(AX), DX
 	ADDQ    CX, DX
-	MOVQ    72(AX), SI
 	VMOVUPS Y0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y2, (DX)
 	ADDQ    $+32, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
@@ -5240,66 +5156,68 @@ endif77:
 	JGE     loop42
 
 endif43:
-	ADDQ $+3, BX
+	ADDQ $+1, BX
 	MOVQ BX, CX
-	ADDQ $+3, CX
+	ADDQ $+1, CX
 	CMPQ CX, (AX)
 	JLE  loop40
 
 endif41:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	CMPQ    CX, (AX)
-	JGT     endif79
-	PCALIGN $0x40
+	MOVQ         8(AX), BX
+	ANDQ         $+7, BX
+	CMPQ         BX, $+0
+	JLE          endif72
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	MOVQ         $+0, BX
+	MOVQ         BX, CX
+	ADDQ         $+1, CX
+	CMPQ         CX, (AX)
+	JGT          endif74
+	PCALIGN      $0x40
 
-loop78:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif81
-	PCALIGN $0x40
+loop73:
+	MOVQ       8(AX), CX
+	ANDQ       $-8, CX
+	SHLQ       $0x02, CX
+	MOVQ       112(AX), DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y0
+	MOVQ       32(AX), DX
+	IMULQ      BX, DX
+	ADDQ       24(AX), DX
+	ADDQ       CX, DX
+	ADDQ       272(AX), DX
+	MOVQ       48(AX), SI
+	ADDQ       CX, SI
+	MOVQ       BX, DI
+	ADDQ       280(AX), DI
+	MOVQ       32(AX), R8
+	MOVQ       256(AX), R9
+	MOVQ       264(AX), R10
+	IMUL3Q     $+48, R10, R10
+	ADDQ       R9, R10
+	CMPQ       R9, R10
+	JGE        endif76
+	PCALIGN    $0x40
 
-loop80:
-	MOVQ    112(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y0
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	ADDQ    24(AX), DX
-	ADDQ    CX, DX
-	ADDQ    272(AX), DX
-	MOVQ    48(AX), SI
-	ADDQ    CX, SI
-	MOVQ    BX, DI
-	ADDQ    280(AX), DI
-	MOVQ    32(AX), R8
-	MOVQ    256(AX), R9
-	MOVQ    264(AX), R10
-	IMUL3Q  $+48, R10, R10
-	ADDQ    R9, R10
-	CMPQ    R9, R10
-	JGE     endif83
-	PCALIGN $0x40
-
-loop82:
+loop75:
 	MOVQ        288(AX), R11
 	ADDQ        40(R9), R11
-	VMOVUPS     (R11), Y1
+	VMOVUPS     (R11), Y2
 	MOVQ        16(R9), R11
 	CMPQ        16(R9), $+3
-	JNE         endif85
+	JNE         endif78
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Y2
+	VMASKMOVPS  (R11), Y1, Y3
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Y3
+	VMASKMOVPS  (R11), Y1, Y4
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Y4
+	VMASKMOVPS  (R11), Y1, Y5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -5307,22 +5225,71 @@ loop82:
 	MOVQ        32(R9), R13
 	SUBQ        DI, R13
 	CMPQ        R13, $+0
-	JLE         endif86
+	JLE         endif79
+	CMPQ        R12, $+0
+	JGT         endif80
+	VMASKMOVPS  (R11), Y1, Y6
+	VPERMD      Y6, Y2, Y6
+	VFMADD231PS Y3, Y6, Y0
+
+endif80:
+endif79:
+	CMPQ        R13, $+1
+	JLE         endif81
+	CMPQ        R12, $+1
+	JGT         endif82
+	VMASKMOVPS  (R11)(R8*1), Y1, Y3
+	VPERMD      Y3, Y2, Y3
+	VFMADD231PS Y4, Y3, Y0
+
+endif82:
+endif81:
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+2
+	JLE         endif83
+	CMPQ        R12, $+2
+	JGT         endif84
+	VMASKMOVPS  (R11), Y1, Y3
+	VPERMD      Y3, Y2, Y3
+	VFMADD231PS Y5, Y3, Y0
+
+endif84:
+endif83:
+	JMP endif77
+
+endif78:
+	CMPQ        R11, $+4
+	JNE         endif86
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMASKMOVPS  (R11), Y1, Y3
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y4
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y5
+	ADDQ        R12, R11
+	VMASKMOVPS  (R11), Y1, Y6
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        DI, R12
+	MOVQ        32(R9), R13
+	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif87
-	VMOVUPS     (R11), Y5
-	VPERMD      Y5, Y1, Y5
-	VFMADD231PS Y2, Y5, Y0
+	VMASKMOVPS  (R11), Y1, Y7
+	VPERMD      Y7, Y2, Y7
+	VFMADD231PS Y3, Y7, Y0
 
 endif87:
-endif86:
 	CMPQ        R13, $+1
 	JLE         endif88
 	CMPQ        R12, $+1
 	JGT         endif89
-	VMOVUPS     (R11)(R8*1), Y2
-	VPERMD      Y2, Y1, Y2
-	VFMADD231PS Y3, Y2, Y0
+	VMASKMOVPS  (R11)(R8*1), Y1, Y3
+	VPERMD      Y3, Y2, Y3
+	VFMADD231PS Y4, Y3, Y0
 
 endif89:
 endif88:
@@ -5331,765 +5298,24 @@ endif88:
 	JLE         endif90
 	CMPQ        R12, $+2
 	JGT         endif91
-	VMOVUPS     (R11), Y2
-	VPERMD      Y2, Y1, Y2
-	VFMADD231PS Y4, Y2, Y0
+	VMASKMOVPS  (R11), Y1, Y3
+	VPERMD      Y3, Y2, Y3
+	VFMADD231PS Y5, Y3, Y0
 
 endif91:
 endif90:
-	JMP endif84
-
-endif85:
-	CMPQ        R11, $+4
-	JNE         endif93
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Y2
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y3
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y4
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif94
-	VMOVUPS     (R11), Y6
-	VPERMD      Y6, Y1, Y6
-	VFMADD231PS Y2, Y6, Y0
-
-endif94:
-	CMPQ        R13, $+1
-	JLE         endif95
-	CMPQ        R12, $+1
-	JGT         endif96
-	VMOVUPS     (R11)(R8*1), Y2
-	VPERMD      Y2, Y1, Y2
-	VFMADD231PS Y3, Y2, Y0
-
-endif96:
-endif95:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
-	JLE         endif97
-	CMPQ        R12, $+2
-	JGT         endif98
-	VMOVUPS     (R11), Y2
-	VPERMD      Y2, Y1, Y2
-	VFMADD231PS Y4, Y2, Y0
-
-endif98:
-endif97:
 	CMPQ        R13, $+3
-	JLE         endif99
-	VMOVUPS     (R11)(R8*1), Y2
-	VPERMD      Y2, Y1, Y2
-	VFMADD231PS Y5, Y2, Y0
-
-endif99:
-	JMP endif92
-
-endif93:
-	CMPQ        R11, $+2
-	JNE         endif101
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Y2
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y3
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R13, $+0
-	JLE         endif102
-	CMPQ        R12, $+0
-	JGT         endif103
-	VMOVUPS     (R11), Y4
-	VPERMD      Y4, Y1, Y4
-	VFMADD231PS Y2, Y4, Y0
-
-endif103:
-endif102:
-	CMPQ        R13, $+1
-	JLE         endif104
-	CMPQ        R12, $+1
-	JGT         endif105
-	VMOVUPS     (R11)(R8*1), Y2
-	VPERMD      Y2, Y1, Y2
-	VFMADD231PS Y3, Y2, Y0
-
-endif105:
-endif104:
-	JMP endif100
-
-endif101:
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	VMOVUPS     (R11), Y2
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R13, $+0
-	JLE         endif106
-	CMPQ        R12, $+0
-	JGT         endif107
-	VMOVUPS     (R11), Y3
-	VPERMD      Y3, Y1, Y3
-	VFMADD231PS Y2, Y3, Y0
-
-endif107:
-endif106:
-endif100:
-endif92:
-endif84:
-	ADDQ $+48, R9
-	CMPQ R9, R10
-	JLT  loop82
-
-endif83:
-	CMPQ    136(AX), $+0
-	JEQ     endif108
-	MOVQ    144(AX), DX
-	IMULQ   BX, DX
-	ADDQ    136(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y1
-	VADDPS  Y1, Y0, Y0
-
-endif108:
-	CMPQ         152(AX), $+0
-	JLE          endif109
-	VBROADCASTSS 160(AX), Y1
-	VBROADCASTSS 164(AX), Y2
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y2, Y0
-
-endif109:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	ADDQ    64(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS Y0, (DX)
-	ADDQ    $+32, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JGE     loop80
-
-endif81:
-	ADDQ $+1, BX
-	MOVQ BX, CX
-	ADDQ $+1, CX
-	CMPQ CX, (AX)
-	JLE  loop78
-
-endif79:
-	MOVQ         8(AX), BX
-	ANDQ         $+7, BX
-	CMPQ         BX, $+0
-	JLE          endif110
-	VMOVQ        BX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         $+0, BX
-	MOVQ         BX, CX
-	ADDQ         $+7, CX
-	CMPQ         CX, (AX)
-	JGT          endif112
-	PCALIGN      $0x40
-
-loop111:
-	MOVQ       8(AX), CX
-	ANDQ       $-8, CX
-	SHLQ       $0x02, CX
-	MOVQ       112(AX), DX
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y0
-	VMOVAPS    Y0, Y2
-	VMOVAPS    Y0, Y3
-	VMOVAPS    Y0, Y4
-	VMOVAPS    Y0, Y5
-	VMOVAPS    Y0, Y6
-	VMOVAPS    Y0, Y7
-	MOVQ       32(AX), DX
-	IMULQ      BX, DX
-	ADDQ       24(AX), DX
-	ADDQ       CX, DX
-	ADDQ       272(AX), DX
-	MOVQ       48(AX), SI
-	ADDQ       CX, SI
-	MOVQ       BX, DI
-	ADDQ       280(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       256(AX), R9
-	MOVQ       264(AX), R10
-	IMUL3Q     $+48, R10, R10
-	ADDQ       R9, R10
-	CMPQ       R9, R10
-	JGE        endif114
-	PCALIGN    $0x40
-
-loop113:
-	MOVQ        288(AX), R11
-	ADDQ        40(R9), R11
-	VMOVUPS     (R11), Y8
-	MOVQ        16(R9), R11
-	CMPQ        16(R9), $+3
-	JNE         endif116
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMASKMOVPS  (R11), Y1, Y9
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y10
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y11
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif117
-	VMASKMOVPS  (R11), Y1, Y12
-	VPERMD      Y12, Y8, Y12
-	VFMADD231PS Y9, Y12, Y0
-
-endif117:
-	CMPQ        R12, $+1
-	JGT         endif118
-	VMASKMOVPS  (R11)(R8*1), Y1, Y12
-	VPERMD      Y12, Y8, Y12
-	VFMADD231PS Y9, Y12, Y2
-	VFMADD231PS Y10, Y12, Y0
-
-endif118:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
-	JGT         endif119
-	VMASKMOVPS  (R11), Y1, Y12
-	VPERMD      Y12, Y8, Y12
-	VFMADD231PS Y9, Y12, Y3
-	VFMADD231PS Y10, Y12, Y2
-	VFMADD231PS Y11, Y12, Y0
-
-endif119:
-	VMASKMOVPS  (R11)(R8*1), Y1, Y12
-	VPERMD      Y12, Y8, Y12
-	VFMADD231PS Y9, Y12, Y4
-	VFMADD231PS Y10, Y12, Y3
-	VFMADD231PS Y11, Y12, Y2
-	LEAQ        (R11)(R8*2), R11
-	VMASKMOVPS  (R11), Y1, Y12
-	VPERMD      Y12, Y8, Y12
-	VFMADD231PS Y9, Y12, Y5
-	VFMADD231PS Y10, Y12, Y4
-	VFMADD231PS Y11, Y12, Y3
-	VMASKMOVPS  (R11)(R8*1), Y1, Y12
-	VPERMD      Y12, Y8, Y12
-	VFMADD231PS Y9, Y12, Y6
-	VFMADD231PS Y10, Y12, Y5
-	VFMADD231PS Y11, Y12, Y4
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
-	JLE         endif120
-	VMASKMOVPS  (R11), Y1, Y12
-	VPERMD      Y12, Y8, Y12
-	VFMADD231PS Y9, Y12, Y7
-	VFMADD231PS Y10, Y12, Y6
-	VFMADD231PS Y11, Y12, Y5
-
-endif120:
-	CMPQ        R13, $+7
-	JLE         endif121
-	VMASKMOVPS  (R11)(R8*1), Y1, Y9
-	VPERMD      Y9, Y8, Y9
-	VFMADD231PS Y10, Y9, Y7
-	VFMADD231PS Y11, Y9, Y6
-
-endif121:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
-	JLE         endif122
-	VMASKMOVPS  (R11), Y1, Y9
-	VPERMD      Y9, Y8, Y9
-	VFMADD231PS Y11, Y9, Y7
-
-endif122:
-	JMP endif115
-
-endif116:
-	CMPQ        R11, $+4
-	JNE         endif124
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMASKMOVPS  (R11), Y1, Y9
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y10
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y11
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y12
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif125
-	VMASKMOVPS  (R11), Y1, Y13
-	VPERMD      Y13, Y8, Y13
-	VFMADD231PS Y9, Y13, Y0
-
-endif125:
-	CMPQ        R12, $+1
-	JGT         endif126
-	VMASKMOVPS  (R11)(R8*1), Y1, Y13
-	VPERMD      Y13, Y8, Y13
-	VFMADD231PS Y9, Y13, Y2
-	VFMADD231PS Y10, Y13, Y0
-
-endif126:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
-	JGT         endif127
-	VMASKMOVPS  (R11), Y1, Y13
-	VPERMD      Y13, Y8, Y13
-	VFMADD231PS Y9, Y13, Y3
-	VFMADD231PS Y10, Y13, Y2
-	VFMADD231PS Y11, Y13, Y0
-
-endif127:
-	VMASKMOVPS  (R11)(R8*1), Y1, Y13
-	VPERMD      Y13, Y8, Y13
-	VFMADD231PS Y9, Y13, Y4
-	VFMADD231PS Y10, Y13, Y3
-	VFMADD231PS Y11, Y13, Y2
-	VFMADD231PS Y12, Y13, Y0
-	LEAQ        (R11)(R8*2), R11
-	VMASKMOVPS  (R11), Y1, Y13
-	VPERMD      Y13, Y8, Y13
-	VFMADD231PS Y9, Y13, Y5
-	VFMADD231PS Y10, Y13, Y4
-	VFMADD231PS Y11, Y13, Y3
-	VFMADD231PS Y12, Y13, Y2
-	VMASKMOVPS  (R11)(R8*1), Y1, Y13
-	VPERMD      Y13, Y8, Y13
-	VFMADD231PS Y9, Y13, Y6
-	VFMADD231PS Y10, Y13, Y5
-	VFMADD231PS Y11, Y13, Y4
-	VFMADD231PS Y12, Y13, Y3
-	LEAQ        (R11)(R8*2), R11
-	VMASKMOVPS  (R11), Y1, Y13
-	VPERMD      Y13, Y8, Y13
-	VFMADD231PS Y9, Y13, Y7
-	VFMADD231PS Y10, Y13, Y6
-	VFMADD231PS Y11, Y13, Y5
-	VFMADD231PS Y12, Y13, Y4
-	CMPQ        R13, $+7
-	JLE         endif128
-	VMASKMOVPS  (R11)(R8*1), Y1, Y9
-	VPERMD      Y9, Y8, Y9
-	VFMADD231PS Y10, Y9, Y7
-	VFMADD231PS Y11, Y9, Y6
-	VFMADD231PS Y12, Y9, Y5
-
-endif128:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
-	JLE         endif129
-	VMASKMOVPS  (R11), Y1, Y9
-	VPERMD      Y9, Y8, Y9
-	VFMADD231PS Y11, Y9, Y7
-	VFMADD231PS Y12, Y9, Y6
-
-endif129:
-	CMPQ        R13, $+9
-	JLE         endif130
-	VMASKMOVPS  (R11)(R8*1), Y1, Y9
-	VPERMD      Y9, Y8, Y9
-	VFMADD231PS Y12, Y9, Y7
-
-endif130:
-	JMP endif123
-
-endif124:
-	CMPQ        R11, $+2
-	JNE         endif132
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMASKMOVPS  (R11), Y1, Y9
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y10
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif133
-	VMASKMOVPS  (R11), Y1, Y11
-	VPERMD      Y11, Y8, Y11
-	VFMADD231PS Y9, Y11, Y0
-
-endif133:
-	CMPQ        R12, $+1
-	JGT         endif134
-	VMASKMOVPS  (R11)(R8*1), Y1, Y11
-	VPERMD      Y11, Y8, Y11
-	VFMADD231PS Y9, Y11, Y2
-	VFMADD231PS Y10, Y11, Y0
-
-endif134:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
-	JGT         endif135
-	VMASKMOVPS  (R11), Y1, Y11
-	VPERMD      Y11, Y8, Y11
-	VFMADD231PS Y9, Y11, Y3
-	VFMADD231PS Y10, Y11, Y2
-
-endif135:
-	VMASKMOVPS  (R11)(R8*1), Y1, Y11
-	VPERMD      Y11, Y8, Y11
-	VFMADD231PS Y9, Y11, Y4
-	VFMADD231PS Y10, Y11, Y3
-	LEAQ        (R11)(R8*2), R11
-	VMASKMOVPS  (R11), Y1, Y11
-	VPERMD      Y11, Y8, Y11
-	VFMADD231PS Y9, Y11, Y5
-	VFMADD231PS Y10, Y11, Y4
-	CMPQ        R13, $+5
-	JLE         endif136
-	VMASKMOVPS  (R11)(R8*1), Y1, Y11
-	VPERMD      Y11, Y8, Y11
-	VFMADD231PS Y9, Y11, Y6
-	VFMADD231PS Y10, Y11, Y5
-
-endif136:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
-	JLE         endif137
-	VMASKMOVPS  (R11), Y1, Y11
-	VPERMD      Y11, Y8, Y11
-	VFMADD231PS Y9, Y11, Y7
-	VFMADD231PS Y10, Y11, Y6
-
-endif137:
-	CMPQ        R13, $+7
-	JLE         endif138
-	VMASKMOVPS  (R11)(R8*1), Y1, Y9
-	VPERMD      Y9, Y8, Y9
-	VFMADD231PS Y10, Y9, Y7
-
-endif138:
-	JMP endif131
-
-endif132:
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	VMASKMOVPS  (R11), Y1, Y9
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif139
-	VMASKMOVPS  (R11), Y1, Y10
-	VPERMD      Y10, Y8, Y10
-	VFMADD231PS Y9, Y10, Y0
-
-endif139:
-	CMPQ        R12, $+1
-	JGT         endif140
-	VMASKMOVPS  (R11)(R8*1), Y1, Y10
-	VPERMD      Y10, Y8, Y10
-	VFMADD231PS Y9, Y10, Y2
-
-endif140:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
-	JGT         endif141
-	VMASKMOVPS  (R11), Y1, Y10
-	VPERMD      Y10, Y8, Y10
-	VFMADD231PS Y9, Y10, Y3
-
-endif141:
-	VMASKMOVPS  (R11)(R8*1), Y1, Y10
-	VPERMD      Y10, Y8, Y10
-	VFMADD231PS Y9, Y10, Y4
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+4
-	JLE         endif142
-	VMASKMOVPS  (R11), Y1, Y10
-	VPERMD      Y10, Y8, Y10
-	VFMADD231PS Y9, Y10, Y5
-
-endif142:
-	CMPQ        R13, $+5
-	JLE         endif143
-	VMASKMOVPS  (R11)(R8*1), Y1, Y10
-	VPERMD      Y10, Y8, Y10
-	VFMADD231PS Y9, Y10, Y6
-
-endif143:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
-	JLE         endif144
-	VMASKMOVPS  (R11), Y1, Y10
-	VPERMD      Y10, Y8, Y10
-	VFMADD231PS Y9, Y10, Y7
-
-endif144:
-endif131:
-endif123:
-endif115:
-	ADDQ $+48, R9
-	CMPQ R9, R10
-	JLT  loop113
-
-endif114:
-	CMPQ       136(AX), $+0
-	JEQ        endif145
-	MOVQ       144(AX), DX
-	IMULQ      BX, DX
-	ADDQ       136(AX), DX
-	ADDQ       CX, DX
-	MOVQ       144(AX), SI
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y0, Y0
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y2, Y2
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y3, Y3
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y4, Y4
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y5, Y5
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y6, Y6
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y7, Y7
-
-endif145:
-	CMPQ         152(AX), $+0
-	JLE          endif146
-	VBROADCASTSS 160(AX), Y8
-	VBROADCASTSS 164(AX), Y9
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y9, Y0
-	VMAXPS       Y2, Y8, Y2
-	VMINPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMINPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMINPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y8, Y7
-	VMINPS       Y7, Y9, Y7
-
-endif146:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	ADDQ       64(AX), DX
-	ADDQ       CX, DX
-	MOVQ       72(AX), CX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y1, (DX)
-	ADDQ       $+7, BX
-	MOVQ       BX, CX
-	ADDQ       $+7, CX
-	CMPQ       CX, (AX)
-	JLE        loop111
-
-endif112:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	CMPQ    CX, (AX)
-	JGT     endif148
-	PCALIGN $0x40
-
-loop147:
-	MOVQ       8(AX), CX
-	ANDQ       $-8, CX
-	SHLQ       $0x02, CX
-	MOVQ       112(AX), DX
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y0
-	MOVQ       32(AX), DX
-	IMULQ      BX, DX
-	ADDQ       24(AX), DX
-	ADDQ       CX, DX
-	ADDQ       272(AX), DX
-	MOVQ       48(AX), SI
-	ADDQ       CX, SI
-	MOVQ       BX, DI
-	ADDQ       280(AX), DI
-	MOVQ       32(AX), R8
-	MOVQ       256(AX), R9
-	MOVQ       264(AX), R10
-	IMUL3Q     $+48, R10, R10
-	ADDQ       R9, R10
-	CMPQ       R9, R10
-	JGE        endif150
-	PCALIGN    $0x40
-
-loop149:
-	MOVQ        288(AX), R11
-	ADDQ        40(R9), R11
-	VMOVUPS     (R11), Y2
-	MOVQ        16(R9), R11
-	CMPQ        16(R9), $+3
-	JNE         endif152
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMASKMOVPS  (R11), Y1, Y3
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y4
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y5
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R13, $+0
-	JLE         endif153
-	CMPQ        R12, $+0
-	JGT         endif154
-	VMASKMOVPS  (R11), Y1, Y6
-	VPERMD      Y6, Y2, Y6
-	VFMADD231PS Y3, Y6, Y0
-
-endif154:
-endif153:
-	CMPQ        R13, $+1
-	JLE         endif155
-	CMPQ        R12, $+1
-	JGT         endif156
-	VMASKMOVPS  (R11)(R8*1), Y1, Y3
-	VPERMD      Y3, Y2, Y3
-	VFMADD231PS Y4, Y3, Y0
-
-endif156:
-endif155:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
-	JLE         endif157
-	CMPQ        R12, $+2
-	JGT         endif158
-	VMASKMOVPS  (R11), Y1, Y3
-	VPERMD      Y3, Y2, Y3
-	VFMADD231PS Y5, Y3, Y0
-
-endif158:
-endif157:
-	JMP endif151
-
-endif152:
-	CMPQ        R11, $+4
-	JNE         endif160
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMASKMOVPS  (R11), Y1, Y3
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y4
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y5
-	ADDQ        R12, R11
-	VMASKMOVPS  (R11), Y1, Y6
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif161
-	VMASKMOVPS  (R11), Y1, Y7
-	VPERMD      Y7, Y2, Y7
-	VFMADD231PS Y3, Y7, Y0
-
-endif161:
-	CMPQ        R13, $+1
-	JLE         endif162
-	CMPQ        R12, $+1
-	JGT         endif163
-	VMASKMOVPS  (R11)(R8*1), Y1, Y3
-	VPERMD      Y3, Y2, Y3
-	VFMADD231PS Y4, Y3, Y0
-
-endif163:
-endif162:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
-	JLE         endif164
-	CMPQ        R12, $+2
-	JGT         endif165
-	VMASKMOVPS  (R11), Y1, Y3
-	VPERMD      Y3, Y2, Y3
-	VFMADD231PS Y5, Y3, Y0
-
-endif165:
-endif164:
-	CMPQ        R13, $+3
-	JLE         endif166
+	JLE         endif92
 	VMASKMOVPS  (R11)(R8*1), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y6, Y3, Y0
 
-endif166:
-	JMP endif159
+endif92:
+	JMP endif85
 
-endif160:
+endif86:
 	CMPQ        R11, $+2
-	JNE         endif168
+	JNE         endif94
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
@@ -6103,28 +5329,28 @@ endif160:
 	MOVQ        32(R9), R13
 	SUBQ        DI, R13
 	CMPQ        R13, $+0
-	JLE         endif169
+	JLE         endif95
 	CMPQ        R12, $+0
-	JGT         endif170
+	JGT         endif96
 	VMASKMOVPS  (R11), Y1, Y5
 	VPERMD      Y5, Y2, Y5
 	VFMADD231PS Y3, Y5, Y0
 
-endif170:
-endif169:
+endif96:
+endif95:
 	CMPQ        R13, $+1
-	JLE         endif171
+	JLE         endif97
 	CMPQ        R12, $+1
-	JGT         endif172
+	JGT         endif98
 	VMASKMOVPS  (R11)(R8*1), Y1, Y3
 	VPERMD      Y3, Y2, Y3
 	VFMADD231PS Y4, Y3, Y0
 
-endif172:
-endif171:
-	JMP endif167
+endif98:
+endif97:
+	JMP endif93
 
-endif168:
+endif94:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	VMASKMOVPS  (R11), Y1, Y3
@@ -6135,25 +5361,25 @@ endif168:
 	MOVQ        32(R9), R13
 	SUBQ        DI, R13
 	CMPQ        R13, $+0
-	JLE         endif173
+	JLE         endif99
 	CMPQ        R12, $+0
-	JGT         endif174
+	JGT         endif100
 	VMASKMOVPS  (R11), Y1, Y4
 	VPERMD      Y4, Y2, Y4
 	VFMADD231PS Y3, Y4, Y0
 
-endif174:
-endif173:
-endif167:
-endif159:
-endif151:
+endif100:
+endif99:
+endif93:
+endif85:
+endif77:
 	ADDQ $+48, R9
 	CMPQ R9, R10
-	JLT  loop149
+	JLT  loop75
 
-endif150:
+endif76:
 	CMPQ       136(AX), $+0
-	JEQ        endif175
+	JEQ        endif101
 	MOVQ       144(AX), DX
 	IMULQ      BX, DX
 	ADDQ       136(AX), DX
@@ -6161,15 +5387,15 @@ endif150:
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
-endif175:
+endif101:
 	CMPQ         152(AX), $+0
-	JLE          endif176
+	JLE          endif102
 	VBROADCASTSS 160(AX), Y2
 	VBROADCASTSS 164(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-endif176:
+endif102:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	ADDQ       64(AX), DX
@@ -6179,15 +5405,15 @@ endif176:
 	MOVQ       BX, CX
 	ADDQ       $+1, CX
 	CMPQ       CX, (AX)
-	JLE        loop147
+	JLE        loop73
 
-endif148:
-endif110:
+endif74:
+endif72:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
 	CMPQ 184(AX), $+0
-	JLT  endif177
+	JLT  endif103
 	MOVQ 24(AX), BX
 	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
@@ -6204,7 +5430,7 @@ endif110:
 	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
-endif177:
+endif103:
 	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
@@ -15825,7 +15051,7 @@ endif43:
 
 endif41:
 	MOVQ    BX, CX
-	ADDQ    $+3, CX
+	ADDQ    $+1, CX
 	CMPQ    CX, (AX)
 	JGT     endif79
 	PCALIGN $0x40
@@ -15844,8 +15070,6 @@ loop80:
 	MOVQ    112(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
 	ADDQ    24(AX), DX
@@ -15867,68 +15091,55 @@ loop80:
 loop82:
 	MOVQ        288(AX), R11
 	ADDQ        40(R9), R11
-	VMOVUPS     (R11), Z3
+	VMOVUPS     (R11), Z1
 	MOVQ        16(R9), R11
 	CMPQ        16(R9), $+3
 	JNE         endif85
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
+	ADDQ        R12, R11
 	VMOVUPS     (R11), Z4
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z5
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
 	SUBQ        DI, R12
 	MOVQ        32(R9), R13
 	SUBQ        DI, R13
+	CMPQ        R13, $+0
+	JLE         endif86
 	CMPQ        R12, $+0
-	JGT         endif86
-	VMOVUPS     (R11), Z7
-	VPERMD      Z7, Z3, Z7
-	VFMADD231PS Z4, Z7, Z0
-
-endif86:
-	CMPQ        R12, $+1
 	JGT         endif87
-	VMOVUPS     (R11)(R8*1), Z7
-	VPERMD      Z7, Z3, Z7
-	VFMADD231PS Z4, Z7, Z1
-	VFMADD231PS Z5, Z7, Z0
+	VMOVUPS     (R11), Z5
+	VPERMD      Z5, Z1, Z5
+	VFMADD231PS Z2, Z5, Z0
 
 endif87:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
+endif86:
+	CMPQ        R13, $+1
 	JLE         endif88
-	CMPQ        R12, $+2
+	CMPQ        R12, $+1
 	JGT         endif89
-	VMOVUPS     (R11), Z7
-	VPERMD      Z7, Z3, Z7
-	VFMADD231PS Z4, Z7, Z2
-	VFMADD231PS Z5, Z7, Z1
-	VFMADD231PS Z6, Z7, Z0
+	VMOVUPS     (R11)(R8*1), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
 
 endif89:
 endif88:
-	CMPQ        R13, $+3
-	JLE         endif90
-	VMOVUPS     (R11)(R8*1), Z4
-	VPERMD      Z4, Z3, Z4
-	VFMADD231PS Z5, Z4, Z2
-	VFMADD231PS Z6, Z4, Z1
-
-endif90:
 	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+4
-	JLE         endif91
-	VMOVUPS     (R11), Z4
-	VPERMD      Z4, Z3, Z4
-	VFMADD231PS Z6, Z4, Z2
+	CMPQ        R13, $+2
+	JLE         endif90
+	CMPQ        R12, $+2
+	JGT         endif91
+	VMOVUPS     (R11), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z4, Z2, Z0
 
 endif91:
+endif90:
 	JMP endif84
 
 endif85:
@@ -15937,13 +15148,13 @@ endif85:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z2
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z3
+	ADDQ        R12, R11
 	VMOVUPS     (R11), Z4
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z5
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -15952,52 +15163,37 @@ endif85:
 	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif94
-	VMOVUPS     (R11), Z8
-	VPERMD      Z8, Z3, Z8
-	VFMADD231PS Z4, Z8, Z0
+	VMOVUPS     (R11), Z6
+	VPERMD      Z6, Z1, Z6
+	VFMADD231PS Z2, Z6, Z0
 
 endif94:
+	CMPQ        R13, $+1
+	JLE         endif95
 	CMPQ        R12, $+1
-	JGT         endif95
-	VMOVUPS     (R11)(R8*1), Z8
-	VPERMD      Z8, Z3, Z8
-	VFMADD231PS Z4, Z8, Z1
-	VFMADD231PS Z5, Z8, Z0
-
-endif95:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
 	JGT         endif96
-	VMOVUPS     (R11), Z8
-	VPERMD      Z8, Z3, Z8
-	VFMADD231PS Z4, Z8, Z2
-	VFMADD231PS Z5, Z8, Z1
-	VFMADD231PS Z6, Z8, Z0
+	VMOVUPS     (R11)(R8*1), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
 
 endif96:
-	CMPQ        R13, $+3
-	JLE         endif97
-	VMOVUPS     (R11)(R8*1), Z4
-	VPERMD      Z4, Z3, Z4
-	VFMADD231PS Z5, Z4, Z2
-	VFMADD231PS Z6, Z4, Z1
-	VFMADD231PS Z7, Z4, Z0
-
-endif97:
+endif95:
 	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+4
-	JLE         endif98
-	VMOVUPS     (R11), Z4
-	VPERMD      Z4, Z3, Z4
-	VFMADD231PS Z6, Z4, Z2
-	VFMADD231PS Z7, Z4, Z1
+	CMPQ        R13, $+2
+	JLE         endif97
+	CMPQ        R12, $+2
+	JGT         endif98
+	VMOVUPS     (R11), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z4, Z2, Z0
 
 endif98:
-	CMPQ        R13, $+5
+endif97:
+	CMPQ        R13, $+3
 	JLE         endif99
-	VMOVUPS     (R11)(R8*1), Z4
-	VPERMD      Z4, Z3, Z4
-	VFMADD231PS Z7, Z4, Z2
+	VMOVUPS     (R11)(R8*1), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z5, Z2, Z0
 
 endif99:
 	JMP endif92
@@ -16008,58 +15204,9 @@ endif93:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Z4
+	VMOVUPS     (R11), Z2
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Z5
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif102
-	VMOVUPS     (R11), Z6
-	VPERMD      Z6, Z3, Z6
-	VFMADD231PS Z4, Z6, Z0
-
-endif102:
-	CMPQ        R13, $+1
-	JLE         endif103
-	CMPQ        R12, $+1
-	JGT         endif104
-	VMOVUPS     (R11)(R8*1), Z6
-	VPERMD      Z6, Z3, Z6
-	VFMADD231PS Z4, Z6, Z1
-	VFMADD231PS Z5, Z6, Z0
-
-endif104:
-endif103:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
-	JLE         endif105
-	CMPQ        R12, $+2
-	JGT         endif106
-	VMOVUPS     (R11), Z6
-	VPERMD      Z6, Z3, Z6
-	VFMADD231PS Z4, Z6, Z2
-	VFMADD231PS Z5, Z6, Z1
-
-endif106:
-endif105:
-	CMPQ        R13, $+3
-	JLE         endif107
-	VMOVUPS     (R11)(R8*1), Z4
-	VPERMD      Z4, Z3, Z4
-	VFMADD231PS Z5, Z4, Z2
-
-endif107:
-	JMP endif100
-
-endif101:
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	VMOVUPS     (R11), Z4
+	VMOVUPS     (R11), Z3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -16067,36 +15214,47 @@ endif101:
 	MOVQ        32(R9), R13
 	SUBQ        DI, R13
 	CMPQ        R13, $+0
-	JLE         endif108
+	JLE         endif102
 	CMPQ        R12, $+0
-	JGT         endif109
-	VMOVUPS     (R11), Z5
-	VPERMD      Z5, Z3, Z5
-	VFMADD231PS Z4, Z5, Z0
+	JGT         endif103
+	VMOVUPS     (R11), Z4
+	VPERMD      Z4, Z1, Z4
+	VFMADD231PS Z2, Z4, Z0
 
-endif109:
-endif108:
+endif103:
+endif102:
 	CMPQ        R13, $+1
-	JLE         endif110
+	JLE         endif104
 	CMPQ        R12, $+1
-	JGT         endif111
-	VMOVUPS     (R11)(R8*1), Z5
-	VPERMD      Z5, Z3, Z5
-	VFMADD231PS Z4, Z5, Z1
+	JGT         endif105
+	VMOVUPS     (R11)(R8*1), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
 
-endif111:
-endif110:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
-	JLE         endif112
-	CMPQ        R12, $+2
-	JGT         endif113
-	VMOVUPS     (R11), Z5
-	VPERMD      Z5, Z3, Z5
-	VFMADD231PS Z4, Z5, Z2
+endif105:
+endif104:
+	JMP endif100
 
-endif113:
-endif112:
+endif101:
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVUPS     (R11), Z2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        DI, R12
+	MOVQ        32(R9), R13
+	SUBQ        DI, R13
+	CMPQ        R13, $+0
+	JLE         endif106
+	CMPQ        R12, $+0
+	JGT         endif107
+	VMOVUPS     (R11), Z3
+	VPERMD      Z3, Z1, Z3
+	VFMADD231PS Z2, Z3, Z0
+
+endif107:
+endif106:
 endif100:
 endif92:
 endif84:
@@ -16106,44 +15264,28 @@ endif84:
 
 endif83:
 	CMPQ    136(AX), $+0
-	JEQ     endif114
+	JEQ     endif108
 	MOVQ    144(AX), DX
 	IMULQ   BX, DX
 	ADDQ    136(AX), DX
 	ADDQ    CX, DX
-	MOVQ    144(AX), SI
-	VMOVUPS (DX), Z3
-	VADDPS  Z3, Z0, Z0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPS  Z3, Z1, Z1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPS  Z3, Z2, Z2
+	VMOVUPS (DX), Z1
+	VADDPS  Z1, Z0, Z0
 
-endif114:
+endif108:
 	CMPQ         152(AX), $+0
-	JLE          endif115
-	VBROADCASTSS 160(AX), Z3
-	VBROADCASTSS 164(AX), Z4
-	VMAXPS       Z0, Z3, Z0
-	VMINPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z3, Z2
-	VMINPS       Z2, Z4, Z2
+	JLE          endif109
+	VBROADCASTSS 160(AX), Z1
+	VBROADCASTSS 164(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
 
-endif115:
+endif109:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	ADDQ    64(AX), DX
 	ADDQ    CX, DX
-	MOVQ    72(AX), SI
 	VMOVUPS Z0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z2, (DX)
 	ADDQ    $+64, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
@@ -16153,66 +15295,67 @@ endif115:
 	JGE     loop80
 
 endif81:
-	ADDQ $+3, BX
+	ADDQ $+1, BX
 	MOVQ BX, CX
-	ADDQ $+3, CX
+	ADDQ $+1, CX
 	CMPQ CX, (AX)
 	JLE  loop78
 
 endif79:
+	MOVQ    8(AX), BX
+	ANDQ    $+15, BX
+	CMPQ    BX, $+0
+	JLE     endif110
+	MOVQ    $-1, CX
+	BZHIQ   BX, CX, BX
+	KMOVQ   BX, K1
+	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	CMPQ    CX, (AX)
-	JGT     endif117
+	JGT     endif112
 	PCALIGN $0x40
 
-loop116:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JLT     endif119
-	PCALIGN $0x40
+loop111:
+	MOVQ        8(AX), CX
+	ANDQ        $-16, CX
+	SHLQ        $0x02, CX
+	MOVQ        112(AX), DX
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z0
+	MOVQ        32(AX), DX
+	IMULQ       BX, DX
+	ADDQ        24(AX), DX
+	ADDQ        CX, DX
+	ADDQ        272(AX), DX
+	MOVQ        48(AX), SI
+	ADDQ        CX, SI
+	MOVQ        BX, DI
+	ADDQ        280(AX), DI
+	MOVQ        32(AX), R8
+	MOVQ        256(AX), R9
+	MOVQ        264(AX), R10
+	IMUL3Q      $+48, R10, R10
+	ADDQ        R9, R10
+	CMPQ        R9, R10
+	JGE         endif114
+	PCALIGN     $0x40
 
-loop118:
-	MOVQ    112(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z0
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	ADDQ    24(AX), DX
-	ADDQ    CX, DX
-	ADDQ    272(AX), DX
-	MOVQ    48(AX), SI
-	ADDQ    CX, SI
-	MOVQ    BX, DI
-	ADDQ    280(AX), DI
-	MOVQ    32(AX), R8
-	MOVQ    256(AX), R9
-	MOVQ    264(AX), R10
-	IMUL3Q  $+48, R10, R10
-	ADDQ    R9, R10
-	CMPQ    R9, R10
-	JGE     endif121
-	PCALIGN $0x40
-
-loop120:
+loop113:
 	MOVQ        288(AX), R11
 	ADDQ        40(R9), R11
 	VMOVUPS     (R11), Z1
 	MOVQ        16(R9), R11
 	CMPQ        16(R9), $+3
-	JNE         endif123
+	JNE         endif116
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Z2
+	VMOVDQU32.Z (R11), K1, Z2
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Z3
+	VMOVDQU32.Z (R11), K1, Z3
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Z4
+	VMOVDQU32.Z (R11), K1, Z4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -16220,20 +15363,69 @@ loop120:
 	MOVQ        32(R9), R13
 	SUBQ        DI, R13
 	CMPQ        R13, $+0
-	JLE         endif124
+	JLE         endif117
 	CMPQ        R12, $+0
-	JGT         endif125
-	VMOVUPS     (R11), Z5
+	JGT         endif118
+	VMOVDQU32.Z (R11), K1, Z5
 	VPERMD      Z5, Z1, Z5
 	VFMADD231PS Z2, Z5, Z0
 
+endif118:
+endif117:
+	CMPQ        R13, $+1
+	JLE         endif119
+	CMPQ        R12, $+1
+	JGT         endif120
+	VMOVDQU32.Z (R11)(R8*1), K1, Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
+
+endif120:
+endif119:
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+2
+	JLE         endif121
+	CMPQ        R12, $+2
+	JGT         endif122
+	VMOVDQU32.Z (R11), K1, Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z4, Z2, Z0
+
+endif122:
+endif121:
+	JMP endif115
+
+endif116:
+	CMPQ        R11, $+4
+	JNE         endif124
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	MOVQ        56(AX), R12
+	VMOVDQU32.Z (R11), K1, Z2
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z3
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z4
+	ADDQ        R12, R11
+	VMOVDQU32.Z (R11), K1, Z5
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        DI, R12
+	MOVQ        32(R9), R13
+	SUBQ        DI, R13
+	CMPQ        R12, $+0
+	JGT         endif125
+	VMOVDQU32.Z (R11), K1, Z6
+	VPERMD      Z6, Z1, Z6
+	VFMADD231PS Z2, Z6, Z0
+
 endif125:
-endif124:
 	CMPQ        R13, $+1
 	JLE         endif126
 	CMPQ        R12, $+1
 	JGT         endif127
-	VMOVUPS     (R11)(R8*1), Z2
+	VMOVDQU32.Z (R11)(R8*1), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z3, Z2, Z0
 
@@ -16244,828 +15436,88 @@ endif126:
 	JLE         endif128
 	CMPQ        R12, $+2
 	JGT         endif129
-	VMOVUPS     (R11), Z2
+	VMOVDQU32.Z (R11), K1, Z2
 	VPERMD      Z2, Z1, Z2
 	VFMADD231PS Z4, Z2, Z0
 
 endif129:
 endif128:
-	JMP endif122
+	CMPQ        R13, $+3
+	JLE         endif130
+	VMOVDQU32.Z (R11)(R8*1), K1, Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z5, Z2, Z0
 
-endif123:
-	CMPQ        R11, $+4
-	JNE         endif131
+endif130:
+	JMP endif123
+
+endif124:
+	CMPQ        R11, $+2
+	JNE         endif132
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Z2
+	VMOVDQU32.Z (R11), K1, Z2
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Z3
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z4
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z5
+	VMOVDQU32.Z (R11), K1, Z3
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
 	SUBQ        DI, R12
 	MOVQ        32(R9), R13
 	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif132
-	VMOVUPS     (R11), Z6
-	VPERMD      Z6, Z1, Z6
-	VFMADD231PS Z2, Z6, Z0
-
-endif132:
-	CMPQ        R13, $+1
+	CMPQ        R13, $+0
 	JLE         endif133
-	CMPQ        R12, $+1
+	CMPQ        R12, $+0
 	JGT         endif134
-	VMOVUPS     (R11)(R8*1), Z2
-	VPERMD      Z2, Z1, Z2
-	VFMADD231PS Z3, Z2, Z0
+	VMOVDQU32.Z (R11), K1, Z4
+	VPERMD      Z4, Z1, Z4
+	VFMADD231PS Z2, Z4, Z0
 
 endif134:
 endif133:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
+	CMPQ        R13, $+1
 	JLE         endif135
-	CMPQ        R12, $+2
+	CMPQ        R12, $+1
 	JGT         endif136
-	VMOVUPS     (R11), Z2
+	VMOVDQU32.Z (R11)(R8*1), K1, Z2
 	VPERMD      Z2, Z1, Z2
-	VFMADD231PS Z4, Z2, Z0
+	VFMADD231PS Z3, Z2, Z0
 
 endif136:
 endif135:
-	CMPQ        R13, $+3
+	JMP endif131
+
+endif132:
+	MOVQ        SI, R11
+	ADDQ        8(R9), R11
+	VMOVDQU32.Z (R11), K1, Z2
+	MOVQ        (R9), R11
+	ADDQ        DX, R11
+	MOVQ        24(R9), R12
+	SUBQ        DI, R12
+	MOVQ        32(R9), R13
+	SUBQ        DI, R13
+	CMPQ        R13, $+0
 	JLE         endif137
-	VMOVUPS     (R11)(R8*1), Z2
-	VPERMD      Z2, Z1, Z2
-	VFMADD231PS Z5, Z2, Z0
-
-endif137:
-	JMP endif130
-
-endif131:
-	CMPQ        R11, $+2
-	JNE         endif139
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Z2
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z3
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R13, $+0
-	JLE         endif140
 	CMPQ        R12, $+0
-	JGT         endif141
-	VMOVUPS     (R11), Z4
-	VPERMD      Z4, Z1, Z4
-	VFMADD231PS Z2, Z4, Z0
-
-endif141:
-endif140:
-	CMPQ        R13, $+1
-	JLE         endif142
-	CMPQ        R12, $+1
-	JGT         endif143
-	VMOVUPS     (R11)(R8*1), Z2
-	VPERMD      Z2, Z1, Z2
-	VFMADD231PS Z3, Z2, Z0
-
-endif143:
-endif142:
-	JMP endif138
-
-endif139:
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	VMOVUPS     (R11), Z2
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R13, $+0
-	JLE         endif144
-	CMPQ        R12, $+0
-	JGT         endif145
-	VMOVUPS     (R11), Z3
+	JGT         endif138
+	VMOVDQU32.Z (R11), K1, Z3
 	VPERMD      Z3, Z1, Z3
 	VFMADD231PS Z2, Z3, Z0
 
-endif145:
-endif144:
 endif138:
-endif130:
-endif122:
+endif137:
+endif131:
+endif123:
+endif115:
 	ADDQ $+48, R9
 	CMPQ R9, R10
-	JLT  loop120
+	JLT  loop113
 
-endif121:
-	CMPQ    136(AX), $+0
-	JEQ     endif146
-	MOVQ    144(AX), DX
-	IMULQ   BX, DX
-	ADDQ    136(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	VADDPS  Z1, Z0, Z0
-
-endif146:
-	CMPQ         152(AX), $+0
-	JLE          endif147
-	VBROADCASTSS 160(AX), Z1
-	VBROADCASTSS 164(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif147:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	ADDQ    64(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JGE     loop118
-
-endif119:
-	ADDQ $+1, BX
-	MOVQ BX, CX
-	ADDQ $+1, CX
-	CMPQ CX, (AX)
-	JLE  loop116
-
-endif117:
-	MOVQ    8(AX), BX
-	ANDQ    $+15, BX
-	CMPQ    BX, $+0
-	JLE     endif148
-	MOVQ    $-1, CX
-	BZHIQ   BX, CX, BX
-	KMOVQ   BX, K1
-	MOVQ    $+0, BX
-	MOVQ    BX, CX
-	ADDQ    $+7, CX
-	CMPQ    CX, (AX)
-	JGT     endif150
-	PCALIGN $0x40
-
-loop149:
-	MOVQ        8(AX), CX
-	ANDQ        $-16, CX
-	SHLQ        $0x02, CX
-	MOVQ        112(AX), DX
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z0
-	VMOVAPS     Z0, Z1
-	VMOVAPS     Z0, Z2
-	VMOVAPS     Z0, Z3
-	VMOVAPS     Z0, Z4
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-	MOVQ        32(AX), DX
-	IMULQ       BX, DX
-	ADDQ        24(AX), DX
-	ADDQ        CX, DX
-	ADDQ        272(AX), DX
-	MOVQ        48(AX), SI
-	ADDQ        CX, SI
-	MOVQ        BX, DI
-	ADDQ        280(AX), DI
-	MOVQ        32(AX), R8
-	MOVQ        256(AX), R9
-	MOVQ        264(AX), R10
-	IMUL3Q      $+48, R10, R10
-	ADDQ        R9, R10
-	CMPQ        R9, R10
-	JGE         endif152
-	PCALIGN     $0x40
-
-loop151:
-	MOVQ        288(AX), R11
-	ADDQ        40(R9), R11
-	VMOVUPS     (R11), Z7
-	MOVQ        16(R9), R11
-	CMPQ        16(R9), $+3
-	JNE         endif154
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMOVDQU32.Z (R11), K1, Z8
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z9
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z10
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif155
-	VMOVDQU32.Z (R11), K1, Z11
-	VPERMD      Z11, Z7, Z11
-	VFMADD231PS Z8, Z11, Z0
-
-endif155:
-	CMPQ        R12, $+1
-	JGT         endif156
-	VMOVDQU32.Z (R11)(R8*1), K1, Z11
-	VPERMD      Z11, Z7, Z11
-	VFMADD231PS Z8, Z11, Z1
-	VFMADD231PS Z9, Z11, Z0
-
-endif156:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
-	JGT         endif157
-	VMOVDQU32.Z (R11), K1, Z11
-	VPERMD      Z11, Z7, Z11
-	VFMADD231PS Z8, Z11, Z2
-	VFMADD231PS Z9, Z11, Z1
-	VFMADD231PS Z10, Z11, Z0
-
-endif157:
-	VMOVDQU32.Z (R11)(R8*1), K1, Z11
-	VPERMD      Z11, Z7, Z11
-	VFMADD231PS Z8, Z11, Z3
-	VFMADD231PS Z9, Z11, Z2
-	VFMADD231PS Z10, Z11, Z1
-	LEAQ        (R11)(R8*2), R11
-	VMOVDQU32.Z (R11), K1, Z11
-	VPERMD      Z11, Z7, Z11
-	VFMADD231PS Z8, Z11, Z4
-	VFMADD231PS Z9, Z11, Z3
-	VFMADD231PS Z10, Z11, Z2
-	VMOVDQU32.Z (R11)(R8*1), K1, Z11
-	VPERMD      Z11, Z7, Z11
-	VFMADD231PS Z8, Z11, Z5
-	VFMADD231PS Z9, Z11, Z4
-	VFMADD231PS Z10, Z11, Z3
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
-	JLE         endif158
-	VMOVDQU32.Z (R11), K1, Z11
-	VPERMD      Z11, Z7, Z11
-	VFMADD231PS Z8, Z11, Z6
-	VFMADD231PS Z9, Z11, Z5
-	VFMADD231PS Z10, Z11, Z4
-
-endif158:
-	CMPQ        R13, $+7
-	JLE         endif159
-	VMOVDQU32.Z (R11)(R8*1), K1, Z8
-	VPERMD      Z8, Z7, Z8
-	VFMADD231PS Z9, Z8, Z6
-	VFMADD231PS Z10, Z8, Z5
-
-endif159:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
-	JLE         endif160
-	VMOVDQU32.Z (R11), K1, Z8
-	VPERMD      Z8, Z7, Z8
-	VFMADD231PS Z10, Z8, Z6
-
-endif160:
-	JMP endif153
-
-endif154:
-	CMPQ        R11, $+4
-	JNE         endif162
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMOVDQU32.Z (R11), K1, Z8
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z9
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z10
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z11
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif163
-	VMOVDQU32.Z (R11), K1, Z12
-	VPERMD      Z12, Z7, Z12
-	VFMADD231PS Z8, Z12, Z0
-
-endif163:
-	CMPQ        R12, $+1
-	JGT         endif164
-	VMOVDQU32.Z (R11)(R8*1), K1, Z12
-	VPERMD      Z12, Z7, Z12
-	VFMADD231PS Z8, Z12, Z1
-	VFMADD231PS Z9, Z12, Z0
-
-endif164:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
-	JGT         endif165
-	VMOVDQU32.Z (R11), K1, Z12
-	VPERMD      Z12, Z7, Z12
-	VFMADD231PS Z8, Z12, Z2
-	VFMADD231PS Z9, Z12, Z1
-	VFMADD231PS Z10, Z12, Z0
-
-endif165:
-	VMOVDQU32.Z (R11)(R8*1), K1, Z12
-	VPERMD      Z12, Z7, Z12
-	VFMADD231PS Z8, Z12, Z3
-	VFMADD231PS Z9, Z12, Z2
-	VFMADD231PS Z10, Z12, Z1
-	VFMADD231PS Z11, Z12, Z0
-	LEAQ        (R11)(R8*2), R11
-	VMOVDQU32.Z (R11), K1, Z12
-	VPERMD      Z12, Z7, Z12
-	VFMADD231PS Z8, Z12, Z4
-	VFMADD231PS Z9, Z12, Z3
-	VFMADD231PS Z10, Z12, Z2
-	VFMADD231PS Z11, Z12, Z1
-	VMOVDQU32.Z (R11)(R8*1), K1, Z12
-	VPERMD      Z12, Z7, Z12
-	VFMADD231PS Z8, Z12, Z5
-	VFMADD231PS Z9, Z12, Z4
-	VFMADD231PS Z10, Z12, Z3
-	VFMADD231PS Z11, Z12, Z2
-	LEAQ        (R11)(R8*2), R11
-	VMOVDQU32.Z (R11), K1, Z12
-	VPERMD      Z12, Z7, Z12
-	VFMADD231PS Z8, Z12, Z6
-	VFMADD231PS Z9, Z12, Z5
-	VFMADD231PS Z10, Z12, Z4
-	VFMADD231PS Z11, Z12, Z3
-	CMPQ        R13, $+7
-	JLE         endif166
-	VMOVDQU32.Z (R11)(R8*1), K1, Z8
-	VPERMD      Z8, Z7, Z8
-	VFMADD231PS Z9, Z8, Z6
-	VFMADD231PS Z10, Z8, Z5
-	VFMADD231PS Z11, Z8, Z4
-
-endif166:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
-	JLE         endif167
-	VMOVDQU32.Z (R11), K1, Z8
-	VPERMD      Z8, Z7, Z8
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z11, Z8, Z5
-
-endif167:
-	CMPQ        R13, $+9
-	JLE         endif168
-	VMOVDQU32.Z (R11)(R8*1), K1, Z8
-	VPERMD      Z8, Z7, Z8
-	VFMADD231PS Z11, Z8, Z6
-
-endif168:
-	JMP endif161
-
-endif162:
-	CMPQ        R11, $+2
-	JNE         endif170
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMOVDQU32.Z (R11), K1, Z8
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z9
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif171
-	VMOVDQU32.Z (R11), K1, Z10
-	VPERMD      Z10, Z7, Z10
-	VFMADD231PS Z8, Z10, Z0
-
-endif171:
-	CMPQ        R12, $+1
-	JGT         endif172
-	VMOVDQU32.Z (R11)(R8*1), K1, Z10
-	VPERMD      Z10, Z7, Z10
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z9, Z10, Z0
-
-endif172:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
-	JGT         endif173
-	VMOVDQU32.Z (R11), K1, Z10
-	VPERMD      Z10, Z7, Z10
-	VFMADD231PS Z8, Z10, Z2
-	VFMADD231PS Z9, Z10, Z1
-
-endif173:
-	VMOVDQU32.Z (R11)(R8*1), K1, Z10
-	VPERMD      Z10, Z7, Z10
-	VFMADD231PS Z8, Z10, Z3
-	VFMADD231PS Z9, Z10, Z2
-	LEAQ        (R11)(R8*2), R11
-	VMOVDQU32.Z (R11), K1, Z10
-	VPERMD      Z10, Z7, Z10
-	VFMADD231PS Z8, Z10, Z4
-	VFMADD231PS Z9, Z10, Z3
-	CMPQ        R13, $+5
-	JLE         endif174
-	VMOVDQU32.Z (R11)(R8*1), K1, Z10
-	VPERMD      Z10, Z7, Z10
-	VFMADD231PS Z8, Z10, Z5
-	VFMADD231PS Z9, Z10, Z4
-
-endif174:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
-	JLE         endif175
-	VMOVDQU32.Z (R11), K1, Z10
-	VPERMD      Z10, Z7, Z10
-	VFMADD231PS Z8, Z10, Z6
-	VFMADD231PS Z9, Z10, Z5
-
-endif175:
-	CMPQ        R13, $+7
-	JLE         endif176
-	VMOVDQU32.Z (R11)(R8*1), K1, Z8
-	VPERMD      Z8, Z7, Z8
-	VFMADD231PS Z9, Z8, Z6
-
-endif176:
-	JMP endif169
-
-endif170:
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	VMOVDQU32.Z (R11), K1, Z8
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif177
-	VMOVDQU32.Z (R11), K1, Z9
-	VPERMD      Z9, Z7, Z9
-	VFMADD231PS Z8, Z9, Z0
-
-endif177:
-	CMPQ        R12, $+1
-	JGT         endif178
-	VMOVDQU32.Z (R11)(R8*1), K1, Z9
-	VPERMD      Z9, Z7, Z9
-	VFMADD231PS Z8, Z9, Z1
-
-endif178:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
-	JGT         endif179
-	VMOVDQU32.Z (R11), K1, Z9
-	VPERMD      Z9, Z7, Z9
-	VFMADD231PS Z8, Z9, Z2
-
-endif179:
-	VMOVDQU32.Z (R11)(R8*1), K1, Z9
-	VPERMD      Z9, Z7, Z9
-	VFMADD231PS Z8, Z9, Z3
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+4
-	JLE         endif180
-	VMOVDQU32.Z (R11), K1, Z9
-	VPERMD      Z9, Z7, Z9
-	VFMADD231PS Z8, Z9, Z4
-
-endif180:
-	CMPQ        R13, $+5
-	JLE         endif181
-	VMOVDQU32.Z (R11)(R8*1), K1, Z9
-	VPERMD      Z9, Z7, Z9
-	VFMADD231PS Z8, Z9, Z5
-
-endif181:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
-	JLE         endif182
-	VMOVDQU32.Z (R11), K1, Z9
-	VPERMD      Z9, Z7, Z9
-	VFMADD231PS Z8, Z9, Z6
-
-endif182:
-endif169:
-endif161:
-endif153:
-	ADDQ $+48, R9
-	CMPQ R9, R10
-	JLT  loop151
-
-endif152:
+endif114:
 	CMPQ        136(AX), $+0
-	JEQ         endif183
-	MOVQ        144(AX), DX
-	IMULQ       BX, DX
-	ADDQ        136(AX), DX
-	ADDQ        CX, DX
-	MOVQ        144(AX), SI
-	VMOVDQU32.Z (DX), K1, Z7
-	VADDPS      Z7, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z7
-	VADDPS      Z7, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z7
-	VADDPS      Z7, Z2, Z2
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z7
-	VADDPS      Z7, Z3, Z3
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z7
-	VADDPS      Z7, Z4, Z4
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z7
-	VADDPS      Z7, Z5, Z5
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z7
-	VADDPS      Z7, Z6, Z6
-
-endif183:
-	CMPQ         152(AX), $+0
-	JLE          endif184
-	VBROADCASTSS 160(AX), Z7
-	VBROADCASTSS 164(AX), Z8
-	VMAXPS       Z0, Z7, Z0
-	VMINPS       Z0, Z8, Z0
-	VMAXPS       Z1, Z7, Z1
-	VMINPS       Z1, Z8, Z1
-	VMAXPS       Z2, Z7, Z2
-	VMINPS       Z2, Z8, Z2
-	VMAXPS       Z3, Z7, Z3
-	VMINPS       Z3, Z8, Z3
-	VMAXPS       Z4, Z7, Z4
-	VMINPS       Z4, Z8, Z4
-	VMAXPS       Z5, Z7, Z5
-	VMINPS       Z5, Z8, Z5
-	VMAXPS       Z6, Z7, Z6
-	VMINPS       Z6, Z8, Z6
-
-endif184:
-	MOVQ      72(AX), DX
-	IMULQ     BX, DX
-	ADDQ      64(AX), DX
-	ADDQ      CX, DX
-	MOVQ      72(AX), CX
-	VMOVDQU32 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z3, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z4, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z5, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z6, K1, (DX)
-	ADDQ      $+7, BX
-	MOVQ      BX, CX
-	ADDQ      $+7, CX
-	CMPQ      CX, (AX)
-	JLE       loop149
-
-endif150:
-	MOVQ    BX, CX
-	ADDQ    $+1, CX
-	CMPQ    CX, (AX)
-	JGT     endif186
-	PCALIGN $0x40
-
-loop185:
-	MOVQ        8(AX), CX
-	ANDQ        $-16, CX
-	SHLQ        $0x02, CX
-	MOVQ        112(AX), DX
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z0
-	MOVQ        32(AX), DX
-	IMULQ       BX, DX
-	ADDQ        24(AX), DX
-	ADDQ        CX, DX
-	ADDQ        272(AX), DX
-	MOVQ        48(AX), SI
-	ADDQ        CX, SI
-	MOVQ        BX, DI
-	ADDQ        280(AX), DI
-	MOVQ        32(AX), R8
-	MOVQ        256(AX), R9
-	MOVQ        264(AX), R10
-	IMUL3Q      $+48, R10, R10
-	ADDQ        R9, R10
-	CMPQ        R9, R10
-	JGE         endif188
-	PCALIGN     $0x40
-
-loop187:
-	MOVQ        288(AX), R11
-	ADDQ        40(R9), R11
-	VMOVUPS     (R11), Z1
-	MOVQ        16(R9), R11
-	CMPQ        16(R9), $+3
-	JNE         endif190
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMOVDQU32.Z (R11), K1, Z2
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z3
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z4
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R13, $+0
-	JLE         endif191
-	CMPQ        R12, $+0
-	JGT         endif192
-	VMOVDQU32.Z (R11), K1, Z5
-	VPERMD      Z5, Z1, Z5
-	VFMADD231PS Z2, Z5, Z0
-
-endif192:
-endif191:
-	CMPQ        R13, $+1
-	JLE         endif193
-	CMPQ        R12, $+1
-	JGT         endif194
-	VMOVDQU32.Z (R11)(R8*1), K1, Z2
-	VPERMD      Z2, Z1, Z2
-	VFMADD231PS Z3, Z2, Z0
-
-endif194:
-endif193:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
-	JLE         endif195
-	CMPQ        R12, $+2
-	JGT         endif196
-	VMOVDQU32.Z (R11), K1, Z2
-	VPERMD      Z2, Z1, Z2
-	VFMADD231PS Z4, Z2, Z0
-
-endif196:
-endif195:
-	JMP endif189
-
-endif190:
-	CMPQ        R11, $+4
-	JNE         endif198
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMOVDQU32.Z (R11), K1, Z2
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z3
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z4
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z5
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R12, $+0
-	JGT         endif199
-	VMOVDQU32.Z (R11), K1, Z6
-	VPERMD      Z6, Z1, Z6
-	VFMADD231PS Z2, Z6, Z0
-
-endif199:
-	CMPQ        R13, $+1
-	JLE         endif200
-	CMPQ        R12, $+1
-	JGT         endif201
-	VMOVDQU32.Z (R11)(R8*1), K1, Z2
-	VPERMD      Z2, Z1, Z2
-	VFMADD231PS Z3, Z2, Z0
-
-endif201:
-endif200:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+2
-	JLE         endif202
-	CMPQ        R12, $+2
-	JGT         endif203
-	VMOVDQU32.Z (R11), K1, Z2
-	VPERMD      Z2, Z1, Z2
-	VFMADD231PS Z4, Z2, Z0
-
-endif203:
-endif202:
-	CMPQ        R13, $+3
-	JLE         endif204
-	VMOVDQU32.Z (R11)(R8*1), K1, Z2
-	VPERMD      Z2, Z1, Z2
-	VFMADD231PS Z5, Z2, Z0
-
-endif204:
-	JMP endif197
-
-endif198:
-	CMPQ        R11, $+2
-	JNE         endif206
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	MOVQ        56(AX), R12
-	VMOVDQU32.Z (R11), K1, Z2
-	ADDQ        R12, R11
-	VMOVDQU32.Z (R11), K1, Z3
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R13, $+0
-	JLE         endif207
-	CMPQ        R12, $+0
-	JGT         endif208
-	VMOVDQU32.Z (R11), K1, Z4
-	VPERMD      Z4, Z1, Z4
-	VFMADD231PS Z2, Z4, Z0
-
-endif208:
-endif207:
-	CMPQ        R13, $+1
-	JLE         endif209
-	CMPQ        R12, $+1
-	JGT         endif210
-	VMOVDQU32.Z (R11)(R8*1), K1, Z2
-	VPERMD      Z2, Z1, Z2
-	VFMADD231PS Z3, Z2, Z0
-
-endif210:
-endif209:
-	JMP endif205
-
-endif206:
-	MOVQ        SI, R11
-	ADDQ        8(R9), R11
-	VMOVDQU32.Z (R11), K1, Z2
-	MOVQ        (R9), R11
-	ADDQ        DX, R11
-	MOVQ        24(R9), R12
-	SUBQ        DI, R12
-	MOVQ        32(R9), R13
-	SUBQ        DI, R13
-	CMPQ        R13, $+0
-	JLE         endif211
-	CMPQ        R12, $+0
-	JGT         endif212
-	VMOVDQU32.Z (R11), K1, Z3
-	VPERMD      Z3, Z1, Z3
-	VFMADD231PS Z2, Z3, Z0
-
-endif212:
-endif211:
-endif205:
-endif197:
-endif189:
-	ADDQ $+48, R9
-	CMPQ R9, R10
-	JLT  loop187
-
-endif188:
-	CMPQ        136(AX), $+0
-	JEQ         endif213
+	JEQ         endif139
 	MOVQ        144(AX), DX
 	IMULQ       BX, DX
 	ADDQ        136(AX), DX
@@ -17073,15 +15525,15 @@ endif188:
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
-endif213:
+endif139:
 	CMPQ         152(AX), $+0
-	JLE          endif214
+	JLE          endif140
 	VBROADCASTSS 160(AX), Z1
 	VBROADCASTSS 164(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif214:
+endif140:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	ADDQ      64(AX), DX
@@ -17091,15 +15543,15 @@ endif214:
 	MOVQ      BX, CX
 	ADDQ      $+1, CX
 	CMPQ      CX, (AX)
-	JLE       loop185
+	JLE       loop111
 
-endif186:
-endif148:
+endif112:
+endif110:
 	MOVQ 184(AX), BX
 	SUBQ $+1, BX
 	MOVQ BX, 184(AX)
 	CMPQ 184(AX), $+0
-	JLT  endif215
+	JLT  endif141
 	MOVQ 24(AX), BX
 	ADDQ 192(AX), BX
 	MOVQ BX, 24(AX)
@@ -17116,7 +15568,7 @@ endif148:
 	ADDQ 224(AX), BX
 	MOVQ BX, 136(AX)
 
-endif215:
+endif141:
 	CMPQ 184(AX), $+0
 	JGE  loop1
 	VZEROUPPER
@@ -19710,7 +18162,7 @@ TEXT ·depthwiseF64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
-	ADDQ    $+7, CX
+	ADDQ    $+4, CX
 	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
@@ -19732,9 +18184,6 @@ loop4:
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
 	ADDQ    24(AX), DX
@@ -19760,11 +18209,11 @@ loop6:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Y7
+	VMOVUPS     (R11), Y4
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11), Y5
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Y9
+	VMOVUPS     (R11), Y6
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -19773,60 +18222,46 @@ loop6:
 	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
-	VMOVUPS     (R11), Y10
-	VFMADD231PD Y7, Y10, Y0
+	VMOVUPS     (R11), Y7
+	VFMADD231PD Y4, Y7, Y0
 
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(R8*1), Y10
-	VFMADD231PD Y7, Y10, Y1
-	VFMADD231PD Y8, Y10, Y0
+	VMOVUPS     (R11)(R8*1), Y7
+	VFMADD231PD Y4, Y7, Y1
+	VFMADD231PD Y5, Y7, Y0
 
 endif11:
 	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R11), Y10
-	VFMADD231PD Y7, Y10, Y2
-	VFMADD231PD Y8, Y10, Y1
-	VFMADD231PD Y9, Y10, Y0
+	VMOVUPS     (R11), Y7
+	VFMADD231PD Y4, Y7, Y2
+	VFMADD231PD Y5, Y7, Y1
+	VFMADD231PD Y6, Y7, Y0
 
 endif12:
-	VMOVUPS     (R11)(R8*1), Y10
-	VFMADD231PD Y7, Y10, Y3
-	VFMADD231PD Y8, Y10, Y2
-	VFMADD231PD Y9, Y10, Y1
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Y10
-	VFMADD231PD Y7, Y10, Y4
-	VFMADD231PD Y8, Y10, Y3
-	VFMADD231PD Y9, Y10, Y2
-	VMOVUPS     (R11)(R8*1), Y10
-	VFMADD231PD Y7, Y10, Y5
-	VFMADD231PD Y8, Y10, Y4
-	VFMADD231PD Y9, Y10, Y3
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+	CMPQ        R13, $+3
 	JLE         endif13
-	VMOVUPS     (R11), Y10
-	VFMADD231PD Y7, Y10, Y6
-	VFMADD231PD Y8, Y10, Y5
-	VFMADD231PD Y9, Y10, Y4
+	VMOVUPS     (R11)(R8*1), Y7
+	VFMADD231PD Y4, Y7, Y3
+	VFMADD231PD Y5, Y7, Y2
+	VFMADD231PD Y6, Y7, Y1
 
 endif13:
-	CMPQ        R13, $+7
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+4
 	JLE         endif14
-	VMOVUPS     (R11)(R8*1), Y7
-	VFMADD231PD Y8, Y7, Y6
-	VFMADD231PD Y9, Y7, Y5
+	VMOVUPS     (R11), Y4
+	VFMADD231PD Y5, Y4, Y3
+	VFMADD231PD Y6, Y4, Y2
 
 endif14:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
+	CMPQ        R13, $+5
 	JLE         endif15
-	VMOVUPS     (R11), Y7
-	VFMADD231PD Y9, Y7, Y6
+	VMOVUPS     (R11)(R8*1), Y4
+	VFMADD231PD Y6, Y4, Y3
 
 endif15:
 	JMP endif8
@@ -19837,13 +18272,13 @@ endif9:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Y4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	ADDQ        R12, R11
 	VMOVUPS     (R11), Y7
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y9
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -19852,68 +18287,52 @@ endif9:
 	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
-	VMOVUPS     (R11), Y11
-	VFMADD231PD Y7, Y11, Y0
+	VMOVUPS     (R11), Y8
+	VFMADD231PD Y4, Y8, Y0
 
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(R8*1), Y11
-	VFMADD231PD Y7, Y11, Y1
-	VFMADD231PD Y8, Y11, Y0
+	VMOVUPS     (R11)(R8*1), Y8
+	VFMADD231PD Y4, Y8, Y1
+	VFMADD231PD Y5, Y8, Y0
 
 endif19:
 	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R11), Y11
-	VFMADD231PD Y7, Y11, Y2
-	VFMADD231PD Y8, Y11, Y1
-	VFMADD231PD Y9, Y11, Y0
+	VMOVUPS     (R11), Y8
+	VFMADD231PD Y4, Y8, Y2
+	VFMADD231PD Y5, Y8, Y1
+	VFMADD231PD Y6, Y8, Y0
 
 endif20:
-	VMOVUPS     (R11)(R8*1), Y11
-	VFMADD231PD Y7, Y11, Y3
-	VFMADD231PD Y8, Y11, Y2
-	VFMADD231PD Y9, Y11, Y1
-	VFMADD231PD Y10, Y11, Y0
+	VMOVUPS     (R11)(R8*1), Y8
+	VFMADD231PD Y4, Y8, Y3
+	VFMADD231PD Y5, Y8, Y2
+	VFMADD231PD Y6, Y8, Y1
+	VFMADD231PD Y7, Y8, Y0
 	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Y11
-	VFMADD231PD Y7, Y11, Y4
-	VFMADD231PD Y8, Y11, Y3
-	VFMADD231PD Y9, Y11, Y2
-	VFMADD231PD Y10, Y11, Y1
-	VMOVUPS     (R11)(R8*1), Y11
-	VFMADD231PD Y7, Y11, Y5
-	VFMADD231PD Y8, Y11, Y4
-	VFMADD231PD Y9, Y11, Y3
-	VFMADD231PD Y10, Y11, Y2
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Y11
-	VFMADD231PD Y7, Y11, Y6
-	VFMADD231PD Y8, Y11, Y5
-	VFMADD231PD Y9, Y11, Y4
-	VFMADD231PD Y10, Y11, Y3
-	CMPQ        R13, $+7
+	CMPQ        R13, $+4
 	JLE         endif21
-	VMOVUPS     (R11)(R8*1), Y7
-	VFMADD231PD Y8, Y7, Y6
-	VFMADD231PD Y9, Y7, Y5
-	VFMADD231PD Y10, Y7, Y4
+	VMOVUPS     (R11), Y4
+	VFMADD231PD Y5, Y4, Y3
+	VFMADD231PD Y6, Y4, Y2
+	VFMADD231PD Y7, Y4, Y1
 
 endif21:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
+	CMPQ        R13, $+5
 	JLE         endif22
-	VMOVUPS     (R11), Y7
-	VFMADD231PD Y9, Y7, Y6
-	VFMADD231PD Y10, Y7, Y5
+	VMOVUPS     (R11)(R8*1), Y4
+	VFMADD231PD Y6, Y4, Y3
+	VFMADD231PD Y7, Y4, Y2
 
 endif22:
-	CMPQ        R13, $+9
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+6
 	JLE         endif23
-	VMOVUPS     (R11)(R8*1), Y7
-	VFMADD231PD Y10, Y7, Y6
+	VMOVUPS     (R11), Y4
+	VFMADD231PD Y7, Y4, Y3
 
 endif23:
 	JMP endif16
@@ -19924,9 +18343,9 @@ endif17:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Y7
+	VMOVUPS     (R11), Y4
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
+	VMOVUPS     (R11), Y5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -19935,51 +18354,40 @@ endif17:
 	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
-	VMOVUPS     (R11), Y9
-	VFMADD231PD Y7, Y9, Y0
+	VMOVUPS     (R11), Y6
+	VFMADD231PD Y4, Y6, Y0
 
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(R8*1), Y9
-	VFMADD231PD Y7, Y9, Y1
-	VFMADD231PD Y8, Y9, Y0
+	VMOVUPS     (R11)(R8*1), Y6
+	VFMADD231PD Y4, Y6, Y1
+	VFMADD231PD Y5, Y6, Y0
 
 endif27:
 	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+2
+	JLE         endif28
 	CMPQ        R12, $+2
-	JGT         endif28
-	VMOVUPS     (R11), Y9
-	VFMADD231PD Y7, Y9, Y2
-	VFMADD231PD Y8, Y9, Y1
-
-endif28:
-	VMOVUPS     (R11)(R8*1), Y9
-	VFMADD231PD Y7, Y9, Y3
-	VFMADD231PD Y8, Y9, Y2
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Y9
-	VFMADD231PD Y7, Y9, Y4
-	VFMADD231PD Y8, Y9, Y3
-	CMPQ        R13, $+5
-	JLE         endif29
-	VMOVUPS     (R11)(R8*1), Y9
-	VFMADD231PD Y7, Y9, Y5
-	VFMADD231PD Y8, Y9, Y4
+	JGT         endif29
+	VMOVUPS     (R11), Y6
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y1
 
 endif29:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+endif28:
+	CMPQ        R13, $+3
 	JLE         endif30
-	VMOVUPS     (R11), Y9
-	VFMADD231PD Y7, Y9, Y6
-	VFMADD231PD Y8, Y9, Y5
+	VMOVUPS     (R11)(R8*1), Y6
+	VFMADD231PD Y4, Y6, Y3
+	VFMADD231PD Y5, Y6, Y2
 
 endif30:
-	CMPQ        R13, $+7
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+4
 	JLE         endif31
-	VMOVUPS     (R11)(R8*1), Y7
-	VFMADD231PD Y8, Y7, Y6
+	VMOVUPS     (R11), Y4
+	VFMADD231PD Y5, Y4, Y3
 
 endif31:
 	JMP endif24
@@ -19987,7 +18395,7 @@ endif31:
 endif25:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
-	VMOVUPS     (R11), Y7
+	VMOVUPS     (R11), Y4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -19996,43 +18404,33 @@ endif25:
 	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
-	VMOVUPS     (R11), Y8
-	VFMADD231PD Y7, Y8, Y0
+	VMOVUPS     (R11), Y5
+	VFMADD231PD Y4, Y5, Y0
 
 endif32:
+	CMPQ        R13, $+1
+	JLE         endif33
 	CMPQ        R12, $+1
-	JGT         endif33
-	VMOVUPS     (R11)(R8*1), Y8
-	VFMADD231PD Y7, Y8, Y1
-
-endif33:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R11), Y8
-	VFMADD231PD Y7, Y8, Y2
+	VMOVUPS     (R11)(R8*1), Y5
+	VFMADD231PD Y4, Y5, Y1
 
 endif34:
-	VMOVUPS     (R11)(R8*1), Y8
-	VFMADD231PD Y7, Y8, Y3
+endif33:
 	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+4
+	CMPQ        R13, $+2
 	JLE         endif35
-	VMOVUPS     (R11), Y8
-	VFMADD231PD Y7, Y8, Y4
-
-endif35:
-	CMPQ        R13, $+5
-	JLE         endif36
-	VMOVUPS     (R11)(R8*1), Y8
-	VFMADD231PD Y7, Y8, Y5
+	CMPQ        R12, $+2
+	JGT         endif36
+	VMOVUPS     (R11), Y5
+	VFMADD231PD Y4, Y5, Y2
 
 endif36:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+endif35:
+	CMPQ        R13, $+3
 	JLE         endif37
-	VMOVUPS     (R11), Y8
-	VFMADD231PD Y7, Y8, Y6
+	VMOVUPS     (R11)(R8*1), Y5
+	VFMADD231PD Y4, Y5, Y3
 
 endif37:
 endif24:
@@ -20050,46 +18448,31 @@ endif7:
 	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y0, Y0
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y0, Y0
 	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y1, Y1
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y1, Y1
 	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y2, Y2
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y2, Y2
 	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y3, Y3
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y4, Y4
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y5, Y5
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y6, Y6
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y3, Y3
 
 endif38:
 	CMPQ         152(AX), $+0
 	JLE          endif39
-	VPBROADCASTQ 168(AX), Y7
-	VPBROADCASTQ 176(AX), Y8
-	VMAXPD       Y0, Y7, Y0
-	VMINPD       Y0, Y8, Y0
-	VMAXPD       Y1, Y7, Y1
-	VMINPD       Y1, Y8, Y1
-	VMAXPD       Y2, Y7, Y2
-	VMINPD       Y2, Y8, Y2
-	VMAXPD       Y3, Y7, Y3
-	VMINPD       Y3, Y8, Y3
-	VMAXPD       Y4, Y7, Y4
-	VMINPD       Y4, Y8, Y4
-	VMAXPD       Y5, Y7, Y5
-	VMINPD       Y5, Y8, Y5
-	VMAXPD       Y6, Y7, Y6
-	VMINPD       Y6, Y8, Y6
+	VPBROADCASTQ 168(AX), Y4
+	VPBROADCASTQ 176(AX), Y5
+	VMAXPD       Y0, Y4, Y0
+	VMINPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMINPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y5, Y3
 
 endif39:
 	MOVQ    72(AX), DX
@@ -20104,12 +18487,6 @@ endif39:
 	VMOVUPS Y2, (DX)
 	ADDQ    SI, DX
 	VMOVUPS Y3, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y4, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y5, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y6, (DX)
 	ADDQ    $+32, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
@@ -20119,9 +18496,9 @@ endif39:
 	JGE     loop4
 
 endif5:
-	ADDQ $+7, BX
+	ADDQ $+4, BX
 	MOVQ BX, CX
-	ADDQ $+7, CX
+	ADDQ $+4, CX
 	CMPQ CX, (AX)
 	JLE  loop2
 
@@ -20639,7 +19016,7 @@ TEXT ·planarF64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
-	ADDQ    $+7, CX
+	ADDQ    $+4, CX
 	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
@@ -20660,9 +19037,6 @@ loop4:
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	ADDQ         24(AX), DX
@@ -20685,18 +19059,18 @@ loop6:
 	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
-	VMOVUPS      (R11)(R12*1), Y7
+	VMOVUPS      (R11)(R12*1), Y4
 	MOVQ         16(R9), R11
 	CMPQ         16(R9), $+3
 	JNE          endif9
 	MOVQ         SI, R11
 	ADDQ         8(R9), R11
 	MOVQ         56(AX), R12
-	VPBROADCASTQ (R11), Y8
+	VPBROADCASTQ (R11), Y5
 	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Y9
+	VPBROADCASTQ (R11), Y6
 	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Y10
+	VPBROADCASTQ (R11), Y7
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
@@ -20705,69 +19079,52 @@ loop6:
 	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif10
-	VMOVUPS      (R11), Y11
-	VANDPS       Y11, Y7, Y11
-	VFMADD231PD  Y8, Y11, Y0
+	VMOVUPS      (R11), Y8
+	VANDPS       Y8, Y4, Y8
+	VFMADD231PD  Y5, Y8, Y0
 
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(R8*1), Y11
-	VANDPS      Y11, Y7, Y11
-	VFMADD231PD Y8, Y11, Y1
-	VFMADD231PD Y9, Y11, Y0
+	VMOVUPS     (R11)(R8*1), Y8
+	VANDPS      Y8, Y4, Y8
+	VFMADD231PD Y5, Y8, Y1
+	VFMADD231PD Y6, Y8, Y0
 
 endif11:
 	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R11), Y11
-	VANDPS      Y11, Y7, Y11
-	VFMADD231PD Y8, Y11, Y2
-	VFMADD231PD Y9, Y11, Y1
-	VFMADD231PD Y10, Y11, Y0
+	VMOVUPS     (R11), Y8
+	VANDPS      Y8, Y4, Y8
+	VFMADD231PD Y5, Y8, Y2
+	VFMADD231PD Y6, Y8, Y1
+	VFMADD231PD Y7, Y8, Y0
 
 endif12:
-	VMOVUPS     (R11)(R8*1), Y11
-	VANDPS      Y11, Y7, Y11
-	VFMADD231PD Y8, Y11, Y3
-	VFMADD231PD Y9, Y11, Y2
-	VFMADD231PD Y10, Y11, Y1
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Y11
-	VANDPS      Y11, Y7, Y11
-	VFMADD231PD Y8, Y11, Y4
-	VFMADD231PD Y9, Y11, Y3
-	VFMADD231PD Y10, Y11, Y2
-	VMOVUPS     (R11)(R8*1), Y11
-	VANDPS      Y11, Y7, Y11
-	VFMADD231PD Y8, Y11, Y5
-	VFMADD231PD Y9, Y11, Y4
-	VFMADD231PD Y10, Y11, Y3
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+	CMPQ        R13, $+3
 	JLE         endif13
-	VMOVUPS     (R11), Y11
-	VANDPS      Y11, Y7, Y11
-	VFMADD231PD Y8, Y11, Y6
-	VFMADD231PD Y9, Y11, Y5
-	VFMADD231PD Y10, Y11, Y4
+	VMOVUPS     (R11)(R8*1), Y8
+	VANDPS      Y8, Y4, Y8
+	VFMADD231PD Y5, Y8, Y3
+	VFMADD231PD Y6, Y8, Y2
+	VFMADD231PD Y7, Y8, Y1
 
 endif13:
-	CMPQ        R13, $+7
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+4
 	JLE         endif14
-	VMOVUPS     (R11)(R8*1), Y8
-	VANDPS      Y8, Y7, Y8
-	VFMADD231PD Y9, Y8, Y6
-	VFMADD231PD Y10, Y8, Y5
+	VMOVUPS     (R11), Y5
+	VANDPS      Y5, Y4, Y5
+	VFMADD231PD Y6, Y5, Y3
+	VFMADD231PD Y7, Y5, Y2
 
 endif14:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
+	CMPQ        R13, $+5
 	JLE         endif15
-	VMOVUPS     (R11), Y8
-	VANDPS      Y8, Y7, Y8
-	VFMADD231PD Y10, Y8, Y6
+	VMOVUPS     (R11)(R8*1), Y5
+	VANDPS      Y5, Y4, Y5
+	VFMADD231PD Y7, Y5, Y3
 
 endif15:
 	JMP endif8
@@ -20778,13 +19135,13 @@ endif9:
 	MOVQ         SI, R11
 	ADDQ         8(R9), R11
 	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Y5
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y6
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Y7
+	ADDQ         R12, R11
 	VPBROADCASTQ (R11), Y8
-	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Y9
-	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Y10
-	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Y11
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
@@ -20793,78 +19150,59 @@ endif9:
 	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif18
-	VMOVUPS      (R11), Y12
-	VANDPS       Y12, Y7, Y12
-	VFMADD231PD  Y8, Y12, Y0
+	VMOVUPS      (R11), Y9
+	VANDPS       Y9, Y4, Y9
+	VFMADD231PD  Y5, Y9, Y0
 
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(R8*1), Y12
-	VANDPS      Y12, Y7, Y12
-	VFMADD231PD Y8, Y12, Y1
-	VFMADD231PD Y9, Y12, Y0
+	VMOVUPS     (R11)(R8*1), Y9
+	VANDPS      Y9, Y4, Y9
+	VFMADD231PD Y5, Y9, Y1
+	VFMADD231PD Y6, Y9, Y0
 
 endif19:
 	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R11), Y12
-	VANDPS      Y12, Y7, Y12
-	VFMADD231PD Y8, Y12, Y2
-	VFMADD231PD Y9, Y12, Y1
-	VFMADD231PD Y10, Y12, Y0
+	VMOVUPS     (R11), Y9
+	VANDPS      Y9, Y4, Y9
+	VFMADD231PD Y5, Y9, Y2
+	VFMADD231PD Y6, Y9, Y1
+	VFMADD231PD Y7, Y9, Y0
 
 endif20:
-	VMOVUPS     (R11)(R8*1), Y12
-	VANDPS      Y12, Y7, Y12
-	VFMADD231PD Y8, Y12, Y3
-	VFMADD231PD Y9, Y12, Y2
-	VFMADD231PD Y10, Y12, Y1
-	VFMADD231PD Y11, Y12, Y0
+	VMOVUPS     (R11)(R8*1), Y9
+	VANDPS      Y9, Y4, Y9
+	VFMADD231PD Y5, Y9, Y3
+	VFMADD231PD Y6, Y9, Y2
+	VFMADD231PD Y7, Y9, Y1
+	VFMADD231PD Y8, Y9, Y0
 	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Y12
-	VANDPS      Y12, Y7, Y12
-	VFMADD231PD Y8, Y12, Y4
-	VFMADD231PD Y9, Y12, Y3
-	VFMADD231PD Y10, Y12, Y2
-	VFMADD231PD Y11, Y12, Y1
-	VMOVUPS     (R11)(R8*1), Y12
-	VANDPS      Y12, Y7, Y12
-	VFMADD231PD Y8, Y12, Y5
-	VFMADD231PD Y9, Y12, Y4
-	VFMADD231PD Y10, Y12, Y3
-	VFMADD231PD Y11, Y12, Y2
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Y12
-	VANDPS      Y12, Y7, Y12
-	VFMADD231PD Y8, Y12, Y6
-	VFMADD231PD Y9, Y12, Y5
-	VFMADD231PD Y10, Y12, Y4
-	VFMADD231PD Y11, Y12, Y3
-	CMPQ        R13, $+7
+	CMPQ        R13, $+4
 	JLE         endif21
-	VMOVUPS     (R11)(R8*1), Y8
-	VANDPS      Y8, Y7, Y8
-	VFMADD231PD Y9, Y8, Y6
-	VFMADD231PD Y10, Y8, Y5
-	VFMADD231PD Y11, Y8, Y4
+	VMOVUPS     (R11), Y5
+	VANDPS      Y5, Y4, Y5
+	VFMADD231PD Y6, Y5, Y3
+	VFMADD231PD Y7, Y5, Y2
+	VFMADD231PD Y8, Y5, Y1
 
 endif21:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
+	CMPQ        R13, $+5
 	JLE         endif22
-	VMOVUPS     (R11), Y8
-	VANDPS      Y8, Y7, Y8
-	VFMADD231PD Y10, Y8, Y6
-	VFMADD231PD Y11, Y8, Y5
+	VMOVUPS     (R11)(R8*1), Y5
+	VANDPS      Y5, Y4, Y5
+	VFMADD231PD Y7, Y5, Y3
+	VFMADD231PD Y8, Y5, Y2
 
 endif22:
-	CMPQ        R13, $+9
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+6
 	JLE         endif23
-	VMOVUPS     (R11)(R8*1), Y8
-	VANDPS      Y8, Y7, Y8
-	VFMADD231PD Y11, Y8, Y6
+	VMOVUPS     (R11), Y5
+	VANDPS      Y5, Y4, Y5
+	VFMADD231PD Y8, Y5, Y3
 
 endif23:
 	JMP endif16
@@ -20875,9 +19213,9 @@ endif17:
 	MOVQ         SI, R11
 	ADDQ         8(R9), R11
 	MOVQ         56(AX), R12
-	VPBROADCASTQ (R11), Y8
+	VPBROADCASTQ (R11), Y5
 	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Y9
+	VPBROADCASTQ (R11), Y6
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
@@ -20886,59 +19224,45 @@ endif17:
 	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif26
-	VMOVUPS      (R11), Y10
-	VANDPS       Y10, Y7, Y10
-	VFMADD231PD  Y8, Y10, Y0
+	VMOVUPS      (R11), Y7
+	VANDPS       Y7, Y4, Y7
+	VFMADD231PD  Y5, Y7, Y0
 
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(R8*1), Y10
-	VANDPS      Y10, Y7, Y10
-	VFMADD231PD Y8, Y10, Y1
-	VFMADD231PD Y9, Y10, Y0
+	VMOVUPS     (R11)(R8*1), Y7
+	VANDPS      Y7, Y4, Y7
+	VFMADD231PD Y5, Y7, Y1
+	VFMADD231PD Y6, Y7, Y0
 
 endif27:
 	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+2
+	JLE         endif28
 	CMPQ        R12, $+2
-	JGT         endif28
-	VMOVUPS     (R11), Y10
-	VANDPS      Y10, Y7, Y10
-	VFMADD231PD Y8, Y10, Y2
-	VFMADD231PD Y9, Y10, Y1
-
-endif28:
-	VMOVUPS     (R11)(R8*1), Y10
-	VANDPS      Y10, Y7, Y10
-	VFMADD231PD Y8, Y10, Y3
-	VFMADD231PD Y9, Y10, Y2
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Y10
-	VANDPS      Y10, Y7, Y10
-	VFMADD231PD Y8, Y10, Y4
-	VFMADD231PD Y9, Y10, Y3
-	CMPQ        R13, $+5
-	JLE         endif29
-	VMOVUPS     (R11)(R8*1), Y10
-	VANDPS      Y10, Y7, Y10
-	VFMADD231PD Y8, Y10, Y5
-	VFMADD231PD Y9, Y10, Y4
+	JGT         endif29
+	VMOVUPS     (R11), Y7
+	VANDPS      Y7, Y4, Y7
+	VFMADD231PD Y5, Y7, Y2
+	VFMADD231PD Y6, Y7, Y1
 
 endif29:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+endif28:
+	CMPQ        R13, $+3
 	JLE         endif30
-	VMOVUPS     (R11), Y10
-	VANDPS      Y10, Y7, Y10
-	VFMADD231PD Y8, Y10, Y6
-	VFMADD231PD Y9, Y10, Y5
+	VMOVUPS     (R11)(R8*1), Y7
+	VANDPS      Y7, Y4, Y7
+	VFMADD231PD Y5, Y7, Y3
+	VFMADD231PD Y6, Y7, Y2
 
 endif30:
-	CMPQ        R13, $+7
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+4
 	JLE         endif31
-	VMOVUPS     (R11)(R8*1), Y8
-	VANDPS      Y8, Y7, Y8
-	VFMADD231PD Y9, Y8, Y6
+	VMOVUPS     (R11), Y5
+	VANDPS      Y5, Y4, Y5
+	VFMADD231PD Y6, Y5, Y3
 
 endif31:
 	JMP endif24
@@ -20946,7 +19270,7 @@ endif31:
 endif25:
 	MOVQ         SI, R11
 	ADDQ         8(R9), R11
-	VPBROADCASTQ (R11), Y8
+	VPBROADCASTQ (R11), Y5
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
@@ -20955,50 +19279,37 @@ endif25:
 	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif32
-	VMOVUPS      (R11), Y9
-	VANDPS       Y9, Y7, Y9
-	VFMADD231PD  Y8, Y9, Y0
+	VMOVUPS      (R11), Y6
+	VANDPS       Y6, Y4, Y6
+	VFMADD231PD  Y5, Y6, Y0
 
 endif32:
+	CMPQ        R13, $+1
+	JLE         endif33
 	CMPQ        R12, $+1
-	JGT         endif33
-	VMOVUPS     (R11)(R8*1), Y9
-	VANDPS      Y9, Y7, Y9
-	VFMADD231PD Y8, Y9, Y1
-
-endif33:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R11), Y9
-	VANDPS      Y9, Y7, Y9
-	VFMADD231PD Y8, Y9, Y2
+	VMOVUPS     (R11)(R8*1), Y6
+	VANDPS      Y6, Y4, Y6
+	VFMADD231PD Y5, Y6, Y1
 
 endif34:
-	VMOVUPS     (R11)(R8*1), Y9
-	VANDPS      Y9, Y7, Y9
-	VFMADD231PD Y8, Y9, Y3
+endif33:
 	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+4
+	CMPQ        R13, $+2
 	JLE         endif35
-	VMOVUPS     (R11), Y9
-	VANDPS      Y9, Y7, Y9
-	VFMADD231PD Y8, Y9, Y4
-
-endif35:
-	CMPQ        R13, $+5
-	JLE         endif36
-	VMOVUPS     (R11)(R8*1), Y9
-	VANDPS      Y9, Y7, Y9
-	VFMADD231PD Y8, Y9, Y5
+	CMPQ        R12, $+2
+	JGT         endif36
+	VMOVUPS     (R11), Y6
+	VANDPS      Y6, Y4, Y6
+	VFMADD231PD Y5, Y6, Y2
 
 endif36:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+endif35:
+	CMPQ        R13, $+3
 	JLE         endif37
-	VMOVUPS     (R11), Y9
-	VANDPS      Y9, Y7, Y9
-	VFMADD231PD Y8, Y9, Y6
+	VMOVUPS     (R11)(R8*1), Y6
+	VANDPS      Y6, Y4, Y6
+	VFMADD231PD Y5, Y6, Y3
 
 endif37:
 endif24:
@@ -21022,46 +19333,31 @@ endif7:
 	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y0, Y0
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y0, Y0
 	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y1, Y1
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y1, Y1
 	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y2, Y2
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y2, Y2
 	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y3, Y3
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y4, Y4
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y5, Y5
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y6, Y6
+	VMOVUPS (DX), Y4
+	VADDPD  Y4, Y3, Y3
 
 endif40:
 	CMPQ         152(AX), $+0
 	JLE          endif41
-	VPBROADCASTQ 168(AX), Y7
-	VPBROADCASTQ 176(AX), Y8
-	VMAXPD       Y0, Y7, Y0
-	VMINPD       Y0, Y8, Y0
-	VMAXPD       Y1, Y7, Y1
-	VMINPD       Y1, Y8, Y1
-	VMAXPD       Y2, Y7, Y2
-	VMINPD       Y2, Y8, Y2
-	VMAXPD       Y3, Y7, Y3
-	VMINPD       Y3, Y8, Y3
-	VMAXPD       Y4, Y7, Y4
-	VMINPD       Y4, Y8, Y4
-	VMAXPD       Y5, Y7, Y5
-	VMINPD       Y5, Y8, Y5
-	VMAXPD       Y6, Y7, Y6
-	VMINPD       Y6, Y8, Y6
+	VPBROADCASTQ 168(AX), Y4
+	VPBROADCASTQ 176(AX), Y5
+	VMAXPD       Y0, Y4, Y0
+	VMINPD       Y0, Y5, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMINPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y5, Y3
 
 endif41:
 	MOVQ    72(AX), DX
@@ -21076,12 +19372,6 @@ endif41:
 	VMOVUPS Y2, (DX)
 	ADDQ    SI, DX
 	VMOVUPS Y3, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y4, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y5, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y6, (DX)
 	JMP     endif38
 
 endif39:
@@ -21089,10 +19379,10 @@ endif39:
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
-	VMOVQ        DX, X7
-	VPBROADCASTD X7, Y7
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
-	VPCMPGTD     Y8, Y7, Y8
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
 	CMPQ         136(AX), $+0
 	JEQ          endif42
 	MOVQ         144(AX), DX
@@ -21100,46 +19390,31 @@ endif39:
 	ADDQ         136(AX), DX
 	ADDQ         CX, DX
 	MOVQ         144(AX), SI
-	VMASKMOVPS   (DX), Y8, Y7
-	VADDPD       Y7, Y0, Y0
+	VMASKMOVPS   (DX), Y5, Y4
+	VADDPD       Y4, Y0, Y0
 	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y8, Y7
-	VADDPD       Y7, Y1, Y1
+	VMASKMOVPS   (DX), Y5, Y4
+	VADDPD       Y4, Y1, Y1
 	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y8, Y7
-	VADDPD       Y7, Y2, Y2
+	VMASKMOVPS   (DX), Y5, Y4
+	VADDPD       Y4, Y2, Y2
 	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y8, Y7
-	VADDPD       Y7, Y3, Y3
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y8, Y7
-	VADDPD       Y7, Y4, Y4
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y8, Y7
-	VADDPD       Y7, Y5, Y5
-	ADDQ         SI, DX
-	VMASKMOVPS   (DX), Y8, Y7
-	VADDPD       Y7, Y6, Y6
+	VMASKMOVPS   (DX), Y5, Y4
+	VADDPD       Y4, Y3, Y3
 
 endif42:
 	CMPQ         152(AX), $+0
 	JLE          endif43
-	VPBROADCASTQ 168(AX), Y7
-	VPBROADCASTQ 176(AX), Y9
-	VMAXPD       Y0, Y7, Y0
-	VMINPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y7, Y1
-	VMINPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y7, Y2
-	VMINPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y7, Y3
-	VMINPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y7, Y4
-	VMINPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y7, Y5
-	VMINPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y7, Y6
-	VMINPD       Y6, Y9, Y6
+	VPBROADCASTQ 168(AX), Y4
+	VPBROADCASTQ 176(AX), Y6
+	VMAXPD       Y0, Y4, Y0
+	VMINPD       Y0, Y6, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMINPD       Y1, Y6, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y6, Y3
 
 endif43:
 	MOVQ       72(AX), DX
@@ -21147,19 +19422,13 @@ endif43:
 	ADDQ       64(AX), DX
 	ADDQ       CX, DX
 	MOVQ       72(AX), SI
-	VMASKMOVPS Y0, Y8, (DX)
+	VMASKMOVPS Y0, Y5, (DX)
 	ADDQ       SI, DX
-	VMASKMOVPS Y1, Y8, (DX)
+	VMASKMOVPS Y1, Y5, (DX)
 	ADDQ       SI, DX
-	VMASKMOVPS Y2, Y8, (DX)
+	VMASKMOVPS Y2, Y5, (DX)
 	ADDQ       SI, DX
-	VMASKMOVPS Y3, Y8, (DX)
-	ADDQ       SI, DX
-	VMASKMOVPS Y4, Y8, (DX)
-	ADDQ       SI, DX
-	VMASKMOVPS Y5, Y8, (DX)
-	ADDQ       SI, DX
-	VMASKMOVPS Y6, Y8, (DX)
+	VMASKMOVPS Y3, Y5, (DX)
 
 endif38:
 	ADDQ $+32, CX
@@ -21171,9 +19440,9 @@ endif38:
 	JGE  loop4
 
 endif5:
-	ADDQ $+7, BX
+	ADDQ $+4, BX
 	MOVQ BX, CX
-	ADDQ $+7, CX
+	ADDQ $+4, CX
 	CMPQ CX, (AX)
 	JLE  loop2
 
@@ -24230,7 +22499,7 @@ TEXT ·depthwiseF64AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
-	ADDQ    $+7, CX
+	ADDQ    $+4, CX
 	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
@@ -24252,9 +22521,6 @@ loop4:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
 	MOVQ    32(AX), DX
 	IMULQ   BX, DX
 	ADDQ    24(AX), DX
@@ -24280,11 +22546,11 @@ loop6:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Z7
+	VMOVUPS     (R11), Z4
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Z8
+	VMOVUPS     (R11), Z5
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
+	VMOVUPS     (R11), Z6
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -24293,60 +22559,46 @@ loop6:
 	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif10
-	VMOVUPS     (R11), Z10
-	VFMADD231PD Z7, Z10, Z0
+	VMOVUPS     (R11), Z7
+	VFMADD231PD Z4, Z7, Z0
 
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(R8*1), Z10
-	VFMADD231PD Z7, Z10, Z1
-	VFMADD231PD Z8, Z10, Z0
+	VMOVUPS     (R11)(R8*1), Z7
+	VFMADD231PD Z4, Z7, Z1
+	VFMADD231PD Z5, Z7, Z0
 
 endif11:
 	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R11), Z10
-	VFMADD231PD Z7, Z10, Z2
-	VFMADD231PD Z8, Z10, Z1
-	VFMADD231PD Z9, Z10, Z0
+	VMOVUPS     (R11), Z7
+	VFMADD231PD Z4, Z7, Z2
+	VFMADD231PD Z5, Z7, Z1
+	VFMADD231PD Z6, Z7, Z0
 
 endif12:
-	VMOVUPS     (R11)(R8*1), Z10
-	VFMADD231PD Z7, Z10, Z3
-	VFMADD231PD Z8, Z10, Z2
-	VFMADD231PD Z9, Z10, Z1
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Z10
-	VFMADD231PD Z7, Z10, Z4
-	VFMADD231PD Z8, Z10, Z3
-	VFMADD231PD Z9, Z10, Z2
-	VMOVUPS     (R11)(R8*1), Z10
-	VFMADD231PD Z7, Z10, Z5
-	VFMADD231PD Z8, Z10, Z4
-	VFMADD231PD Z9, Z10, Z3
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+	CMPQ        R13, $+3
 	JLE         endif13
-	VMOVUPS     (R11), Z10
-	VFMADD231PD Z7, Z10, Z6
-	VFMADD231PD Z8, Z10, Z5
-	VFMADD231PD Z9, Z10, Z4
+	VMOVUPS     (R11)(R8*1), Z7
+	VFMADD231PD Z4, Z7, Z3
+	VFMADD231PD Z5, Z7, Z2
+	VFMADD231PD Z6, Z7, Z1
 
 endif13:
-	CMPQ        R13, $+7
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+4
 	JLE         endif14
-	VMOVUPS     (R11)(R8*1), Z7
-	VFMADD231PD Z8, Z7, Z6
-	VFMADD231PD Z9, Z7, Z5
+	VMOVUPS     (R11), Z4
+	VFMADD231PD Z5, Z4, Z3
+	VFMADD231PD Z6, Z4, Z2
 
 endif14:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
+	CMPQ        R13, $+5
 	JLE         endif15
-	VMOVUPS     (R11), Z7
-	VFMADD231PD Z9, Z7, Z6
+	VMOVUPS     (R11)(R8*1), Z4
+	VFMADD231PD Z6, Z4, Z3
 
 endif15:
 	JMP endif8
@@ -24357,13 +22609,13 @@ endif9:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
+	VMOVUPS     (R11), Z4
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	ADDQ        R12, R11
 	VMOVUPS     (R11), Z7
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z8
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z10
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -24372,68 +22624,52 @@ endif9:
 	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif18
-	VMOVUPS     (R11), Z11
-	VFMADD231PD Z7, Z11, Z0
+	VMOVUPS     (R11), Z8
+	VFMADD231PD Z4, Z8, Z0
 
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(R8*1), Z11
-	VFMADD231PD Z7, Z11, Z1
-	VFMADD231PD Z8, Z11, Z0
+	VMOVUPS     (R11)(R8*1), Z8
+	VFMADD231PD Z4, Z8, Z1
+	VFMADD231PD Z5, Z8, Z0
 
 endif19:
 	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R11), Z11
-	VFMADD231PD Z7, Z11, Z2
-	VFMADD231PD Z8, Z11, Z1
-	VFMADD231PD Z9, Z11, Z0
+	VMOVUPS     (R11), Z8
+	VFMADD231PD Z4, Z8, Z2
+	VFMADD231PD Z5, Z8, Z1
+	VFMADD231PD Z6, Z8, Z0
 
 endif20:
-	VMOVUPS     (R11)(R8*1), Z11
-	VFMADD231PD Z7, Z11, Z3
-	VFMADD231PD Z8, Z11, Z2
-	VFMADD231PD Z9, Z11, Z1
-	VFMADD231PD Z10, Z11, Z0
+	VMOVUPS     (R11)(R8*1), Z8
+	VFMADD231PD Z4, Z8, Z3
+	VFMADD231PD Z5, Z8, Z2
+	VFMADD231PD Z6, Z8, Z1
+	VFMADD231PD Z7, Z8, Z0
 	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Z11
-	VFMADD231PD Z7, Z11, Z4
-	VFMADD231PD Z8, Z11, Z3
-	VFMADD231PD Z9, Z11, Z2
-	VFMADD231PD Z10, Z11, Z1
-	VMOVUPS     (R11)(R8*1), Z11
-	VFMADD231PD Z7, Z11, Z5
-	VFMADD231PD Z8, Z11, Z4
-	VFMADD231PD Z9, Z11, Z3
-	VFMADD231PD Z10, Z11, Z2
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Z11
-	VFMADD231PD Z7, Z11, Z6
-	VFMADD231PD Z8, Z11, Z5
-	VFMADD231PD Z9, Z11, Z4
-	VFMADD231PD Z10, Z11, Z3
-	CMPQ        R13, $+7
+	CMPQ        R13, $+4
 	JLE         endif21
-	VMOVUPS     (R11)(R8*1), Z7
-	VFMADD231PD Z8, Z7, Z6
-	VFMADD231PD Z9, Z7, Z5
-	VFMADD231PD Z10, Z7, Z4
+	VMOVUPS     (R11), Z4
+	VFMADD231PD Z5, Z4, Z3
+	VFMADD231PD Z6, Z4, Z2
+	VFMADD231PD Z7, Z4, Z1
 
 endif21:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
+	CMPQ        R13, $+5
 	JLE         endif22
-	VMOVUPS     (R11), Z7
-	VFMADD231PD Z9, Z7, Z6
-	VFMADD231PD Z10, Z7, Z5
+	VMOVUPS     (R11)(R8*1), Z4
+	VFMADD231PD Z6, Z4, Z3
+	VFMADD231PD Z7, Z4, Z2
 
 endif22:
-	CMPQ        R13, $+9
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+6
 	JLE         endif23
-	VMOVUPS     (R11)(R8*1), Z7
-	VFMADD231PD Z10, Z7, Z6
+	VMOVUPS     (R11), Z4
+	VFMADD231PD Z7, Z4, Z3
 
 endif23:
 	JMP endif16
@@ -24444,9 +22680,9 @@ endif17:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
 	MOVQ        56(AX), R12
-	VMOVUPS     (R11), Z7
+	VMOVUPS     (R11), Z4
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Z8
+	VMOVUPS     (R11), Z5
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -24455,51 +22691,40 @@ endif17:
 	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif26
-	VMOVUPS     (R11), Z9
-	VFMADD231PD Z7, Z9, Z0
+	VMOVUPS     (R11), Z6
+	VFMADD231PD Z4, Z6, Z0
 
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(R8*1), Z9
-	VFMADD231PD Z7, Z9, Z1
-	VFMADD231PD Z8, Z9, Z0
+	VMOVUPS     (R11)(R8*1), Z6
+	VFMADD231PD Z4, Z6, Z1
+	VFMADD231PD Z5, Z6, Z0
 
 endif27:
 	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+2
+	JLE         endif28
 	CMPQ        R12, $+2
-	JGT         endif28
-	VMOVUPS     (R11), Z9
-	VFMADD231PD Z7, Z9, Z2
-	VFMADD231PD Z8, Z9, Z1
-
-endif28:
-	VMOVUPS     (R11)(R8*1), Z9
-	VFMADD231PD Z7, Z9, Z3
-	VFMADD231PD Z8, Z9, Z2
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Z9
-	VFMADD231PD Z7, Z9, Z4
-	VFMADD231PD Z8, Z9, Z3
-	CMPQ        R13, $+5
-	JLE         endif29
-	VMOVUPS     (R11)(R8*1), Z9
-	VFMADD231PD Z7, Z9, Z5
-	VFMADD231PD Z8, Z9, Z4
+	JGT         endif29
+	VMOVUPS     (R11), Z6
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z5, Z6, Z1
 
 endif29:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+endif28:
+	CMPQ        R13, $+3
 	JLE         endif30
-	VMOVUPS     (R11), Z9
-	VFMADD231PD Z7, Z9, Z6
-	VFMADD231PD Z8, Z9, Z5
+	VMOVUPS     (R11)(R8*1), Z6
+	VFMADD231PD Z4, Z6, Z3
+	VFMADD231PD Z5, Z6, Z2
 
 endif30:
-	CMPQ        R13, $+7
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+4
 	JLE         endif31
-	VMOVUPS     (R11)(R8*1), Z7
-	VFMADD231PD Z8, Z7, Z6
+	VMOVUPS     (R11), Z4
+	VFMADD231PD Z5, Z4, Z3
 
 endif31:
 	JMP endif24
@@ -24507,7 +22732,7 @@ endif31:
 endif25:
 	MOVQ        SI, R11
 	ADDQ        8(R9), R11
-	VMOVUPS     (R11), Z7
+	VMOVUPS     (R11), Z4
 	MOVQ        (R9), R11
 	ADDQ        DX, R11
 	MOVQ        24(R9), R12
@@ -24516,43 +22741,33 @@ endif25:
 	SUBQ        DI, R13
 	CMPQ        R12, $+0
 	JGT         endif32
-	VMOVUPS     (R11), Z8
-	VFMADD231PD Z7, Z8, Z0
+	VMOVUPS     (R11), Z5
+	VFMADD231PD Z4, Z5, Z0
 
 endif32:
+	CMPQ        R13, $+1
+	JLE         endif33
 	CMPQ        R12, $+1
-	JGT         endif33
-	VMOVUPS     (R11)(R8*1), Z8
-	VFMADD231PD Z7, Z8, Z1
-
-endif33:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R11), Z8
-	VFMADD231PD Z7, Z8, Z2
+	VMOVUPS     (R11)(R8*1), Z5
+	VFMADD231PD Z4, Z5, Z1
 
 endif34:
-	VMOVUPS     (R11)(R8*1), Z8
-	VFMADD231PD Z7, Z8, Z3
+endif33:
 	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+4
+	CMPQ        R13, $+2
 	JLE         endif35
-	VMOVUPS     (R11), Z8
-	VFMADD231PD Z7, Z8, Z4
-
-endif35:
-	CMPQ        R13, $+5
-	JLE         endif36
-	VMOVUPS     (R11)(R8*1), Z8
-	VFMADD231PD Z7, Z8, Z5
+	CMPQ        R12, $+2
+	JGT         endif36
+	VMOVUPS     (R11), Z5
+	VFMADD231PD Z4, Z5, Z2
 
 endif36:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+endif35:
+	CMPQ        R13, $+3
 	JLE         endif37
-	VMOVUPS     (R11), Z8
-	VFMADD231PD Z7, Z8, Z6
+	VMOVUPS     (R11)(R8*1), Z5
+	VFMADD231PD Z4, Z5, Z3
 
 endif37:
 endif24:
@@ -24570,46 +22785,31 @@ endif7:
 	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z0, Z0
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z0, Z0
 	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z1, Z1
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z1, Z1
 	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z2, Z2
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z2, Z2
 	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z3, Z3
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z4, Z4
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z5, Z5
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z6, Z6
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z3, Z3
 
 endif38:
 	CMPQ         152(AX), $+0
 	JLE          endif39
-	VPBROADCASTQ 168(AX), Z7
-	VPBROADCASTQ 176(AX), Z8
-	VMAXPD       Z0, Z7, Z0
-	VMINPD       Z0, Z8, Z0
-	VMAXPD       Z1, Z7, Z1
-	VMINPD       Z1, Z8, Z1
-	VMAXPD       Z2, Z7, Z2
-	VMINPD       Z2, Z8, Z2
-	VMAXPD       Z3, Z7, Z3
-	VMINPD       Z3, Z8, Z3
-	VMAXPD       Z4, Z7, Z4
-	VMINPD       Z4, Z8, Z4
-	VMAXPD       Z5, Z7, Z5
-	VMINPD       Z5, Z8, Z5
-	VMAXPD       Z6, Z7, Z6
-	VMINPD       Z6, Z8, Z6
+	VPBROADCASTQ 168(AX), Z4
+	VPBROADCASTQ 176(AX), Z5
+	VMAXPD       Z0, Z4, Z0
+	VMINPD       Z0, Z5, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMINPD       Z1, Z5, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMINPD       Z2, Z5, Z2
+	VMAXPD       Z3, Z4, Z3
+	VMINPD       Z3, Z5, Z3
 
 endif39:
 	MOVQ    72(AX), DX
@@ -24624,12 +22824,6 @@ endif39:
 	VMOVUPS Z2, (DX)
 	ADDQ    SI, DX
 	VMOVUPS Z3, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z4, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z5, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z6, (DX)
 	ADDQ    $+64, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
@@ -24639,9 +22833,9 @@ endif39:
 	JGE     loop4
 
 endif5:
-	ADDQ $+7, BX
+	ADDQ $+4, BX
 	MOVQ BX, CX
-	ADDQ $+7, CX
+	ADDQ $+4, CX
 	CMPQ CX, (AX)
 	JLE  loop2
 
@@ -25152,7 +23346,7 @@ TEXT ·planarF64AVX512(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
-	ADDQ    $+7, CX
+	ADDQ    $+4, CX
 	CMPQ    CX, (AX)
 	JGT     endif3
 	PCALIGN $0x40
@@ -25173,9 +23367,6 @@ loop4:
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
 	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	ADDQ         24(AX), DX
@@ -25198,18 +23389,18 @@ loop6:
 	ADDQ         40(R9), R11
 	MOVQ         296(AX), R12
 	ANDQ         CX, R12
-	VMOVUPS      (R11)(R12*1), Z7
+	VMOVUPS      (R11)(R12*1), Z4
 	MOVQ         16(R9), R11
 	CMPQ         16(R9), $+3
 	JNE          endif9
 	MOVQ         SI, R11
 	ADDQ         8(R9), R11
 	MOVQ         56(AX), R12
-	VPBROADCASTQ (R11), Z8
+	VPBROADCASTQ (R11), Z5
 	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Z9
+	VPBROADCASTQ (R11), Z6
 	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Z10
+	VPBROADCASTQ (R11), Z7
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
@@ -25218,69 +23409,52 @@ loop6:
 	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif10
-	VMOVUPS      (R11), Z11
-	VANDPS       Z11, Z7, Z11
-	VFMADD231PD  Z8, Z11, Z0
+	VMOVUPS      (R11), Z8
+	VANDPS       Z8, Z4, Z8
+	VFMADD231PD  Z5, Z8, Z0
 
 endif10:
 	CMPQ        R12, $+1
 	JGT         endif11
-	VMOVUPS     (R11)(R8*1), Z11
-	VANDPS      Z11, Z7, Z11
-	VFMADD231PD Z8, Z11, Z1
-	VFMADD231PD Z9, Z11, Z0
+	VMOVUPS     (R11)(R8*1), Z8
+	VANDPS      Z8, Z4, Z8
+	VFMADD231PD Z5, Z8, Z1
+	VFMADD231PD Z6, Z8, Z0
 
 endif11:
 	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif12
-	VMOVUPS     (R11), Z11
-	VANDPS      Z11, Z7, Z11
-	VFMADD231PD Z8, Z11, Z2
-	VFMADD231PD Z9, Z11, Z1
-	VFMADD231PD Z10, Z11, Z0
+	VMOVUPS     (R11), Z8
+	VANDPS      Z8, Z4, Z8
+	VFMADD231PD Z5, Z8, Z2
+	VFMADD231PD Z6, Z8, Z1
+	VFMADD231PD Z7, Z8, Z0
 
 endif12:
-	VMOVUPS     (R11)(R8*1), Z11
-	VANDPS      Z11, Z7, Z11
-	VFMADD231PD Z8, Z11, Z3
-	VFMADD231PD Z9, Z11, Z2
-	VFMADD231PD Z10, Z11, Z1
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Z11
-	VANDPS      Z11, Z7, Z11
-	VFMADD231PD Z8, Z11, Z4
-	VFMADD231PD Z9, Z11, Z3
-	VFMADD231PD Z10, Z11, Z2
-	VMOVUPS     (R11)(R8*1), Z11
-	VANDPS      Z11, Z7, Z11
-	VFMADD231PD Z8, Z11, Z5
-	VFMADD231PD Z9, Z11, Z4
-	VFMADD231PD Z10, Z11, Z3
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+	CMPQ        R13, $+3
 	JLE         endif13
-	VMOVUPS     (R11), Z11
-	VANDPS      Z11, Z7, Z11
-	VFMADD231PD Z8, Z11, Z6
-	VFMADD231PD Z9, Z11, Z5
-	VFMADD231PD Z10, Z11, Z4
+	VMOVUPS     (R11)(R8*1), Z8
+	VANDPS      Z8, Z4, Z8
+	VFMADD231PD Z5, Z8, Z3
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z1
 
 endif13:
-	CMPQ        R13, $+7
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+4
 	JLE         endif14
-	VMOVUPS     (R11)(R8*1), Z8
-	VANDPS      Z8, Z7, Z8
-	VFMADD231PD Z9, Z8, Z6
-	VFMADD231PD Z10, Z8, Z5
+	VMOVUPS     (R11), Z5
+	VANDPS      Z5, Z4, Z5
+	VFMADD231PD Z6, Z5, Z3
+	VFMADD231PD Z7, Z5, Z2
 
 endif14:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
+	CMPQ        R13, $+5
 	JLE         endif15
-	VMOVUPS     (R11), Z8
-	VANDPS      Z8, Z7, Z8
-	VFMADD231PD Z10, Z8, Z6
+	VMOVUPS     (R11)(R8*1), Z5
+	VANDPS      Z5, Z4, Z5
+	VFMADD231PD Z7, Z5, Z3
 
 endif15:
 	JMP endif8
@@ -25291,13 +23465,13 @@ endif9:
 	MOVQ         SI, R11
 	ADDQ         8(R9), R11
 	MOVQ         56(AX), R12
+	VPBROADCASTQ (R11), Z5
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z6
+	ADDQ         R12, R11
+	VPBROADCASTQ (R11), Z7
+	ADDQ         R12, R11
 	VPBROADCASTQ (R11), Z8
-	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Z9
-	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Z10
-	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Z11
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
@@ -25306,78 +23480,59 @@ endif9:
 	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif18
-	VMOVUPS      (R11), Z12
-	VANDPS       Z12, Z7, Z12
-	VFMADD231PD  Z8, Z12, Z0
+	VMOVUPS      (R11), Z9
+	VANDPS       Z9, Z4, Z9
+	VFMADD231PD  Z5, Z9, Z0
 
 endif18:
 	CMPQ        R12, $+1
 	JGT         endif19
-	VMOVUPS     (R11)(R8*1), Z12
-	VANDPS      Z12, Z7, Z12
-	VFMADD231PD Z8, Z12, Z1
-	VFMADD231PD Z9, Z12, Z0
+	VMOVUPS     (R11)(R8*1), Z9
+	VANDPS      Z9, Z4, Z9
+	VFMADD231PD Z5, Z9, Z1
+	VFMADD231PD Z6, Z9, Z0
 
 endif19:
 	LEAQ        (R11)(R8*2), R11
 	CMPQ        R12, $+2
 	JGT         endif20
-	VMOVUPS     (R11), Z12
-	VANDPS      Z12, Z7, Z12
-	VFMADD231PD Z8, Z12, Z2
-	VFMADD231PD Z9, Z12, Z1
-	VFMADD231PD Z10, Z12, Z0
+	VMOVUPS     (R11), Z9
+	VANDPS      Z9, Z4, Z9
+	VFMADD231PD Z5, Z9, Z2
+	VFMADD231PD Z6, Z9, Z1
+	VFMADD231PD Z7, Z9, Z0
 
 endif20:
-	VMOVUPS     (R11)(R8*1), Z12
-	VANDPS      Z12, Z7, Z12
-	VFMADD231PD Z8, Z12, Z3
-	VFMADD231PD Z9, Z12, Z2
-	VFMADD231PD Z10, Z12, Z1
-	VFMADD231PD Z11, Z12, Z0
+	VMOVUPS     (R11)(R8*1), Z9
+	VANDPS      Z9, Z4, Z9
+	VFMADD231PD Z5, Z9, Z3
+	VFMADD231PD Z6, Z9, Z2
+	VFMADD231PD Z7, Z9, Z1
+	VFMADD231PD Z8, Z9, Z0
 	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Z12
-	VANDPS      Z12, Z7, Z12
-	VFMADD231PD Z8, Z12, Z4
-	VFMADD231PD Z9, Z12, Z3
-	VFMADD231PD Z10, Z12, Z2
-	VFMADD231PD Z11, Z12, Z1
-	VMOVUPS     (R11)(R8*1), Z12
-	VANDPS      Z12, Z7, Z12
-	VFMADD231PD Z8, Z12, Z5
-	VFMADD231PD Z9, Z12, Z4
-	VFMADD231PD Z10, Z12, Z3
-	VFMADD231PD Z11, Z12, Z2
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Z12
-	VANDPS      Z12, Z7, Z12
-	VFMADD231PD Z8, Z12, Z6
-	VFMADD231PD Z9, Z12, Z5
-	VFMADD231PD Z10, Z12, Z4
-	VFMADD231PD Z11, Z12, Z3
-	CMPQ        R13, $+7
+	CMPQ        R13, $+4
 	JLE         endif21
-	VMOVUPS     (R11)(R8*1), Z8
-	VANDPS      Z8, Z7, Z8
-	VFMADD231PD Z9, Z8, Z6
-	VFMADD231PD Z10, Z8, Z5
-	VFMADD231PD Z11, Z8, Z4
+	VMOVUPS     (R11), Z5
+	VANDPS      Z5, Z4, Z5
+	VFMADD231PD Z6, Z5, Z3
+	VFMADD231PD Z7, Z5, Z2
+	VFMADD231PD Z8, Z5, Z1
 
 endif21:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+8
+	CMPQ        R13, $+5
 	JLE         endif22
-	VMOVUPS     (R11), Z8
-	VANDPS      Z8, Z7, Z8
-	VFMADD231PD Z10, Z8, Z6
-	VFMADD231PD Z11, Z8, Z5
+	VMOVUPS     (R11)(R8*1), Z5
+	VANDPS      Z5, Z4, Z5
+	VFMADD231PD Z7, Z5, Z3
+	VFMADD231PD Z8, Z5, Z2
 
 endif22:
-	CMPQ        R13, $+9
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+6
 	JLE         endif23
-	VMOVUPS     (R11)(R8*1), Z8
-	VANDPS      Z8, Z7, Z8
-	VFMADD231PD Z11, Z8, Z6
+	VMOVUPS     (R11), Z5
+	VANDPS      Z5, Z4, Z5
+	VFMADD231PD Z8, Z5, Z3
 
 endif23:
 	JMP endif16
@@ -25388,9 +23543,9 @@ endif17:
 	MOVQ         SI, R11
 	ADDQ         8(R9), R11
 	MOVQ         56(AX), R12
-	VPBROADCASTQ (R11), Z8
+	VPBROADCASTQ (R11), Z5
 	ADDQ         R12, R11
-	VPBROADCASTQ (R11), Z9
+	VPBROADCASTQ (R11), Z6
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
@@ -25399,59 +23554,45 @@ endif17:
 	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif26
-	VMOVUPS      (R11), Z10
-	VANDPS       Z10, Z7, Z10
-	VFMADD231PD  Z8, Z10, Z0
+	VMOVUPS      (R11), Z7
+	VANDPS       Z7, Z4, Z7
+	VFMADD231PD  Z5, Z7, Z0
 
 endif26:
 	CMPQ        R12, $+1
 	JGT         endif27
-	VMOVUPS     (R11)(R8*1), Z10
-	VANDPS      Z10, Z7, Z10
-	VFMADD231PD Z8, Z10, Z1
-	VFMADD231PD Z9, Z10, Z0
+	VMOVUPS     (R11)(R8*1), Z7
+	VANDPS      Z7, Z4, Z7
+	VFMADD231PD Z5, Z7, Z1
+	VFMADD231PD Z6, Z7, Z0
 
 endif27:
 	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+2
+	JLE         endif28
 	CMPQ        R12, $+2
-	JGT         endif28
-	VMOVUPS     (R11), Z10
-	VANDPS      Z10, Z7, Z10
-	VFMADD231PD Z8, Z10, Z2
-	VFMADD231PD Z9, Z10, Z1
-
-endif28:
-	VMOVUPS     (R11)(R8*1), Z10
-	VANDPS      Z10, Z7, Z10
-	VFMADD231PD Z8, Z10, Z3
-	VFMADD231PD Z9, Z10, Z2
-	LEAQ        (R11)(R8*2), R11
-	VMOVUPS     (R11), Z10
-	VANDPS      Z10, Z7, Z10
-	VFMADD231PD Z8, Z10, Z4
-	VFMADD231PD Z9, Z10, Z3
-	CMPQ        R13, $+5
-	JLE         endif29
-	VMOVUPS     (R11)(R8*1), Z10
-	VANDPS      Z10, Z7, Z10
-	VFMADD231PD Z8, Z10, Z5
-	VFMADD231PD Z9, Z10, Z4
+	JGT         endif29
+	VMOVUPS     (R11), Z7
+	VANDPS      Z7, Z4, Z7
+	VFMADD231PD Z5, Z7, Z2
+	VFMADD231PD Z6, Z7, Z1
 
 endif29:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+endif28:
+	CMPQ        R13, $+3
 	JLE         endif30
-	VMOVUPS     (R11), Z10
-	VANDPS      Z10, Z7, Z10
-	VFMADD231PD Z8, Z10, Z6
-	VFMADD231PD Z9, Z10, Z5
+	VMOVUPS     (R11)(R8*1), Z7
+	VANDPS      Z7, Z4, Z7
+	VFMADD231PD Z5, Z7, Z3
+	VFMADD231PD Z6, Z7, Z2
 
 endif30:
-	CMPQ        R13, $+7
+	LEAQ        (R11)(R8*2), R11
+	CMPQ        R13, $+4
 	JLE         endif31
-	VMOVUPS     (R11)(R8*1), Z8
-	VANDPS      Z8, Z7, Z8
-	VFMADD231PD Z9, Z8, Z6
+	VMOVUPS     (R11), Z5
+	VANDPS      Z5, Z4, Z5
+	VFMADD231PD Z6, Z5, Z3
 
 endif31:
 	JMP endif24
@@ -25459,7 +23600,7 @@ endif31:
 endif25:
 	MOVQ         SI, R11
 	ADDQ         8(R9), R11
-	VPBROADCASTQ (R11), Z8
+	VPBROADCASTQ (R11), Z5
 	MOVQ         (R9), R11
 	ADDQ         DX, R11
 	MOVQ         24(R9), R12
@@ -25468,50 +23609,37 @@ endif25:
 	SUBQ         DI, R13
 	CMPQ         R12, $+0
 	JGT          endif32
-	VMOVUPS      (R11), Z9
-	VANDPS       Z9, Z7, Z9
-	VFMADD231PD  Z8, Z9, Z0
+	VMOVUPS      (R11), Z6
+	VANDPS       Z6, Z4, Z6
+	VFMADD231PD  Z5, Z6, Z0
 
 endif32:
+	CMPQ        R13, $+1
+	JLE         endif33
 	CMPQ        R12, $+1
-	JGT         endif33
-	VMOVUPS     (R11)(R8*1), Z9
-	VANDPS      Z9, Z7, Z9
-	VFMADD231PD Z8, Z9, Z1
-
-endif33:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R12, $+2
 	JGT         endif34
-	VMOVUPS     (R11), Z9
-	VANDPS      Z9, Z7, Z9
-	VFMADD231PD Z8, Z9, Z2
+	VMOVUPS     (R11)(R8*1), Z6
+	VANDPS      Z6, Z4, Z6
+	VFMADD231PD Z5, Z6, Z1
 
 endif34:
-	VMOVUPS     (R11)(R8*1), Z9
-	VANDPS      Z9, Z7, Z9
-	VFMADD231PD Z8, Z9, Z3
+endif33:
 	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+4
+	CMPQ        R13, $+2
 	JLE         endif35
-	VMOVUPS     (R11), Z9
-	VANDPS      Z9, Z7, Z9
-	VFMADD231PD Z8, Z9, Z4
-
-endif35:
-	CMPQ        R13, $+5
-	JLE         endif36
-	VMOVUPS     (R11)(R8*1), Z9
-	VANDPS      Z9, Z7, Z9
-	VFMADD231PD Z8, Z9, Z5
+	CMPQ        R12, $+2
+	JGT         endif36
+	VMOVUPS     (R11), Z6
+	VANDPS      Z6, Z4, Z6
+	VFMADD231PD Z5, Z6, Z2
 
 endif36:
-	LEAQ        (R11)(R8*2), R11
-	CMPQ        R13, $+6
+endif35:
+	CMPQ        R13, $+3
 	JLE         endif37
-	VMOVUPS     (R11), Z9
-	VANDPS      Z9, Z7, Z9
-	VFMADD231PD Z8, Z9, Z6
+	VMOVUPS     (R11)(R8*1), Z6
+	VANDPS      Z6, Z4, Z6
+	VFMADD231PD Z5, Z6, Z3
 
 endif37:
 endif24:
@@ -25535,46 +23663,31 @@ endif7:
 	ADDQ    136(AX), DX
 	ADDQ    CX, DX
 	MOVQ    144(AX), SI
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z0, Z0
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z0, Z0
 	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z1, Z1
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z1, Z1
 	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z2, Z2
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z2, Z2
 	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z3, Z3
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z4, Z4
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z5, Z5
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z7
-	VADDPD  Z7, Z6, Z6
+	VMOVUPS (DX), Z4
+	VADDPD  Z4, Z3, Z3
 
 endif40:
 	CMPQ         152(AX), $+0
 	JLE          endif41
-	VPBROADCASTQ 168(AX), Z7
-	VPBROADCASTQ 176(AX), Z8
-	VMAXPD       Z0, Z7, Z0
-	VMINPD       Z0, Z8, Z0
-	VMAXPD       Z1, Z7, Z1
-	VMINPD       Z1, Z8, Z1
-	VMAXPD       Z2, Z7, Z2
-	VMINPD       Z2, Z8, Z2
-	VMAXPD       Z3, Z7, Z3
-	VMINPD       Z3, Z8, Z3
-	VMAXPD       Z4, Z7, Z4
-	VMINPD       Z4, Z8, Z4
-	VMAXPD       Z5, Z7, Z5
-	VMINPD       Z5, Z8, Z5
-	VMAXPD       Z6, Z7, Z6
-	VMINPD       Z6, Z8, Z6
+	VPBROADCASTQ 168(AX), Z4
+	VPBROADCASTQ 176(AX), Z5
+	VMAXPD       Z0, Z4, Z0
+	VMINPD       Z0, Z5, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMINPD       Z1, Z5, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMINPD       Z2, Z5, Z2
+	VMAXPD       Z3, Z4, Z3
+	VMINPD       Z3, Z5, Z3
 
 endif41:
 	MOVQ    72(AX), DX
@@ -25589,12 +23702,6 @@ endif41:
 	VMOVUPS Z2, (DX)
 	ADDQ    SI, DX
 	VMOVUPS Z3, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z4, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z5, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z6, (DX)
 	JMP     endif38
 
 endif39:
@@ -25612,46 +23719,31 @@ endif39:
 	ADDQ        136(AX), DX
 	ADDQ        CX, DX
 	MOVQ        144(AX), SI
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z0, Z0
+	VMOVDQU64.Z (DX), K1, Z4
+	VADDPD      Z4, Z0, Z0
 	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z1, Z1
+	VMOVDQU64.Z (DX), K1, Z4
+	VADDPD      Z4, Z1, Z1
 	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z2, Z2
+	VMOVDQU64.Z (DX), K1, Z4
+	VADDPD      Z4, Z2, Z2
 	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z3, Z3
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z4, Z4
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z5, Z5
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z7
-	VADDPD      Z7, Z6, Z6
+	VMOVDQU64.Z (DX), K1, Z4
+	VADDPD      Z4, Z3, Z3
 
 endif42:
 	CMPQ         152(AX), $+0
 	JLE          endif43
-	VPBROADCASTQ 168(AX), Z7
-	VPBROADCASTQ 176(AX), Z8
-	VMAXPD       Z0, Z7, Z0
-	VMINPD       Z0, Z8, Z0
-	VMAXPD       Z1, Z7, Z1
-	VMINPD       Z1, Z8, Z1
-	VMAXPD       Z2, Z7, Z2
-	VMINPD       Z2, Z8, Z2
-	VMAXPD       Z3, Z7, Z3
-	VMINPD       Z3, Z8, Z3
-	VMAXPD       Z4, Z7, Z4
-	VMINPD       Z4, Z8, Z4
-	VMAXPD       Z5, Z7, Z5
-	VMINPD       Z5, Z8, Z5
-	VMAXPD       Z6, Z7, Z6
-	VMINPD       Z6, Z8, Z6
+	VPBROADCASTQ 168(AX), Z4
+	VPBROADCASTQ 176(AX), Z5
+	VMAXPD       Z0, Z4, Z0
+	VMINPD       Z0, Z5, Z0
+	VMAXPD       Z1, Z4, Z1
+	VMINPD       Z1, Z5, Z1
+	VMAXPD       Z2, Z4, Z2
+	VMINPD       Z2, Z5, Z2
+	VMAXPD       Z3, Z4, Z3
+	VMINPD       Z3, Z5, Z3
 
 endif43:
 	MOVQ      72(AX), DX
@@ -25666,12 +23758,6 @@ endif43:
 	VMOVDQU64 Z2, K1, (DX)
 	ADDQ      SI, DX
 	VMOVDQU64 Z3, K1, (DX)
-	ADDQ      SI, DX
-	VMOVDQU64 Z4, K1, (DX)
-	ADDQ      SI, DX
-	VMOVDQU64 Z5, K1, (DX)
-	ADDQ      SI, DX
-	VMOVDQU64 Z6, K1, (DX)
 
 endif38:
 	ADDQ $+64, CX
@@ -25683,9 +23769,9 @@ endif38:
 	JGE  loop4
 
 endif5:
-	ADDQ $+7, BX
+	ADDQ $+4, BX
 	MOVQ BX, CX
-	ADDQ $+7, CX
+	ADDQ $+4, CX
 	CMPQ CX, (AX)
 	JLE  loop2
 

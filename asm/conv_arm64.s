@@ -9939,7 +9939,7 @@ TEXT ·depthwiseF64NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R1
-	ADD $7, R1, R2
+	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BGT endif3
@@ -9961,9 +9961,6 @@ loop4:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -9992,11 +9989,11 @@ loop6:
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
 	MOVD 56(R0), R10
-	FMOVQ 0(R8), F7
+	FMOVQ 0(R8), F4
 	ADD R10, R8, R8
-	FMOVQ 0(R8), F8
+	FMOVQ 0(R8), F5
 	ADD R10, R8, R8
-	FMOVQ 0(R8), F9
+	FMOVQ 0(R8), F6
 	MOVD 0(R7), R8
 	ADD R3, R8, R8
 	MOVD 24(R7), R10
@@ -10005,64 +10002,49 @@ loop6:
 	SUB R5, R11, R11
 	CMP $0, R10
 	BGT endif10
-	FMOVQ 0(R8), F10
-	VFMLA V7.D2, V10.D2, V0.D2
+	FMOVQ 0(R8), F7
+	VFMLA V4.D2, V7.D2, V0.D2
 
 endif10:
 	CMP $1, R10
 	BGT endif11
 	ADD R6, R8, R12
-	FMOVQ 0(R12), F10
-	VFMLA V7.D2, V10.D2, V1.D2
-	VFMLA V8.D2, V10.D2, V0.D2
+	FMOVQ 0(R12), F7
+	VFMLA V4.D2, V7.D2, V1.D2
+	VFMLA V5.D2, V7.D2, V0.D2
 
 endif11:
 	ADD R6<<1, R8, R8
 	CMP $2, R10
 	BGT endif12
-	FMOVQ 0(R8), F10
-	VFMLA V7.D2, V10.D2, V2.D2
-	VFMLA V8.D2, V10.D2, V1.D2
-	VFMLA V9.D2, V10.D2, V0.D2
+	FMOVQ 0(R8), F7
+	VFMLA V4.D2, V7.D2, V2.D2
+	VFMLA V5.D2, V7.D2, V1.D2
+	VFMLA V6.D2, V7.D2, V0.D2
 
 endif12:
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F10
-	VFMLA V7.D2, V10.D2, V3.D2
-	VFMLA V8.D2, V10.D2, V2.D2
-	VFMLA V9.D2, V10.D2, V1.D2
-	ADD R6<<1, R8, R8
-	FMOVQ 0(R8), F10
-	VFMLA V7.D2, V10.D2, V4.D2
-	VFMLA V8.D2, V10.D2, V3.D2
-	VFMLA V9.D2, V10.D2, V2.D2
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F10
-	VFMLA V7.D2, V10.D2, V5.D2
-	VFMLA V8.D2, V10.D2, V4.D2
-	VFMLA V9.D2, V10.D2, V3.D2
-	ADD R6<<1, R8, R8
-	CMP $6, R11
+	CMP $3, R11
 	BLE endif13
-	FMOVQ 0(R8), F10
-	VFMLA V7.D2, V10.D2, V6.D2
-	VFMLA V8.D2, V10.D2, V5.D2
-	VFMLA V9.D2, V10.D2, V4.D2
-
-endif13:
-	CMP $7, R11
-	BLE endif14
 	ADD R6, R8, R10
 	FMOVQ 0(R10), F7
-	VFMLA V8.D2, V7.D2, V6.D2
-	VFMLA V9.D2, V7.D2, V5.D2
+	VFMLA V4.D2, V7.D2, V3.D2
+	VFMLA V5.D2, V7.D2, V2.D2
+	VFMLA V6.D2, V7.D2, V1.D2
+
+endif13:
+	ADD R6<<1, R8, R8
+	CMP $4, R11
+	BLE endif14
+	FMOVQ 0(R8), F4
+	VFMLA V5.D2, V4.D2, V3.D2
+	VFMLA V6.D2, V4.D2, V2.D2
 
 endif14:
-	ADD R6<<1, R8, R8
-	CMP $8, R11
+	CMP $5, R11
 	BLE endif15
-	FMOVQ 0(R8), F7
-	VFMLA V9.D2, V7.D2, V6.D2
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F4
+	VFMLA V6.D2, V4.D2, V3.D2
 
 endif15:
 	B endif8
@@ -10073,13 +10055,13 @@ endif9:
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
 	MOVD 56(R0), R10
+	FMOVQ 0(R8), F4
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F5
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F6
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F7
-	ADD R10, R8, R8
-	FMOVQ 0(R8), F8
-	ADD R10, R8, R8
-	FMOVQ 0(R8), F9
-	ADD R10, R8, R8
-	FMOVQ 0(R8), F10
 	MOVD 0(R7), R8
 	ADD R3, R8, R8
 	MOVD 24(R7), R10
@@ -10088,73 +10070,55 @@ endif9:
 	SUB R5, R11, R11
 	CMP $0, R10
 	BGT endif18
-	FMOVQ 0(R8), F11
-	VFMLA V7.D2, V11.D2, V0.D2
+	FMOVQ 0(R8), F8
+	VFMLA V4.D2, V8.D2, V0.D2
 
 endif18:
 	CMP $1, R10
 	BGT endif19
 	ADD R6, R8, R12
-	FMOVQ 0(R12), F11
-	VFMLA V7.D2, V11.D2, V1.D2
-	VFMLA V8.D2, V11.D2, V0.D2
+	FMOVQ 0(R12), F8
+	VFMLA V4.D2, V8.D2, V1.D2
+	VFMLA V5.D2, V8.D2, V0.D2
 
 endif19:
 	ADD R6<<1, R8, R8
 	CMP $2, R10
 	BGT endif20
-	FMOVQ 0(R8), F11
-	VFMLA V7.D2, V11.D2, V2.D2
-	VFMLA V8.D2, V11.D2, V1.D2
-	VFMLA V9.D2, V11.D2, V0.D2
+	FMOVQ 0(R8), F8
+	VFMLA V4.D2, V8.D2, V2.D2
+	VFMLA V5.D2, V8.D2, V1.D2
+	VFMLA V6.D2, V8.D2, V0.D2
 
 endif20:
 	ADD R6, R8, R10
-	FMOVQ 0(R10), F11
-	VFMLA V7.D2, V11.D2, V3.D2
-	VFMLA V8.D2, V11.D2, V2.D2
-	VFMLA V9.D2, V11.D2, V1.D2
-	VFMLA V10.D2, V11.D2, V0.D2
+	FMOVQ 0(R10), F8
+	VFMLA V4.D2, V8.D2, V3.D2
+	VFMLA V5.D2, V8.D2, V2.D2
+	VFMLA V6.D2, V8.D2, V1.D2
+	VFMLA V7.D2, V8.D2, V0.D2
 	ADD R6<<1, R8, R8
-	FMOVQ 0(R8), F11
-	VFMLA V7.D2, V11.D2, V4.D2
-	VFMLA V8.D2, V11.D2, V3.D2
-	VFMLA V9.D2, V11.D2, V2.D2
-	VFMLA V10.D2, V11.D2, V1.D2
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F11
-	VFMLA V7.D2, V11.D2, V5.D2
-	VFMLA V8.D2, V11.D2, V4.D2
-	VFMLA V9.D2, V11.D2, V3.D2
-	VFMLA V10.D2, V11.D2, V2.D2
-	ADD R6<<1, R8, R8
-	FMOVQ 0(R8), F11
-	VFMLA V7.D2, V11.D2, V6.D2
-	VFMLA V8.D2, V11.D2, V5.D2
-	VFMLA V9.D2, V11.D2, V4.D2
-	VFMLA V10.D2, V11.D2, V3.D2
-	CMP $7, R11
+	CMP $4, R11
 	BLE endif21
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F7
-	VFMLA V8.D2, V7.D2, V6.D2
-	VFMLA V9.D2, V7.D2, V5.D2
-	VFMLA V10.D2, V7.D2, V4.D2
+	FMOVQ 0(R8), F4
+	VFMLA V5.D2, V4.D2, V3.D2
+	VFMLA V6.D2, V4.D2, V2.D2
+	VFMLA V7.D2, V4.D2, V1.D2
 
 endif21:
-	ADD R6<<1, R8, R8
-	CMP $8, R11
+	CMP $5, R11
 	BLE endif22
-	FMOVQ 0(R8), F7
-	VFMLA V9.D2, V7.D2, V6.D2
-	VFMLA V10.D2, V7.D2, V5.D2
+	ADD R6, R8, R10
+	FMOVQ 0(R10), F4
+	VFMLA V6.D2, V4.D2, V3.D2
+	VFMLA V7.D2, V4.D2, V2.D2
 
 endif22:
-	CMP $9, R11
+	ADD R6<<1, R8, R8
+	CMP $6, R11
 	BLE endif23
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F7
-	VFMLA V10.D2, V7.D2, V6.D2
+	FMOVQ 0(R8), F4
+	VFMLA V7.D2, V4.D2, V3.D2
 
 endif23:
 	B endif16
@@ -10165,9 +10129,9 @@ endif17:
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
 	MOVD 56(R0), R10
-	FMOVQ 0(R8), F7
+	FMOVQ 0(R8), F4
 	ADD R10, R8, R8
-	FMOVQ 0(R8), F8
+	FMOVQ 0(R8), F5
 	MOVD 0(R7), R8
 	ADD R3, R8, R8
 	MOVD 24(R7), R10
@@ -10176,55 +10140,43 @@ endif17:
 	SUB R5, R11, R11
 	CMP $0, R10
 	BGT endif26
-	FMOVQ 0(R8), F9
-	VFMLA V7.D2, V9.D2, V0.D2
+	FMOVQ 0(R8), F6
+	VFMLA V4.D2, V6.D2, V0.D2
 
 endif26:
 	CMP $1, R10
 	BGT endif27
 	ADD R6, R8, R12
-	FMOVQ 0(R12), F9
-	VFMLA V7.D2, V9.D2, V1.D2
-	VFMLA V8.D2, V9.D2, V0.D2
+	FMOVQ 0(R12), F6
+	VFMLA V4.D2, V6.D2, V1.D2
+	VFMLA V5.D2, V6.D2, V0.D2
 
 endif27:
 	ADD R6<<1, R8, R8
+	CMP $2, R11
+	BLE endif28
 	CMP $2, R10
-	BGT endif28
-	FMOVQ 0(R8), F9
-	VFMLA V7.D2, V9.D2, V2.D2
-	VFMLA V8.D2, V9.D2, V1.D2
-
-endif28:
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F9
-	VFMLA V7.D2, V9.D2, V3.D2
-	VFMLA V8.D2, V9.D2, V2.D2
-	ADD R6<<1, R8, R8
-	FMOVQ 0(R8), F9
-	VFMLA V7.D2, V9.D2, V4.D2
-	VFMLA V8.D2, V9.D2, V3.D2
-	CMP $5, R11
-	BLE endif29
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F9
-	VFMLA V7.D2, V9.D2, V5.D2
-	VFMLA V8.D2, V9.D2, V4.D2
+	BGT endif29
+	FMOVQ 0(R8), F6
+	VFMLA V4.D2, V6.D2, V2.D2
+	VFMLA V5.D2, V6.D2, V1.D2
 
 endif29:
-	ADD R6<<1, R8, R8
-	CMP $6, R11
+
+endif28:
+	CMP $3, R11
 	BLE endif30
-	FMOVQ 0(R8), F9
-	VFMLA V7.D2, V9.D2, V6.D2
-	VFMLA V8.D2, V9.D2, V5.D2
+	ADD R6, R8, R10
+	FMOVQ 0(R10), F6
+	VFMLA V4.D2, V6.D2, V3.D2
+	VFMLA V5.D2, V6.D2, V2.D2
 
 endif30:
-	CMP $7, R11
+	ADD R6<<1, R8, R8
+	CMP $4, R11
 	BLE endif31
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F7
-	VFMLA V8.D2, V7.D2, V6.D2
+	FMOVQ 0(R8), F4
+	VFMLA V5.D2, V4.D2, V3.D2
 
 endif31:
 	B endif24
@@ -10232,7 +10184,7 @@ endif31:
 endif25:
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
-	FMOVQ 0(R8), F7
+	FMOVQ 0(R8), F4
 	MOVD 0(R7), R8
 	ADD R3, R8, R8
 	MOVD 24(R7), R10
@@ -10241,46 +10193,37 @@ endif25:
 	SUB R5, R11, R11
 	CMP $0, R10
 	BGT endif32
-	FMOVQ 0(R8), F8
-	VFMLA V7.D2, V8.D2, V0.D2
+	FMOVQ 0(R8), F5
+	VFMLA V4.D2, V5.D2, V0.D2
 
 endif32:
+	CMP $1, R11
+	BLE endif33
 	CMP $1, R10
-	BGT endif33
+	BGT endif34
 	ADD R6, R8, R12
-	FMOVQ 0(R12), F8
-	VFMLA V7.D2, V8.D2, V1.D2
+	FMOVQ 0(R12), F5
+	VFMLA V4.D2, V5.D2, V1.D2
+
+endif34:
 
 endif33:
 	ADD R6<<1, R8, R8
-	CMP $2, R10
-	BGT endif34
-	FMOVQ 0(R8), F8
-	VFMLA V7.D2, V8.D2, V2.D2
-
-endif34:
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F8
-	VFMLA V7.D2, V8.D2, V3.D2
-	ADD R6<<1, R8, R8
-	CMP $4, R11
+	CMP $2, R11
 	BLE endif35
-	FMOVQ 0(R8), F8
-	VFMLA V7.D2, V8.D2, V4.D2
-
-endif35:
-	CMP $5, R11
-	BLE endif36
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F8
-	VFMLA V7.D2, V8.D2, V5.D2
+	CMP $2, R10
+	BGT endif36
+	FMOVQ 0(R8), F5
+	VFMLA V4.D2, V5.D2, V2.D2
 
 endif36:
-	ADD R6<<1, R8, R8
-	CMP $6, R11
+
+endif35:
+	CMP $3, R11
 	BLE endif37
-	FMOVQ 0(R8), F8
-	VFMLA V7.D2, V8.D2, V6.D2
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F5
+	VFMLA V4.D2, V5.D2, V3.D2
 
 endif37:
 
@@ -10302,49 +10245,34 @@ endif7:
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 144(R0), R3
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
-	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
-	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 
 endif38:
 	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif39
 	ADD $168, R0, R3
-	VLD1R (R3), [V7.D2]
+	VLD1R (R3), [V4.D2]
 	ADD $176, R0, R3
-	VLD1R (R3), [V8.D2]
-	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
-	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
-	WORD $0x4e61f4e1 // fmax v1.2d, v7.2d, v1.2d
-	WORD $0x4ee1f501 // fmin v1.2d, v8.2d, v1.2d
-	WORD $0x4e62f4e2 // fmax v2.2d, v7.2d, v2.2d
-	WORD $0x4ee2f502 // fmin v2.2d, v8.2d, v2.2d
-	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
-	WORD $0x4ee3f503 // fmin v3.2d, v8.2d, v3.2d
-	WORD $0x4e64f4e4 // fmax v4.2d, v7.2d, v4.2d
-	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
-	WORD $0x4e65f4e5 // fmax v5.2d, v7.2d, v5.2d
-	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
-	WORD $0x4e66f4e7 // fmax v7.2d, v7.2d, v6.2d
-	WORD $0x4ee7f506 // fmin v6.2d, v8.2d, v7.2d
+	VLD1R (R3), [V5.D2]
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
+	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
+	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
+	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
+	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
+	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
 
 endif39:
 	MOVD 72(R0), R3
@@ -10360,12 +10288,6 @@ endif39:
 	FMOVQ F2, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F3, 0(R4)
-	ADD R3, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R3, R4, R4
-	FMOVQ F5, 0(R4)
-	ADD R3, R4, R4
-	FMOVQ F6, 0(R4)
 	ADD $16, R2, R2
 	MOVD 8(R0), R3
 	ASR $3, R2, R4
@@ -10374,8 +10296,8 @@ endif39:
 	BGE loop4
 
 endif5:
-	ADD $7, R1, R1
-	ADD $7, R1, R2
+	ADD $4, R1, R1
+	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BLE loop2
@@ -11068,7 +10990,7 @@ TEXT ·planarF64NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R1
-	ADD $7, R1, R2
+	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BGT endif3
@@ -11089,9 +11011,6 @@ loop4:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R4
@@ -11119,18 +11038,18 @@ loop6:
 	MOVD 296(R0), R8
 	AND R2, R8, R8
 	ADD R8, R10, R8
-	FMOVQ 0(R8), F7
+	FMOVQ 0(R8), F4
 	MOVD 16(R7), R8
 	CMP $3, R8
 	BNE endif9
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
 	MOVD 56(R0), R10
-	VLD1R (R8), [V8.D2]
+	VLD1R (R8), [V5.D2]
 	ADD R10, R8, R8
-	VLD1R (R8), [V9.D2]
+	VLD1R (R8), [V6.D2]
 	ADD R10, R8, R8
-	VLD1R (R8), [V10.D2]
+	VLD1R (R8), [V7.D2]
 	MOVD 0(R7), R8
 	ADD R3, R8, R8
 	MOVD 24(R7), R10
@@ -11139,73 +11058,55 @@ loop6:
 	SUB R5, R11, R11
 	CMP $0, R10
 	BGT endif10
-	FMOVQ 0(R8), F11
-	VAND V7.B16, V11.B16, V11.B16
-	VFMLA V8.D2, V11.D2, V0.D2
+	FMOVQ 0(R8), F8
+	VAND V4.B16, V8.B16, V8.B16
+	VFMLA V5.D2, V8.D2, V0.D2
 
 endif10:
 	CMP $1, R10
 	BGT endif11
 	ADD R6, R8, R12
-	FMOVQ 0(R12), F11
-	VAND V7.B16, V11.B16, V11.B16
-	VFMLA V8.D2, V11.D2, V1.D2
-	VFMLA V9.D2, V11.D2, V0.D2
+	FMOVQ 0(R12), F8
+	VAND V4.B16, V8.B16, V8.B16
+	VFMLA V5.D2, V8.D2, V1.D2
+	VFMLA V6.D2, V8.D2, V0.D2
 
 endif11:
 	ADD R6<<1, R8, R8
 	CMP $2, R10
 	BGT endif12
-	FMOVQ 0(R8), F11
-	VAND V7.B16, V11.B16, V11.B16
-	VFMLA V8.D2, V11.D2, V2.D2
-	VFMLA V9.D2, V11.D2, V1.D2
-	VFMLA V10.D2, V11.D2, V0.D2
+	FMOVQ 0(R8), F8
+	VAND V4.B16, V8.B16, V8.B16
+	VFMLA V5.D2, V8.D2, V2.D2
+	VFMLA V6.D2, V8.D2, V1.D2
+	VFMLA V7.D2, V8.D2, V0.D2
 
 endif12:
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F11
-	VAND V7.B16, V11.B16, V11.B16
-	VFMLA V8.D2, V11.D2, V3.D2
-	VFMLA V9.D2, V11.D2, V2.D2
-	VFMLA V10.D2, V11.D2, V1.D2
-	ADD R6<<1, R8, R8
-	FMOVQ 0(R8), F11
-	VAND V7.B16, V11.B16, V11.B16
-	VFMLA V8.D2, V11.D2, V4.D2
-	VFMLA V9.D2, V11.D2, V3.D2
-	VFMLA V10.D2, V11.D2, V2.D2
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F11
-	VAND V7.B16, V11.B16, V11.B16
-	VFMLA V8.D2, V11.D2, V5.D2
-	VFMLA V9.D2, V11.D2, V4.D2
-	VFMLA V10.D2, V11.D2, V3.D2
-	ADD R6<<1, R8, R8
-	CMP $6, R11
+	CMP $3, R11
 	BLE endif13
-	FMOVQ 0(R8), F11
-	VAND V7.B16, V11.B16, V11.B16
-	VFMLA V8.D2, V11.D2, V6.D2
-	VFMLA V9.D2, V11.D2, V5.D2
-	VFMLA V10.D2, V11.D2, V4.D2
-
-endif13:
-	CMP $7, R11
-	BLE endif14
 	ADD R6, R8, R10
 	FMOVQ 0(R10), F8
-	VAND V7.B16, V8.B16, V8.B16
-	VFMLA V9.D2, V8.D2, V6.D2
-	VFMLA V10.D2, V8.D2, V5.D2
+	VAND V4.B16, V8.B16, V8.B16
+	VFMLA V5.D2, V8.D2, V3.D2
+	VFMLA V6.D2, V8.D2, V2.D2
+	VFMLA V7.D2, V8.D2, V1.D2
+
+endif13:
+	ADD R6<<1, R8, R8
+	CMP $4, R11
+	BLE endif14
+	FMOVQ 0(R8), F5
+	VAND V4.B16, V5.B16, V5.B16
+	VFMLA V6.D2, V5.D2, V3.D2
+	VFMLA V7.D2, V5.D2, V2.D2
 
 endif14:
-	ADD R6<<1, R8, R8
-	CMP $8, R11
+	CMP $5, R11
 	BLE endif15
-	FMOVQ 0(R8), F8
-	VAND V7.B16, V8.B16, V8.B16
-	VFMLA V10.D2, V8.D2, V6.D2
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F5
+	VAND V4.B16, V5.B16, V5.B16
+	VFMLA V7.D2, V5.D2, V3.D2
 
 endif15:
 	B endif8
@@ -11216,13 +11117,13 @@ endif9:
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
 	MOVD 56(R0), R10
+	VLD1R (R8), [V5.D2]
+	ADD R10, R8, R8
+	VLD1R (R8), [V6.D2]
+	ADD R10, R8, R8
+	VLD1R (R8), [V7.D2]
+	ADD R10, R8, R8
 	VLD1R (R8), [V8.D2]
-	ADD R10, R8, R8
-	VLD1R (R8), [V9.D2]
-	ADD R10, R8, R8
-	VLD1R (R8), [V10.D2]
-	ADD R10, R8, R8
-	VLD1R (R8), [V11.D2]
 	MOVD 0(R7), R8
 	ADD R3, R8, R8
 	MOVD 24(R7), R10
@@ -11231,83 +11132,62 @@ endif9:
 	SUB R5, R11, R11
 	CMP $0, R10
 	BGT endif18
-	FMOVQ 0(R8), F12
-	VAND V7.B16, V12.B16, V12.B16
-	VFMLA V8.D2, V12.D2, V0.D2
+	FMOVQ 0(R8), F9
+	VAND V4.B16, V9.B16, V9.B16
+	VFMLA V5.D2, V9.D2, V0.D2
 
 endif18:
 	CMP $1, R10
 	BGT endif19
 	ADD R6, R8, R12
-	FMOVQ 0(R12), F12
-	VAND V7.B16, V12.B16, V12.B16
-	VFMLA V8.D2, V12.D2, V1.D2
-	VFMLA V9.D2, V12.D2, V0.D2
+	FMOVQ 0(R12), F9
+	VAND V4.B16, V9.B16, V9.B16
+	VFMLA V5.D2, V9.D2, V1.D2
+	VFMLA V6.D2, V9.D2, V0.D2
 
 endif19:
 	ADD R6<<1, R8, R8
 	CMP $2, R10
 	BGT endif20
-	FMOVQ 0(R8), F12
-	VAND V7.B16, V12.B16, V12.B16
-	VFMLA V8.D2, V12.D2, V2.D2
-	VFMLA V9.D2, V12.D2, V1.D2
-	VFMLA V10.D2, V12.D2, V0.D2
+	FMOVQ 0(R8), F9
+	VAND V4.B16, V9.B16, V9.B16
+	VFMLA V5.D2, V9.D2, V2.D2
+	VFMLA V6.D2, V9.D2, V1.D2
+	VFMLA V7.D2, V9.D2, V0.D2
 
 endif20:
 	ADD R6, R8, R10
-	FMOVQ 0(R10), F12
-	VAND V7.B16, V12.B16, V12.B16
-	VFMLA V8.D2, V12.D2, V3.D2
-	VFMLA V9.D2, V12.D2, V2.D2
-	VFMLA V10.D2, V12.D2, V1.D2
-	VFMLA V11.D2, V12.D2, V0.D2
+	FMOVQ 0(R10), F9
+	VAND V4.B16, V9.B16, V9.B16
+	VFMLA V5.D2, V9.D2, V3.D2
+	VFMLA V6.D2, V9.D2, V2.D2
+	VFMLA V7.D2, V9.D2, V1.D2
+	VFMLA V8.D2, V9.D2, V0.D2
 	ADD R6<<1, R8, R8
-	FMOVQ 0(R8), F12
-	VAND V7.B16, V12.B16, V12.B16
-	VFMLA V8.D2, V12.D2, V4.D2
-	VFMLA V9.D2, V12.D2, V3.D2
-	VFMLA V10.D2, V12.D2, V2.D2
-	VFMLA V11.D2, V12.D2, V1.D2
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F12
-	VAND V7.B16, V12.B16, V12.B16
-	VFMLA V8.D2, V12.D2, V5.D2
-	VFMLA V9.D2, V12.D2, V4.D2
-	VFMLA V10.D2, V12.D2, V3.D2
-	VFMLA V11.D2, V12.D2, V2.D2
-	ADD R6<<1, R8, R8
-	FMOVQ 0(R8), F12
-	VAND V7.B16, V12.B16, V12.B16
-	VFMLA V8.D2, V12.D2, V6.D2
-	VFMLA V9.D2, V12.D2, V5.D2
-	VFMLA V10.D2, V12.D2, V4.D2
-	VFMLA V11.D2, V12.D2, V3.D2
-	CMP $7, R11
+	CMP $4, R11
 	BLE endif21
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F8
-	VAND V7.B16, V8.B16, V8.B16
-	VFMLA V9.D2, V8.D2, V6.D2
-	VFMLA V10.D2, V8.D2, V5.D2
-	VFMLA V11.D2, V8.D2, V4.D2
+	FMOVQ 0(R8), F5
+	VAND V4.B16, V5.B16, V5.B16
+	VFMLA V6.D2, V5.D2, V3.D2
+	VFMLA V7.D2, V5.D2, V2.D2
+	VFMLA V8.D2, V5.D2, V1.D2
 
 endif21:
-	ADD R6<<1, R8, R8
-	CMP $8, R11
+	CMP $5, R11
 	BLE endif22
-	FMOVQ 0(R8), F8
-	VAND V7.B16, V8.B16, V8.B16
-	VFMLA V10.D2, V8.D2, V6.D2
-	VFMLA V11.D2, V8.D2, V5.D2
+	ADD R6, R8, R10
+	FMOVQ 0(R10), F5
+	VAND V4.B16, V5.B16, V5.B16
+	VFMLA V7.D2, V5.D2, V3.D2
+	VFMLA V8.D2, V5.D2, V2.D2
 
 endif22:
-	CMP $9, R11
+	ADD R6<<1, R8, R8
+	CMP $6, R11
 	BLE endif23
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F8
-	VAND V7.B16, V8.B16, V8.B16
-	VFMLA V11.D2, V8.D2, V6.D2
+	FMOVQ 0(R8), F5
+	VAND V4.B16, V5.B16, V5.B16
+	VFMLA V8.D2, V5.D2, V3.D2
 
 endif23:
 	B endif16
@@ -11318,9 +11198,9 @@ endif17:
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
 	MOVD 56(R0), R10
-	VLD1R (R8), [V8.D2]
+	VLD1R (R8), [V5.D2]
 	ADD R10, R8, R8
-	VLD1R (R8), [V9.D2]
+	VLD1R (R8), [V6.D2]
 	MOVD 0(R7), R8
 	ADD R3, R8, R8
 	MOVD 24(R7), R10
@@ -11329,63 +11209,48 @@ endif17:
 	SUB R5, R11, R11
 	CMP $0, R10
 	BGT endif26
-	FMOVQ 0(R8), F10
-	VAND V7.B16, V10.B16, V10.B16
-	VFMLA V8.D2, V10.D2, V0.D2
+	FMOVQ 0(R8), F7
+	VAND V4.B16, V7.B16, V7.B16
+	VFMLA V5.D2, V7.D2, V0.D2
 
 endif26:
 	CMP $1, R10
 	BGT endif27
 	ADD R6, R8, R12
-	FMOVQ 0(R12), F10
-	VAND V7.B16, V10.B16, V10.B16
-	VFMLA V8.D2, V10.D2, V1.D2
-	VFMLA V9.D2, V10.D2, V0.D2
+	FMOVQ 0(R12), F7
+	VAND V4.B16, V7.B16, V7.B16
+	VFMLA V5.D2, V7.D2, V1.D2
+	VFMLA V6.D2, V7.D2, V0.D2
 
 endif27:
 	ADD R6<<1, R8, R8
+	CMP $2, R11
+	BLE endif28
 	CMP $2, R10
-	BGT endif28
-	FMOVQ 0(R8), F10
-	VAND V7.B16, V10.B16, V10.B16
-	VFMLA V8.D2, V10.D2, V2.D2
-	VFMLA V9.D2, V10.D2, V1.D2
-
-endif28:
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F10
-	VAND V7.B16, V10.B16, V10.B16
-	VFMLA V8.D2, V10.D2, V3.D2
-	VFMLA V9.D2, V10.D2, V2.D2
-	ADD R6<<1, R8, R8
-	FMOVQ 0(R8), F10
-	VAND V7.B16, V10.B16, V10.B16
-	VFMLA V8.D2, V10.D2, V4.D2
-	VFMLA V9.D2, V10.D2, V3.D2
-	CMP $5, R11
-	BLE endif29
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F10
-	VAND V7.B16, V10.B16, V10.B16
-	VFMLA V8.D2, V10.D2, V5.D2
-	VFMLA V9.D2, V10.D2, V4.D2
+	BGT endif29
+	FMOVQ 0(R8), F7
+	VAND V4.B16, V7.B16, V7.B16
+	VFMLA V5.D2, V7.D2, V2.D2
+	VFMLA V6.D2, V7.D2, V1.D2
 
 endif29:
-	ADD R6<<1, R8, R8
-	CMP $6, R11
+
+endif28:
+	CMP $3, R11
 	BLE endif30
-	FMOVQ 0(R8), F10
-	VAND V7.B16, V10.B16, V10.B16
-	VFMLA V8.D2, V10.D2, V6.D2
-	VFMLA V9.D2, V10.D2, V5.D2
+	ADD R6, R8, R10
+	FMOVQ 0(R10), F7
+	VAND V4.B16, V7.B16, V7.B16
+	VFMLA V5.D2, V7.D2, V3.D2
+	VFMLA V6.D2, V7.D2, V2.D2
 
 endif30:
-	CMP $7, R11
+	ADD R6<<1, R8, R8
+	CMP $4, R11
 	BLE endif31
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F8
-	VAND V7.B16, V8.B16, V8.B16
-	VFMLA V9.D2, V8.D2, V6.D2
+	FMOVQ 0(R8), F5
+	VAND V4.B16, V5.B16, V5.B16
+	VFMLA V6.D2, V5.D2, V3.D2
 
 endif31:
 	B endif24
@@ -11393,7 +11258,7 @@ endif31:
 endif25:
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
-	VLD1R (R8), [V8.D2]
+	VLD1R (R8), [V5.D2]
 	MOVD 0(R7), R8
 	ADD R3, R8, R8
 	MOVD 24(R7), R10
@@ -11402,53 +11267,41 @@ endif25:
 	SUB R5, R11, R11
 	CMP $0, R10
 	BGT endif32
-	FMOVQ 0(R8), F9
-	VAND V7.B16, V9.B16, V9.B16
-	VFMLA V8.D2, V9.D2, V0.D2
+	FMOVQ 0(R8), F6
+	VAND V4.B16, V6.B16, V6.B16
+	VFMLA V5.D2, V6.D2, V0.D2
 
 endif32:
+	CMP $1, R11
+	BLE endif33
 	CMP $1, R10
-	BGT endif33
+	BGT endif34
 	ADD R6, R8, R12
-	FMOVQ 0(R12), F9
-	VAND V7.B16, V9.B16, V9.B16
-	VFMLA V8.D2, V9.D2, V1.D2
+	FMOVQ 0(R12), F6
+	VAND V4.B16, V6.B16, V6.B16
+	VFMLA V5.D2, V6.D2, V1.D2
+
+endif34:
 
 endif33:
 	ADD R6<<1, R8, R8
-	CMP $2, R10
-	BGT endif34
-	FMOVQ 0(R8), F9
-	VAND V7.B16, V9.B16, V9.B16
-	VFMLA V8.D2, V9.D2, V2.D2
-
-endif34:
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F9
-	VAND V7.B16, V9.B16, V9.B16
-	VFMLA V8.D2, V9.D2, V3.D2
-	ADD R6<<1, R8, R8
-	CMP $4, R11
+	CMP $2, R11
 	BLE endif35
-	FMOVQ 0(R8), F9
-	VAND V7.B16, V9.B16, V9.B16
-	VFMLA V8.D2, V9.D2, V4.D2
-
-endif35:
-	CMP $5, R11
-	BLE endif36
-	ADD R6, R8, R10
-	FMOVQ 0(R10), F9
-	VAND V7.B16, V9.B16, V9.B16
-	VFMLA V8.D2, V9.D2, V5.D2
+	CMP $2, R10
+	BGT endif36
+	FMOVQ 0(R8), F6
+	VAND V4.B16, V6.B16, V6.B16
+	VFMLA V5.D2, V6.D2, V2.D2
 
 endif36:
-	ADD R6<<1, R8, R8
-	CMP $6, R11
+
+endif35:
+	CMP $3, R11
 	BLE endif37
-	FMOVQ 0(R8), F9
-	VAND V7.B16, V9.B16, V9.B16
-	VFMLA V8.D2, V9.D2, V6.D2
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F6
+	VAND V4.B16, V6.B16, V6.B16
+	VFMLA V5.D2, V6.D2, V3.D2
 
 endif37:
 
@@ -11475,49 +11328,34 @@ endif7:
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	MOVD 144(R0), R3
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
-	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
-	ADD R3, R4, R4
-	FMOVQ 0(R4), F7
-	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	FMOVQ 0(R4), F4
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 
 endif40:
 	MOVD 152(R0), R3
 	CMP $0, R3
 	BLE endif41
 	ADD $168, R0, R3
-	VLD1R (R3), [V7.D2]
+	VLD1R (R3), [V4.D2]
 	ADD $176, R0, R3
-	VLD1R (R3), [V8.D2]
-	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
-	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
-	WORD $0x4e61f4e1 // fmax v1.2d, v7.2d, v1.2d
-	WORD $0x4ee1f501 // fmin v1.2d, v8.2d, v1.2d
-	WORD $0x4e62f4e2 // fmax v2.2d, v7.2d, v2.2d
-	WORD $0x4ee2f502 // fmin v2.2d, v8.2d, v2.2d
-	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
-	WORD $0x4ee3f503 // fmin v3.2d, v8.2d, v3.2d
-	WORD $0x4e64f4e4 // fmax v4.2d, v7.2d, v4.2d
-	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
-	WORD $0x4e65f4e5 // fmax v5.2d, v7.2d, v5.2d
-	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
-	WORD $0x4e66f4e7 // fmax v7.2d, v7.2d, v6.2d
-	WORD $0x4ee7f506 // fmin v6.2d, v8.2d, v7.2d
+	VLD1R (R3), [V5.D2]
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
+	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
+	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
+	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
+	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
+	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
 
 endif41:
 	MOVD 72(R0), R3
@@ -11533,12 +11371,6 @@ endif41:
 	FMOVQ F2, 0(R4)
 	ADD R3, R4, R4
 	FMOVQ F3, 0(R4)
-	ADD R3, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R3, R4, R4
-	FMOVQ F5, 0(R4)
-	ADD R3, R4, R4
-	FMOVQ F6, 0(R4)
 	B endif38
 
 endif39:
@@ -11553,133 +11385,85 @@ endif39:
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 144(R0), R3
-	VMOVI $0, V7.B16
+	VMOVI $0, V4.B16
 	ADD R4<<3, R5, R6
 	TBZ $0, R4, piece43
 	SUB $8, R6, R6
-	VLD1 (R6), V7.D[0]
+	VLD1 (R6), V4.D[0]
 
 piece43:
-	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
+	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD R3, R5, R5
-	VMOVI $0, V7.B16
+	VMOVI $0, V4.B16
 	ADD R4<<3, R5, R6
 	TBZ $0, R4, piece44
 	SUB $8, R6, R6
-	VLD1 (R6), V7.D[0]
+	VLD1 (R6), V4.D[0]
 
 piece44:
-	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	ADD R3, R5, R5
-	VMOVI $0, V7.B16
+	VMOVI $0, V4.B16
 	ADD R4<<3, R5, R6
 	TBZ $0, R4, piece45
 	SUB $8, R6, R6
-	VLD1 (R6), V7.D[0]
+	VLD1 (R6), V4.D[0]
 
 piece45:
-	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
+	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	ADD R3, R5, R5
-	VMOVI $0, V7.B16
-	ADD R4<<3, R5, R6
+	VMOVI $0, V4.B16
+	ADD R4<<3, R5, R5
 	TBZ $0, R4, piece46
-	SUB $8, R6, R6
-	VLD1 (R6), V7.D[0]
+	SUB $8, R5, R5
+	VLD1 (R5), V4.D[0]
 
 piece46:
-	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	ADD R3, R5, R5
-	VMOVI $0, V7.B16
-	ADD R4<<3, R5, R6
-	TBZ $0, R4, piece47
-	SUB $8, R6, R6
-	VLD1 (R6), V7.D[0]
-
-piece47:
-	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
-	ADD R3, R5, R5
-	VMOVI $0, V7.B16
-	ADD R4<<3, R5, R6
-	TBZ $0, R4, piece48
-	SUB $8, R6, R6
-	VLD1 (R6), V7.D[0]
-
-piece48:
-	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
-	ADD R3, R5, R5
-	VMOVI $0, V7.B16
-	ADD R4<<3, R5, R5
-	TBZ $0, R4, piece49
-	SUB $8, R5, R5
-	VLD1 (R5), V7.D[0]
-
-piece49:
-	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 
 endif42:
 	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif50
+	BLE endif47
 	ADD $168, R0, R3
-	VLD1R (R3), [V7.D2]
+	VLD1R (R3), [V4.D2]
 	ADD $176, R0, R3
-	VLD1R (R3), [V8.D2]
-	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
-	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
-	WORD $0x4e61f4e1 // fmax v1.2d, v7.2d, v1.2d
-	WORD $0x4ee1f501 // fmin v1.2d, v8.2d, v1.2d
-	WORD $0x4e62f4e2 // fmax v2.2d, v7.2d, v2.2d
-	WORD $0x4ee2f502 // fmin v2.2d, v8.2d, v2.2d
-	WORD $0x4e63f4e3 // fmax v3.2d, v7.2d, v3.2d
-	WORD $0x4ee3f503 // fmin v3.2d, v8.2d, v3.2d
-	WORD $0x4e64f4e4 // fmax v4.2d, v7.2d, v4.2d
-	WORD $0x4ee4f504 // fmin v4.2d, v8.2d, v4.2d
-	WORD $0x4e65f4e5 // fmax v5.2d, v7.2d, v5.2d
-	WORD $0x4ee5f505 // fmin v5.2d, v8.2d, v5.2d
-	WORD $0x4e66f4e7 // fmax v7.2d, v7.2d, v6.2d
-	WORD $0x4ee7f506 // fmin v6.2d, v8.2d, v7.2d
+	VLD1R (R3), [V5.D2]
+	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
+	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
+	WORD $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
+	WORD $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
+	WORD $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
+	WORD $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
+	WORD $0x4ee4f4a3 // fmin v3.2d, v5.2d, v4.2d
 
-endif50:
+endif47:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	MOVD 72(R0), R3
-	TBZ $0, R4, piece51
+	TBZ $0, R4, piece48
 	FMOVD F0, 0(R5)
 
-piece51:
+piece48:
 	ADD R3, R5, R5
-	TBZ $0, R4, piece52
+	TBZ $0, R4, piece49
 	FMOVD F1, 0(R5)
 
-piece52:
+piece49:
 	ADD R3, R5, R5
-	TBZ $0, R4, piece53
+	TBZ $0, R4, piece50
 	FMOVD F2, 0(R5)
 
-piece53:
+piece50:
 	ADD R3, R5, R5
-	TBZ $0, R4, piece54
+	TBZ $0, R4, piece51
 	FMOVD F3, 0(R5)
 
-piece54:
-	ADD R3, R5, R5
-	TBZ $0, R4, piece55
-	FMOVD F4, 0(R5)
-
-piece55:
-	ADD R3, R5, R5
-	TBZ $0, R4, piece56
-	FMOVD F5, 0(R5)
-
-piece56:
-	ADD R3, R5, R5
-	TBZ $0, R4, piece57
-	FMOVD F6, 0(R5)
-
-piece57:
+piece51:
 
 endif38:
 	ADD $16, R2, R2
@@ -11690,8 +11474,8 @@ endif38:
 	BGE loop4
 
 endif5:
-	ADD $7, R1, R1
-	ADD $7, R1, R2
+	ADD $4, R1, R1
+	ADD $4, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
 	BLE loop2
@@ -11700,19 +11484,19 @@ endif3:
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BGT endif59
+	BGT endif53
 	PCALIGN $16
 
-loop58:
+loop52:
 	MOVD $0, R2
 	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $1, R4
-	BLT endif61
+	BLT endif55
 	PCALIGN $16
 
-loop60:
+loop54:
 	MOVD 112(R0), R3
 	VLD1R (R3), [V0.D2]
 	MOVD 32(R0), R3
@@ -11732,10 +11516,10 @@ loop60:
 	MUL R9, R8, R9
 	ADD R7, R9, R9
 	CMP R9, R7
-	BGE endif63
+	BGE endif57
 	PCALIGN $16
 
-loop62:
+loop56:
 	MOVD 288(R0), R8
 	MOVD 40(R7), R10
 	ADD R10, R8, R10
@@ -11745,7 +11529,7 @@ loop62:
 	FMOVQ 0(R8), F1
 	MOVD 16(R7), R8
 	CMP $3, R8
-	BNE endif65
+	BNE endif59
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
 	MOVD 56(R0), R10
@@ -11761,45 +11545,45 @@ loop62:
 	MOVD 32(R7), R11
 	SUB R5, R11, R11
 	CMP $0, R11
-	BLE endif66
+	BLE endif60
 	CMP $0, R10
-	BGT endif67
+	BGT endif61
 	FMOVQ 0(R8), F5
 	VAND V1.B16, V5.B16, V5.B16
 	VFMLA V2.D2, V5.D2, V0.D2
 
-endif67:
+endif61:
 
-endif66:
+endif60:
 	CMP $1, R11
-	BLE endif68
+	BLE endif62
 	CMP $1, R10
-	BGT endif69
+	BGT endif63
 	ADD R6, R8, R12
 	FMOVQ 0(R12), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V3.D2, V2.D2, V0.D2
 
-endif69:
+endif63:
 
-endif68:
+endif62:
 	ADD R6<<1, R8, R8
 	CMP $2, R11
-	BLE endif70
+	BLE endif64
 	CMP $2, R10
-	BGT endif71
+	BGT endif65
 	FMOVQ 0(R8), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V4.D2, V2.D2, V0.D2
 
-endif71:
-
-endif70:
-	B endif64
-
 endif65:
+
+endif64:
+	B endif58
+
+endif59:
 	CMP $4, R8
-	BNE endif73
+	BNE endif67
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
 	MOVD 56(R0), R10
@@ -11817,49 +11601,49 @@ endif65:
 	MOVD 32(R7), R11
 	SUB R5, R11, R11
 	CMP $0, R10
-	BGT endif74
+	BGT endif68
 	FMOVQ 0(R8), F6
 	VAND V1.B16, V6.B16, V6.B16
 	VFMLA V2.D2, V6.D2, V0.D2
 
-endif74:
+endif68:
 	CMP $1, R11
-	BLE endif75
+	BLE endif69
 	CMP $1, R10
-	BGT endif76
+	BGT endif70
 	ADD R6, R8, R12
 	FMOVQ 0(R12), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V3.D2, V2.D2, V0.D2
 
-endif76:
+endif70:
 
-endif75:
+endif69:
 	ADD R6<<1, R8, R8
 	CMP $2, R11
-	BLE endif77
+	BLE endif71
 	CMP $2, R10
-	BGT endif78
+	BGT endif72
 	FMOVQ 0(R8), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V4.D2, V2.D2, V0.D2
 
-endif78:
+endif72:
 
-endif77:
+endif71:
 	CMP $3, R11
-	BLE endif79
+	BLE endif73
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V5.D2, V2.D2, V0.D2
 
-endif79:
-	B endif72
-
 endif73:
+	B endif66
+
+endif67:
 	CMP $2, R8
-	BNE endif81
+	BNE endif75
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
 	MOVD 56(R0), R10
@@ -11873,31 +11657,31 @@ endif73:
 	MOVD 32(R7), R11
 	SUB R5, R11, R11
 	CMP $0, R11
-	BLE endif82
+	BLE endif76
 	CMP $0, R10
-	BGT endif83
+	BGT endif77
 	FMOVQ 0(R8), F4
 	VAND V1.B16, V4.B16, V4.B16
 	VFMLA V2.D2, V4.D2, V0.D2
 
-endif83:
+endif77:
 
-endif82:
+endif76:
 	CMP $1, R11
-	BLE endif84
+	BLE endif78
 	CMP $1, R10
-	BGT endif85
+	BGT endif79
 	ADD R6, R8, R8
 	FMOVQ 0(R8), F2
 	VAND V1.B16, V2.B16, V2.B16
 	VFMLA V3.D2, V2.D2, V0.D2
 
-endif85:
+endif79:
 
-endif84:
-	B endif80
+endif78:
+	B endif74
 
-endif81:
+endif75:
 	MOVD 8(R7), R8
 	ADD R8, R4, R8
 	VLD1R (R8), [V2.D2]
@@ -11908,34 +11692,34 @@ endif81:
 	MOVD 32(R7), R11
 	SUB R5, R11, R11
 	CMP $0, R11
-	BLE endif86
+	BLE endif80
 	CMP $0, R10
-	BGT endif87
+	BGT endif81
 	FMOVQ 0(R8), F3
 	VAND V1.B16, V3.B16, V3.B16
 	VFMLA V2.D2, V3.D2, V0.D2
 
-endif87:
-
-endif86:
+endif81:
 
 endif80:
 
-endif72:
+endif74:
 
-endif64:
+endif66:
+
+endif58:
 	ADD $48, R7, R7
 	CMP R9, R7
-	BLT loop62
+	BLT loop56
 
-endif63:
+endif57:
 	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
-	BLT endif89
+	BLT endif83
 	MOVD 136(R0), R3
-	CBZ R3, endif90
+	CBZ R3, endif84
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R4
@@ -11944,10 +11728,10 @@ endif63:
 	FMOVQ 0(R4), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif90:
+endif84:
 	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif91
+	BLE endif85
 	ADD $168, R0, R3
 	VLD1R (R3), [V1.D2]
 	ADD $176, R0, R3
@@ -11955,21 +11739,21 @@ endif90:
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif91:
+endif85:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	FMOVQ F0, 0(R4)
-	B endif88
+	B endif82
 
-endif89:
+endif83:
 	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	MOVD 136(R0), R3
-	CBZ R3, endif92
+	CBZ R3, endif86
 	MOVD 144(R0), R3
 	MUL R1, R3, R3
 	MOVD 136(R0), R5
@@ -11977,17 +11761,17 @@ endif89:
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
 	ADD R4<<3, R5, R5
-	TBZ $0, R4, piece93
+	TBZ $0, R4, piece87
 	SUB $8, R5, R5
 	VLD1 (R5), V1.D[0]
 
-piece93:
+piece87:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
-endif92:
+endif86:
 	MOVD 152(R0), R3
 	CMP $0, R3
-	BLE endif94
+	BLE endif88
 	ADD $168, R0, R3
 	VLD1R (R3), [V1.D2]
 	ADD $176, R0, R3
@@ -11995,39 +11779,39 @@ endif92:
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
 
-endif94:
+endif88:
 	MOVD 72(R0), R3
 	MUL R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	TBZ $0, R4, piece95
+	TBZ $0, R4, piece89
 	FMOVD F0, 0(R5)
 
-piece95:
+piece89:
 
-endif88:
+endif82:
 	ADD $16, R2, R2
 	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $1, R4
-	BGE loop60
+	BGE loop54
 
-endif61:
+endif55:
 	ADD $1, R1, R1
 	ADD $1, R1, R2
 	MOVD 0(R0), R3
 	CMP R3, R2
-	BLE loop58
+	BLE loop52
 
-endif59:
+endif53:
 	MOVD 184(R0), R1
 	SUB $1, R1, R1
 	MOVD R1, 184(R0)
 	MOVD 184(R0), R1
 	CMP $0, R1
-	BLT endif96
+	BLT endif90
 	MOVD 24(R0), R1
 	MOVD 192(R0), R2
 	ADD R2, R1, R2
@@ -12049,7 +11833,7 @@ endif59:
 	ADD R2, R1, R2
 	MOVD R2, 136(R0)
 
-endif96:
+endif90:
 	MOVD 184(R0), R1
 	CMP $0, R1
 	BGE loop1

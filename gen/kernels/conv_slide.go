@@ -19,19 +19,10 @@ type sliding struct {
 func (s sliding) describe(f *vec.Func) {
 	s.f = f
 	f.Fit(s.t)
-	tall, short := []int{abi.SlideRows, 7, 3, 1}, []int{7, 1} // images are often a multiple of 7 wide
-	if f.Vectors < 2*abi.SlideRows {
-		tall = tall[1:]
-	}
-	if s.stored != vec.F32 { // the rarer dtypes get less code
-		tall = short
-	}
-	if f.Bytes == vec.Block || s.stored != vec.F32 { // tails are rare in short vectors, and their loads long
-		short = short[1:]
-	}
+	tall, short := s.heights()
 	f.DoWhile(vec.Anew(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) }), func() {
 		s.eachTile(tall, s.eachVector)
-		if !s.planar && s.stored == s.t {
+		if !s.planar && short != nil {
 			loop.Tail(f, f.Arg("Columns").And(f.Lanes-1), func(span loop.Span) {
 				s.eachTile(short, func(row vec.Int, height int) {
 					s.tile(columns{f, s.t, s.t, f.Arg("Columns").And(-f.Lanes).Shl(s.t.Log()), span.Tail}, row, height)
@@ -45,6 +36,25 @@ func (s sliding) describe(f *vec.Func) {
 			}
 		})
 	})
+}
+
+// heights returns those of the tiles for whole vectors and for the tail. The rarer loops get fewer, for less code.
+func (s sliding) heights() (tall, short []int) {
+	tall, short = []int{abi.SlideRows, 7, 3, 1}, []int{1} // images are often a multiple of 7 wide
+	switch {
+	case s.t == vec.F64:
+		return []int{4, 1}, short
+	case s.stored != s.t:
+		return []int{7, 1}, nil
+	case s.mixing:
+		tall = []int{abi.SlideRows, 7, 1}
+	case s.f.Bytes > vec.Block: // short vectors seldom leave a tail
+		short = []int{7, 1}
+	}
+	if s.f.Vectors < 2*abi.SlideRows {
+		tall = tall[1:]
+	}
+	return tall, short
 }
 
 // eachTile covers the rows with as many of the tallest tiles as fit, and then shorter ones.

@@ -43,7 +43,8 @@ func bankOf(isa dispatch.ISA, p *Problem, w *strided.Tensor, room *[16]byte) (ba
 		b.inputs, b.outputs = b.outputs, b.inputs
 		v.stride[channel], v.stride[sample] = v.stride[sample], v.stride[channel]
 	}
-	b.mixes = !p.Transposed && b.loops.Mixing != nil && b.groups > 1 && b.inputs == b.outputs && b.inputs > 1 && b.inputs < b.Lanes && b.Lanes%b.inputs == 0
+	sharesVectors := b.groups > 1 && b.inputs > 1 && b.inputs < b.Lanes && b.Lanes%b.inputs == 0
+	b.mixes = sharesVectors && b.inputs == b.outputs && !p.Transposed && b.loops.Mixing != nil
 	return b, v
 }
 

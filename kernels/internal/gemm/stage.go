@@ -111,7 +111,8 @@ func (t *thread) prepareInput(w *dispatch.Worker, input int, to strided.DType, c
 	if !j.staged[input] {
 		return
 	}
-	rows, next := j.chunkRows, 0
+	var next int
+	rows := j.chunkRows
 	if o.Stride == 0 {
 		rows = 1
 	}

@@ -7346,9 +7346,9 @@ loop10:
 
 loop13:
 	FMOVD 0(R6), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	ADD R4<<1, R6, R10
 	FMOVD 0(R10), F9
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	FMOVS 0(R3), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
@@ -7366,9 +7366,9 @@ endif12:
 
 loop14:
 	FMOVD 0(R6), F8
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	ADD R4<<1, R6, R10
 	FMOVD 0(R10), F9
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	FMOVS 0(R3), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
@@ -7788,13 +7788,13 @@ loop26:
 
 loop37:
 	FMOVD 0(R8), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	FMOVD 8(R8), F25
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	FMOVD 16(R8), F26
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
-	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
-	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -7817,13 +7817,13 @@ endif36:
 
 loop38:
 	FMOVD 0(R8), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	FMOVD 8(R8), F25
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	FMOVD 16(R8), F26
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
-	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
-	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -7854,13 +7854,13 @@ endif34:
 
 loop39:
 	FMOVD 0(R8), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	FMOVD 8(R8), F25
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	FMOVD 16(R8), F26
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
-	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
-	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -7897,13 +7897,13 @@ endif32:
 
 loop40:
 	FMOVD 0(R8), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	FMOVD 8(R8), F25
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	FMOVD 16(R8), F26
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
-	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
-	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -7946,13 +7946,13 @@ endif30:
 
 loop41:
 	FMOVD 0(R8), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	FMOVD 8(R8), F25
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	FMOVD 16(R8), F26
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
-	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
-	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -8001,13 +8001,13 @@ endif28:
 
 loop42:
 	FMOVD 0(R8), F24
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	FMOVD 8(R8), F25
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	FMOVD 16(R8), F26
+	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
-	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
-	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
 	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -9091,11 +9091,11 @@ loop10:
 
 loop13:
 	FMOVD 0(R6), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
 	ADD R4<<1, R6, R10
 	FMOVD 0(R10), F9
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	VSHL $16, V8.S4, V8.S4
 	VSHL $16, V9.S4, V9.S4
 	FMOVS 0(R3), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
@@ -9113,11 +9113,11 @@ endif12:
 
 loop14:
 	FMOVD 0(R6), F8
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
 	ADD R4<<1, R6, R10
 	FMOVD 0(R10), F9
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	VSHL $16, V8.S4, V8.S4
 	VSHL $16, V9.S4, V9.S4
 	FMOVS 0(R3), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
@@ -9537,17 +9537,17 @@ loop26:
 
 loop37:
 	FMOVD 0(R8), F24
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	VSHL $16, V24.S4, V24.S4
 	FMOVD 8(R8), F25
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	VSHL $16, V25.S4, V25.S4
 	FMOVD 16(R8), F26
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	VSHL $16, V26.S4, V26.S4
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
-	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
-	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
 	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
-	VSHL $16, V24.S4, V24.S4
-	VSHL $16, V25.S4, V25.S4
-	VSHL $16, V26.S4, V26.S4
 	VSHL $16, V27.S4, V27.S4
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -9570,17 +9570,17 @@ endif36:
 
 loop38:
 	FMOVD 0(R8), F24
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	VSHL $16, V24.S4, V24.S4
 	FMOVD 8(R8), F25
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	VSHL $16, V25.S4, V25.S4
 	FMOVD 16(R8), F26
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	VSHL $16, V26.S4, V26.S4
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
-	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
-	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
 	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
-	VSHL $16, V24.S4, V24.S4
-	VSHL $16, V25.S4, V25.S4
-	VSHL $16, V26.S4, V26.S4
 	VSHL $16, V27.S4, V27.S4
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -9611,17 +9611,17 @@ endif34:
 
 loop39:
 	FMOVD 0(R8), F24
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	VSHL $16, V24.S4, V24.S4
 	FMOVD 8(R8), F25
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	VSHL $16, V25.S4, V25.S4
 	FMOVD 16(R8), F26
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	VSHL $16, V26.S4, V26.S4
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
-	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
-	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
 	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
-	VSHL $16, V24.S4, V24.S4
-	VSHL $16, V25.S4, V25.S4
-	VSHL $16, V26.S4, V26.S4
 	VSHL $16, V27.S4, V27.S4
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -9658,17 +9658,17 @@ endif32:
 
 loop40:
 	FMOVD 0(R8), F24
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	VSHL $16, V24.S4, V24.S4
 	FMOVD 8(R8), F25
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	VSHL $16, V25.S4, V25.S4
 	FMOVD 16(R8), F26
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	VSHL $16, V26.S4, V26.S4
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
-	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
-	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
 	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
-	VSHL $16, V24.S4, V24.S4
-	VSHL $16, V25.S4, V25.S4
-	VSHL $16, V26.S4, V26.S4
 	VSHL $16, V27.S4, V27.S4
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -9711,17 +9711,17 @@ endif30:
 
 loop41:
 	FMOVD 0(R8), F24
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	VSHL $16, V24.S4, V24.S4
 	FMOVD 8(R8), F25
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	VSHL $16, V25.S4, V25.S4
 	FMOVD 16(R8), F26
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	VSHL $16, V26.S4, V26.S4
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
-	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
-	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
 	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
-	VSHL $16, V24.S4, V24.S4
-	VSHL $16, V25.S4, V25.S4
-	VSHL $16, V26.S4, V26.S4
 	VSHL $16, V27.S4, V27.S4
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -9770,17 +9770,17 @@ endif28:
 
 loop42:
 	FMOVD 0(R8), F24
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	VSHL $16, V24.S4, V24.S4
 	FMOVD 8(R8), F25
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
+	VSHL $16, V25.S4, V25.S4
 	FMOVD 16(R8), F26
+	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
+	VSHL $16, V26.S4, V26.S4
 	ADD R5<<1, R8, R12
 	FMOVD 0(R12), F27
-	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
-	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
-	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
 	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
-	VSHL $16, V24.S4, V24.S4
-	VSHL $16, V25.S4, V25.S4
-	VSHL $16, V26.S4, V26.S4
 	VSHL $16, V27.S4, V27.S4
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]

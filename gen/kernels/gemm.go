@@ -164,13 +164,24 @@ func (s strip) places(t vec.Type, row, last vec.Int) []vec.Addr {
 // load returns one row of the strip, as a bundle.
 func (s strip) load(t vec.Type, places []vec.Addr) vec.Value {
 	if s.partial {
-		return s.part.Load(t, places[0])
+		return s.widen(s.part.Load(t, places[0]))
 	}
 	vectors := make([]vec.Value, len(places))
 	for i, place := range places {
-		vectors[i] = s.f.Load(t, place)
+		vectors[i] = s.widen(s.f.Load(t, place))
 	}
 	return vec.Bundle(vectors...)
+}
+
+// widen converts narrow floats. The copy keeps the load out of the conversion, which AMD's cores would then run more slowly.
+func (s strip) widen(x vec.Value) vec.Value {
+	if x.Type == vec.F16 {
+		x = x.Var()
+	}
+	if x.Type.Size() < s.t.Size() {
+		return x.To(s.t)
+	}
+	return x
 }
 
 // eachRow gives body each row's sums, and their places in a matrix of the argument.
@@ -232,7 +243,7 @@ func addTo(sums vec.Value, addend any) {
 }
 
 func addProducts(sums []vec.Value, row func() vec.Value, factors []vec.Addr) {
-	weights := row().To(sums[0].Type)
+	weights := row()
 	for r, sum := range sums {
 		sum.AddScaled(weights, factors[r])
 	}

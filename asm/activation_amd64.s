@@ -118,10 +118,12 @@ loop4:
 	VDIVPS       Y7, Y3, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y13, (BX)
-	VMOVUPS      Y14, 32(BX)
-	VMOVUPS      Y15, 64(BX)
-	VMOVUPS      Y7, 96(BX)
+
+rarely6not:
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y14, 32(BX)
+	VMOVUPS Y15, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -131,23 +133,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   (CX), Y4, Y3
 
-endif12:
+endif10:
 	VMAXPS       Y3, Y0, Y3
 	VMINPS       Y3, Y1, Y3
 	VBROADCASTSS bits_49c00000<>+0(SB), Y4
@@ -174,24 +176,24 @@ endif12:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y3
 	VDIVPS       Y4, Y3, Y4
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y3, Y5
 	VMASKMOVPS   Y4, Y5, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -211,22 +213,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y13, (BX)
-	VMOVUPS Y14, 32(BX)
-	VMOVUPS Y15, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y13, (BX)
 	VMOVNTPS Y14, 32(BX)
 	VMOVNTPS Y15, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_c2b17228<>+0(SB)/4, $0xc2b17228
 GLOBL bits_c2b17228<>(SB), RODATA|NOPTR, $4
@@ -368,8 +361,10 @@ loop4:
 	VDIVPD       Y8, Y7, Y8
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y12, (BX)
-	VMOVUPS      Y8, 32(BX)
+
+rarely6not:
+	VMOVUPS Y12, (BX)
+	VMOVUPS Y8, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -379,23 +374,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+4
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y7
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   (CX), Y8, Y7
 
-endif12:
+endif10:
 	VMAXPD       Y7, Y0, Y7
 	VMINPD       Y7, Y1, Y7
 	VMOVAPS      Y3, Y8
@@ -430,24 +425,24 @@ endif12:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
 	VDIVPD       Y7, Y8, Y7
 	CMPQ         DI, $+4
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y7, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
 	VPCMPGTD     Y9, Y8, Y9
 	VMASKMOVPS   Y7, Y9, (BX)
 
-endif14:
+endif12:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -467,18 +462,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y12, (BX)
-	VMOVUPS Y8, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y12, (BX)
 	VMOVNTPS Y8, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_c0862e44fefa39ef<>+0(SB)/8, $0xc0862e44fefa39ef
 GLOBL bits_c0862e44fefa39ef<>(SB), RODATA|NOPTR, $8
@@ -649,10 +637,12 @@ loop4:
 	VCVTPS2PH    $0x00, Y4, X4
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      X13, (BX)
-	VMOVUPS      X14, 16(BX)
-	VMOVUPS      X15, 32(BX)
-	VMOVUPS      X4, 48(BX)
+
+rarely6not:
+	VMOVUPS X13, (BX)
+	VMOVUPS X14, 16(BX)
+	VMOVUPS X15, 32(BX)
+	VMOVUPS X4, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -662,39 +652,39 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), X3
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece14:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece15:
+piece13:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece16:
-endif12:
+piece14:
+endif10:
 	VCVTPH2PS    X3, Y3
 	VMAXPS       Y3, Y0, Y3
 	VMINPS       Y3, Y1, Y3
@@ -720,38 +710,38 @@ endif12:
 	VDIVPS       Y4, Y3, Y4
 	VCVTPS2PH    $0x00, Y4, X4
 	CMPQ         DI, $+8
-	JLT          endif18
+	JLT          endif16
 	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
-	JMP          endif17
+	JMP          endif15
 
-endif18:
+endif16:
 	MOVQ    BX, R10
 	TESTQ   $+4, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+2, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+1, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X4, (R10)
 
-piece21:
-endif17:
+piece19:
+endif15:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -771,22 +761,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X13, (BX)
-	VMOVUPS X14, 16(BX)
-	VMOVUPS X15, 32(BX)
-	VMOVUPS X4, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X13, (BX)
 	VMOVNTPS X14, 16(BX)
 	VMOVNTPS X15, 32(BX)
 	VMOVNTPS X4, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_4b400000<>+0(SB)/4, $0x4b400000
 GLOBL bits_4b400000<>(SB), RODATA|NOPTR, $4
@@ -917,8 +898,10 @@ loop4:
 	VPBLENDW     $0xaa, Y5, Y3, Y5
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y15, (BX)
-	VMOVUPS      Y5, 32(BX)
+
+rarely6not:
+	VMOVUPS Y15, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -928,46 +911,46 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece14:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece15:
+piece13:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece16:
+piece14:
 	TESTQ       $+8, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
-piece17:
-endif12:
+piece15:
+endif10:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VMAXPS       Y4, Y1, Y4
@@ -1014,45 +997,45 @@ endif12:
 	VPADDD       Y5, Y4, Y5
 	VPBLENDW     $0xaa, Y5, Y3, Y5
 	CMPQ         DI, $+16
-	JLT          endif19
+	JLT          endif17
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	JMP          endif18
+	JMP          endif16
 
-endif19:
+endif17:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece20
+	JEQ          piece18
 	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R10
 
-piece20:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece21
+	JEQ     piece19
 	VMOVQ   X5, (R10)
 	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R10
 
-piece21:
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R10
 
-piece22:
+piece20:
 	TESTQ   $+1, DI
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X5, (R10)
 
-piece23:
-endif18:
+piece21:
+endif16:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1072,18 +1055,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y15, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y15, (BX)
 	VMOVNTPS Y5, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
 GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
@@ -1201,10 +1177,12 @@ loop4:
 	VDIVPS       Z26, Z8, Z26
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z23, (BX)
-	VMOVUPS      Z24, 64(BX)
-	VMOVUPS      Z25, 128(BX)
-	VMOVUPS      Z26, 192(BX)
+
+rarely6not:
+	VMOVUPS Z23, (BX)
+	VMOVUPS Z24, 64(BX)
+	VMOVUPS Z25, 128(BX)
+	VMOVUPS Z26, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -1214,9 +1192,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS      (CX), Z11
 	ADDQ         DX, CX
 	VMAXPS       Z11, Z0, Z11
@@ -1237,11 +1215,11 @@ loop11:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop11
+	JGE          loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVDQU32.Z  (CX), K1, Z11
 	VMAXPS       Z11, Z0, Z11
 	VMINPS       Z11, Z1, Z11
@@ -1259,7 +1237,7 @@ endif10:
 	VDIVPS       Z14, Z8, Z14
 	VMOVDQU32    Z14, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1279,22 +1257,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z23, (BX)
-	VMOVUPS Z24, 64(BX)
-	VMOVUPS Z25, 128(BX)
-	VMOVUPS Z26, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z23, (BX)
 	VMOVNTPS Z24, 64(BX)
 	VMOVNTPS Z25, 128(BX)
 	VMOVNTPS Z26, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_48c00000<>+0(SB)/4, $0x48c00000
 GLOBL bits_48c00000<>(SB), RODATA|NOPTR, $4
@@ -1455,10 +1424,12 @@ loop4:
 	VDIVPD       Z30, Z12, Z30
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z27, (BX)
-	VMOVUPS      Z28, 64(BX)
-	VMOVUPS      Z29, 128(BX)
-	VMOVUPS      Z30, 192(BX)
+
+rarely6not:
+	VMOVUPS Z27, (BX)
+	VMOVUPS Z28, 64(BX)
+	VMOVUPS Z29, 128(BX)
+	VMOVUPS Z30, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -1468,19 +1439,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z15
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z15
 
-endif12:
+endif10:
 	VMAXPD       Z15, Z0, Z15
 	VMINPD       Z15, Z1, Z15
 	VMOVAPS      Z3, Z16
@@ -1500,20 +1471,20 @@ endif12:
 	VFMADD213PD  Z12, Z17, Z18
 	VDIVPD       Z18, Z12, Z18
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z18, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z18, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1533,22 +1504,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z27, (BX)
-	VMOVUPS Z28, 64(BX)
-	VMOVUPS Z29, 128(BX)
-	VMOVUPS Z30, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z27, (BX)
 	VMOVNTPS Z28, 64(BX)
 	VMOVNTPS Z29, 128(BX)
 	VMOVNTPS Z30, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_42f8000000000000<>+0(SB)/8, $0x42f8000000000000
 GLOBL bits_42f8000000000000<>(SB), RODATA|NOPTR, $8
@@ -1680,10 +1642,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z9, Y9
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y6, (BX)
-	VMOVUPS     Y7, 32(BX)
-	VMOVUPS     Y8, 64(BX)
-	VMOVUPS     Y9, 96(BX)
+
+rarely6not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -1693,9 +1657,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Z6
 	ADDQ        DX, CX
 	VMULPS      Z0, Z6, Z6
@@ -1712,11 +1676,11 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y6
 	VCVTPH2PS   Y6, Z6
 	VMULPS      Z0, Z6, Z6
@@ -1731,7 +1695,7 @@ endif10:
 	VCVTPS2PH   $0x00, Z6, Y6
 	VMOVDQU16   Y6, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1751,22 +1715,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
 	VMOVNTPS Y8, 64(BX)
 	VMOVNTPS Y9, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_3d9fc92d<>+0(SB)/4, $0x3d9fc92d
 GLOBL bits_3d9fc92d<>(SB), RODATA|NOPTR, $4
@@ -1876,8 +1831,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z9, Z0, Z11
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z10, (BX)
-	VMOVUPS     Z11, 64(BX)
+
+rarely6not:
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -1887,19 +1844,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z8
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z8
 
-endif12:
+endif10:
 	VPSLLD      $0x10, Z8, Z9
 	VANDPS      Z8, Z0, Z8
 	VMULPS      Z1, Z9, Z9
@@ -1925,20 +1882,20 @@ endif12:
 	VPADDD      Z7, Z8, Z8
 	VPTERNLOGD  $0xb8, Z8, Z0, Z9
 	CMPQ        DI, $+32
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Z9, (BX)
 	ADDQ        $+64, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z9, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1958,18 +1915,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z10, (BX)
 	VMOVNTPS Z11, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func siluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -2049,8 +1999,10 @@ loop4:
 	VDIVPS       Y11, Y8, Y11
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y14, (BX)
-	VMOVUPS      Y11, 32(BX)
+
+rarely6not:
+	VMOVUPS Y14, (BX)
+	VMOVUPS Y11, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -2060,23 +2012,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y7
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   (CX), Y8, Y7
 
-endif12:
+endif10:
 	VMAXPS       Y7, Y0, Y7
 	VMINPS       Y7, Y1, Y8
 	VMOVAPS      Y3, Y9
@@ -2098,24 +2050,24 @@ endif12:
 	VFMADD231PS  Y8, Y10, Y9
 	VDIVPS       Y9, Y7, Y9
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y9, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   Y9, Y8, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2135,18 +2087,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y14, (BX)
-	VMOVUPS Y11, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y14, (BX)
 	VMOVNTPS Y11, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func siluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -2245,8 +2190,10 @@ loop4:
 	VDIVPD       Y8, Y6, Y8
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y13, (BX)
-	VMOVUPS      Y8, 32(BX)
+
+rarely6not:
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y8, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -2256,23 +2203,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+4
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   (CX), Y6, Y5
 
-endif12:
+endif10:
 	VMAXPD       Y5, Y0, Y5
 	VMINPD       Y5, Y1, Y6
 	VMOVAPS      Y3, Y7
@@ -2308,24 +2255,24 @@ endif12:
 	VFMADD231PD  Y10, Y9, Y6
 	VDIVPD       Y6, Y5, Y6
 	CMPQ         DI, $+4
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMASKMOVPS   Y6, Y7, (BX)
 
-endif14:
+endif12:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2345,18 +2292,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y13, (BX)
-	VMOVUPS Y8, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y13, (BX)
 	VMOVNTPS Y8, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func siluFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -2863,10 +2803,12 @@ loop4:
 	VDIVPS       Z31, Z15, Z31
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z28, (BX)
-	VMOVUPS      Z29, 64(BX)
-	VMOVUPS      Z30, 128(BX)
-	VMOVUPS      Z31, 192(BX)
+
+rarely6not:
+	VMOVUPS Z28, (BX)
+	VMOVUPS Z29, 64(BX)
+	VMOVUPS Z30, 128(BX)
+	VMOVUPS Z31, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -2876,9 +2818,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VMAXPS       Z12, Z0, Z12
@@ -2900,11 +2842,11 @@ loop11:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop11
+	JGE          loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVDQU32.Z  (CX), K1, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMINPS       Z12, Z1, Z13
@@ -2923,7 +2865,7 @@ endif10:
 	VDIVPS       Z16, Z12, Z16
 	VMOVDQU32    Z16, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2943,22 +2885,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z28, (BX)
-	VMOVUPS Z29, 64(BX)
-	VMOVUPS Z30, 128(BX)
-	VMOVUPS Z31, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z28, (BX)
 	VMOVNTPS Z29, 64(BX)
 	VMOVNTPS Z30, 128(BX)
 	VMOVNTPS Z31, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_be2aaac6<>+0(SB)/4, $0xbe2aaac6
 GLOBL bits_be2aaac6<>(SB), RODATA|NOPTR, $4
@@ -3097,10 +3030,12 @@ loop4:
 	VDIVPD       Z15, Z14, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z27, (BX)
-	VMOVUPS      Z28, 64(BX)
-	VMOVUPS      Z29, 128(BX)
-	VMOVUPS      Z15, 192(BX)
+
+rarely6not:
+	VMOVUPS Z27, (BX)
+	VMOVUPS Z28, 64(BX)
+	VMOVUPS Z29, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -3110,19 +3045,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z11
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z11
 
-endif12:
+endif10:
 	VMAXPD       Z11, Z0, Z11
 	VMINPD       Z11, Z1, Z12
 	VMOVAPS      Z3, Z13
@@ -3147,20 +3082,20 @@ endif12:
 	VFMADD231PD  Z14, Z15, Z12
 	VDIVPD       Z12, Z11, Z12
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3180,22 +3115,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z27, (BX)
-	VMOVUPS Z28, 64(BX)
-	VMOVUPS Z29, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z27, (BX)
 	VMOVNTPS Z28, 64(BX)
 	VMOVNTPS Z29, 128(BX)
 	VMOVNTPS Z15, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func siluFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -3295,10 +3221,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z14, Y14
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y11, (BX)
-	VMOVUPS     Y12, 32(BX)
-	VMOVUPS     Y13, 64(BX)
-	VMOVUPS     Y14, 96(BX)
+
+rarely6not:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -3308,9 +3236,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Z7
 	ADDQ        DX, CX
 	VMAXPS      Z7, Z0, Z7
@@ -3329,11 +3257,11 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y7
 	VCVTPH2PS   Y7, Z7
 	VMAXPS      Z7, Z0, Z7
@@ -3350,7 +3278,7 @@ endif10:
 	VCVTPS2PH   $0x00, Z8, Y8
 	VMOVDQU16   Y8, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3370,22 +3298,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 	VMOVNTPS Y13, 64(BX)
 	VMOVNTPS Y14, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func siluBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3492,8 +3411,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z16, Z0, Z14
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z13, (BX)
-	VMOVUPS     Z14, 64(BX)
+
+rarely6not:
+	VMOVUPS Z13, (BX)
+	VMOVUPS Z14, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -3503,19 +3424,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z9
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z9
 
-endif12:
+endif10:
 	VPSLLD      $0x10, Z9, Z10
 	VANDPS      Z9, Z0, Z9
 	VMAXPS      Z10, Z1, Z10
@@ -3545,20 +3466,20 @@ endif12:
 	VPADDD      Z8, Z12, Z12
 	VPTERNLOGD  $0xb8, Z12, Z0, Z11
 	CMPQ        DI, $+32
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Z11, (BX)
 	ADDQ        $+64, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z11, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3578,18 +3499,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z13, (BX)
-	VMOVUPS Z14, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z13, (BX)
 	VMOVNTPS Z14, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func softplusFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -3709,8 +3623,10 @@ endif7:
 	VADDPS       Y8, Y10, Y8
 	CMPQ         112(AX), $+0
 	JNE          rarely9
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, 32(BX)
+
+rarely9not:
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -3720,28 +3636,28 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+8
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y7
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   (CX), Y8, Y7
 
-endif15:
+endif13:
 	VORPS        Y7, Y0, Y8
 	VANDNPS      Y8, Y0, Y9
 	VCMPPS       $0x11, Y9, Y1, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely17
+	JNE          rarely15
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y2, Y8, Y9
 	VSUBPS       Y3, Y9, Y10
@@ -3758,7 +3674,7 @@ endif15:
 	VPADDD       Y8, Y9, Y8
 	VFMADD213PS  Y8, Y11, Y8
 
-endif18:
+endif16:
 	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y9
 	VBROADCASTSS bits_3ca5c279<>+0(SB), Y10
 	VFMADD231PS  Y8, Y9, Y10
@@ -3782,24 +3698,24 @@ endif18:
 	VMAXPS       Y7, Y9, Y7
 	VADDPS       Y7, Y8, Y7
 	CMPQ         DI, $+8
-	JLT          endif20
+	JLT          endif18
 	VMOVUPS      Y7, (BX)
 	ADDQ         $+32, BX
-	JMP          endif19
+	JMP          endif17
 
-endif20:
+endif18:
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
 	VPCMPGTD     Y9, Y8, Y9
 	VMASKMOVPS   Y7, Y9, (BX)
 
-endif19:
+endif17:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3855,20 +3771,13 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y9
 	VMAXPS       Y8, Y9, Y8
 	VBROADCASTSS bits_42b17228<>+0(SB), Y9
@@ -3894,7 +3803,7 @@ rarely17:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
 	VPADDD       Y9, Y8, Y9
 	VMULPS       Y9, Y10, Y8
-	JMP          endif18
+	JMP          endif16
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -4089,8 +3998,10 @@ endif7:
 	VADDPD       Y6, Y10, Y6
 	CMPQ         112(AX), $+0
 	JNE          rarely9
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
+
+rarely9not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -4100,28 +4011,28 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+4
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   (CX), Y6, Y5
 
-endif15:
+endif13:
 	VORPS        Y5, Y0, Y6
 	VANDNPS      Y6, Y0, Y7
 	VCMPPD       $0x11, Y7, Y1, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely17
+	JNE          rarely15
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y2, Y6, Y7
 	VSUBPD       Y3, Y7, Y8
@@ -4152,7 +4063,7 @@ endif15:
 	VPADDQ       Y10, Y7, Y10
 	VFMADD213PD  Y10, Y8, Y10
 
-endif18:
+endif16:
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y6
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
 	VFMADD231PD  Y6, Y10, Y7
@@ -4181,24 +4092,24 @@ endif18:
 	VMAXPD       Y5, Y6, Y5
 	VADDPD       Y5, Y7, Y5
 	CMPQ         DI, $+4
-	JLT          endif20
+	JLT          endif18
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	JMP          endif19
+	JMP          endif17
 
-endif20:
+endif18:
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
 	VMASKMOVPS   Y5, Y7, (BX)
 
-endif19:
+endif17:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4268,20 +4179,13 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y7
 	VMAXPD       Y6, Y7, Y6
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y7
@@ -4321,7 +4225,7 @@ rarely17:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
 	VPADDQ       Y7, Y6, Y7
 	VMULPD       Y7, Y11, Y10
-	JMP          endif18
+	JMP          endif16
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -5172,10 +5076,12 @@ loop4:
 	VADDPS       Z15, Z27, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, 128(BX)
-	VMOVUPS      Z15, 192(BX)
+
+rarely6not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -5185,19 +5091,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU32.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VORPS        Z12, Z0, Z13
 	VMAXPS       Z13, Z1, Z13
 	VMOVAPS      Z3, Z14
@@ -5233,20 +5139,20 @@ endif12:
 	VMAXPS       Z12, Z13, Z12
 	VADDPS       Z12, Z15, Z12
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU32 Z12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5266,22 +5172,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_3f80007b<>+0(SB)/4, $0x3f80007b
 GLOBL bits_3f80007b<>(SB), RODATA|NOPTR, $4
@@ -5489,10 +5386,12 @@ loop4:
 	VADDPD       Z15, Z17, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, 128(BX)
-	VMOVUPS      Z15, 192(BX)
+
+rarely6not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -5502,19 +5401,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VORPS        Z12, Z0, Z13
 	VMAXPD       Z13, Z1, Z13
 	VMOVAPS      Z3, Z14
@@ -5562,20 +5461,20 @@ endif12:
 	VMAXPD       Z12, Z13, Z12
 	VADDPD       Z12, Z14, Z12
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5595,22 +5494,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_3f811126f25ad66a<>+0(SB)/8, $0x3f811126f25ad66a
 GLOBL bits_3f811126f25ad66a<>(SB), RODATA|NOPTR, $8
@@ -5743,10 +5633,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z14, Y14
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y11, (BX)
-	VMOVUPS     Y12, 32(BX)
-	VMOVUPS     Y13, 64(BX)
-	VMOVUPS     Y14, 96(BX)
+
+rarely6not:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -5756,19 +5648,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y11
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y11
 
-endif12:
+endif10:
 	VCVTPH2PS   Y11, Z11
 	VORPS       Z11, Z0, Z12
 	VMULPS      Z1, Z12, Z12
@@ -5788,20 +5680,20 @@ endif12:
 	VADDPS      Z11, Z12, Z11
 	VCVTPS2PH   $0x00, Z11, Y11
 	CMPQ        DI, $+16
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Y11, (BX)
 	ADDQ        $+32, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y11, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5821,22 +5713,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 	VMOVNTPS Y13, 64(BX)
 	VMOVNTPS Y14, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func softplusBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -5962,8 +5845,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z13, Z0, Z15
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z14, (BX)
-	VMOVUPS     Z15, 64(BX)
+
+rarely6not:
+	VMOVUPS Z14, (BX)
+	VMOVUPS Z15, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -5973,19 +5858,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VPSLLD      $0x10, Z12, Z13
 	VANDPS      Z12, Z0, Z12
 	VORPS       Z13, Z1, Z14
@@ -6023,20 +5908,20 @@ endif12:
 	VPADDD      Z11, Z12, Z12
 	VPTERNLOGD  $0xb8, Z12, Z0, Z13
 	CMPQ        DI, $+32
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Z13, (BX)
 	ADDQ        $+64, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z13, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6056,18 +5941,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z14, (BX)
 	VMOVNTPS Z15, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func eluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -6169,8 +6047,10 @@ loop6:
 	VBLENDVPS    Y7, Y5, Y3, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -6180,18 +6060,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -6199,7 +6079,7 @@ endif15:
 	VMASKMOVPS   (CX), Y3, Y2
 	VMASKMOVPS   (SI), Y3, Y3
 
-endif14:
+endif12:
 	VCMPPS       $0x11, Y0, Y2, Y4
 	VMAXPS       Y2, Y1, Y5
 	VMINPS       Y5, Y0, Y5
@@ -6230,24 +6110,24 @@ endif14:
 	VMULPS       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y3, Y2, Y4
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6279,18 +6159,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_c19b43d5<>+0(SB)/4, $0xc19b43d5
 GLOBL bits_c19b43d5<>(SB), RODATA|NOPTR, $4
@@ -6425,8 +6298,10 @@ loop6:
 	VBLENDVPS    Y7, Y5, Y3, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -6436,18 +6311,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+4
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -6455,7 +6330,7 @@ endif15:
 	VMASKMOVPS   (CX), Y3, Y2
 	VMASKMOVPS   (SI), Y3, Y3
 
-endif14:
+endif12:
 	VCMPPD       $0x11, Y0, Y2, Y4
 	VMAXPD       Y2, Y1, Y5
 	VMINPD       Y5, Y0, Y5
@@ -6496,24 +6371,24 @@ endif14:
 	VMULPD       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y3, Y2, Y4
 	CMPQ         R9, $+4
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif16:
+endif14:
 	ADDQ $-4, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6545,18 +6420,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_c043c133ab16db99<>+0(SB)/8, $0xc043c133ab16db99
 GLOBL bits_c043c133ab16db99<>(SB), RODATA|NOPTR, $8
@@ -6741,10 +6609,12 @@ loop6:
 	VPBLENDMD    Z15, Z11, K5, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, 128(BX)
-	VMOVUPS      Z15, 192(BX)
+
+rarely8not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -6754,22 +6624,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z8
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z9
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Z8
 	VMOVDQU32.Z (SI), K1, Z9
 
-endif14:
+endif12:
 	VCMPPS       $0x11, Z0, Z8, K2
 	VMAXPS       Z8, Z1, Z10
 	VMINPS       Z10, Z0, Z10
@@ -6793,20 +6663,20 @@ endif14:
 	VMULPS       Z9, Z12, Z9
 	VPBLENDMD    Z9, Z8, K2, Z9
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z9, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Z9, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6838,22 +6708,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func eluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7027,10 +6888,12 @@ loop6:
 	VPBLENDMQ    Z15, Z11, K5, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, 128(BX)
-	VMOVUPS      Z15, 192(BX)
+
+rarely8not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -7040,22 +6903,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z8
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z9
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU64.Z (CX), K1, Z8
 	VMOVDQU64.Z (SI), K1, Z9
 
-endif14:
+endif12:
 	VCMPPD       $0x11, Z0, Z8, K2
 	VMAXPD       Z8, Z1, Z10
 	VMINPD       Z10, Z0, Z10
@@ -7089,20 +6952,20 @@ endif14:
 	VMULPD       Z9, Z12, Z9
 	VPBLENDMQ    Z9, Z8, K2, Z9
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z9, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU64 Z9, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7134,22 +6997,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func eluScalarFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -7722,10 +7576,12 @@ loop4:
 	VCVTPS2PH    $0x00, Z25, Y25
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y22, (BX)
-	VMOVUPS      Y23, 32(BX)
-	VMOVUPS      Y24, 64(BX)
-	VMOVUPS      Y25, 96(BX)
+
+rarely6not:
+	VMOVUPS Y22, (BX)
+	VMOVUPS Y23, 32(BX)
+	VMOVUPS Y24, 64(BX)
+	VMOVUPS Y25, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -7735,19 +7591,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y10
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y10
 
-endif12:
+endif10:
 	VCVTPH2PS    Y10, Z10
 	VCMPPS       $0x11, Z1, Z10, K2
 	VMAXPS       Z10, Z2, Z11
@@ -7768,20 +7624,20 @@ endif12:
 	VPBLENDMD    Z13, Z10, K2, Z13
 	VCVTPS2PH    $0x00, Z13, Y13
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y13, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y13, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7801,22 +7657,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y22, (BX)
-	VMOVUPS Y23, 32(BX)
-	VMOVUPS Y24, 64(BX)
-	VMOVUPS Y25, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y22, (BX)
 	VMOVNTPS Y23, 32(BX)
 	VMOVNTPS Y24, 64(BX)
 	VMOVNTPS Y25, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func eluScalarBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -7949,8 +7796,10 @@ loop4:
 	VPTERNLOGD   $0xb8, Z26, Z1, Z24
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z23, (BX)
-	VMOVUPS      Z24, 64(BX)
+
+rarely6not:
+	VMOVUPS Z23, (BX)
+	VMOVUPS Z24, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -7960,19 +7809,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z11
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z11
 
-endif12:
+endif10:
 	VPSLLD       $0x10, Z11, Z12
 	VANDPS       Z11, Z1, Z11
 	VCMPPS       $0x11, Z2, Z12, K2
@@ -8012,20 +7861,20 @@ endif12:
 	VPADDD       Z10, Z18, Z18
 	VPTERNLOGD   $0xb8, Z18, Z1, Z17
 	CMPQ         DI, $+32
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z17, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z17, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8045,18 +7894,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z23, (BX)
-	VMOVUPS Z24, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z23, (BX)
 	VMOVNTPS Z24, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func leakyReluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8126,10 +7968,12 @@ loop6:
 	VBLENDVPS Y12, Y4, Y8, Y12
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y9, (BX)
-	VMOVUPS   Y10, 32(BX)
-	VMOVUPS   Y11, 64(BX)
-	VMOVUPS   Y12, 96(BX)
+
+rarely8not:
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -8139,9 +7983,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -8153,11 +7997,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -8169,7 +8013,7 @@ endif12:
 	VBLENDVPS    Y4, Y1, Y3, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8201,22 +8045,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
 	VMOVNTPS Y11, 64(BX)
 	VMOVNTPS Y12, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func leakyReluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8286,10 +8121,12 @@ loop6:
 	VBLENDVPS Y12, Y4, Y8, Y12
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y9, (BX)
-	VMOVUPS   Y10, 32(BX)
-	VMOVUPS   Y11, 64(BX)
-	VMOVUPS   Y12, 96(BX)
+
+rarely8not:
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -8299,9 +8136,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -8313,11 +8150,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -8329,7 +8166,7 @@ endif12:
 	VBLENDVPS    Y4, Y1, Y3, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8361,22 +8198,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
 	VMOVNTPS Y11, 64(BX)
 	VMOVNTPS Y12, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func leakyReluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -8451,10 +8279,12 @@ loop6:
 	VPBLENDMD Z4, Z8, K5, Z4
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z1, (BX)
-	VMOVUPS   Z2, 64(BX)
-	VMOVUPS   Z3, 128(BX)
-	VMOVUPS   Z4, 192(BX)
+
+rarely8not:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -8464,9 +8294,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -8478,11 +8308,11 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VCMPPS      $0x11, Z1, Z0, K2
@@ -8490,7 +8320,7 @@ endif12:
 	VPBLENDMD   Z1, Z2, K2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8522,22 +8352,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func leakyReluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -8612,10 +8433,12 @@ loop6:
 	VPBLENDMQ Z4, Z8, K5, Z4
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z1, (BX)
-	VMOVUPS   Z2, 64(BX)
-	VMOVUPS   Z3, 128(BX)
-	VMOVUPS   Z4, 192(BX)
+
+rarely8not:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -8625,9 +8448,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -8639,11 +8462,11 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VCMPPD      $0x11, Z1, Z0, K2
@@ -8651,7 +8474,7 @@ endif12:
 	VPBLENDMQ   Z1, Z2, K2, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8683,22 +8506,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func leakyReluScalarFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -8760,10 +8574,12 @@ loop4:
 	VCVTPS2PH $0x00, Y9, X9
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X6, (BX)
-	VMOVUPS   X7, 16(BX)
-	VMOVUPS   X8, 32(BX)
-	VMOVUPS   X9, 48(BX)
+
+rarely6not:
+	VMOVUPS X6, (BX)
+	VMOVUPS X7, 16(BX)
+	VMOVUPS X8, 32(BX)
+	VMOVUPS X9, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -8773,9 +8589,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCMPPS    $0x11, Y0, Y1, Y2
@@ -8786,33 +8602,33 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS X0, Y0
 	VCMPPS    $0x11, Y0, Y1, Y2
 	VMULPS    Y3, Y0, Y4
@@ -8820,25 +8636,25 @@ piece15:
 	VCVTPS2PH $0x00, Y2, X2
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X2, (R10)
 	VPSRLDQ   $0x08, X2, X2
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X2, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8858,22 +8674,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X6, (BX)
-	VMOVUPS X7, 16(BX)
-	VMOVUPS X8, 32(BX)
-	VMOVUPS X9, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X6, (BX)
 	VMOVNTPS X7, 16(BX)
 	VMOVNTPS X8, 32(BX)
 	VMOVNTPS X9, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func leakyReluScalarBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8950,8 +8757,10 @@ loop4:
 	VPADDW    Y7, Y4, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y6, (BX)
-	VMOVUPS   Y7, 32(BX)
+
+rarely6not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -8961,46 +8770,46 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece16:
+piece14:
 	TESTQ       $+8, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
-piece17:
-endif12:
+piece15:
+endif10:
 	VPSLLD    $0x10, Y0, Y4
 	VANDPS    Y0, Y1, Y0
 	VCMPPS    $0x11, Y4, Y2, Y6
@@ -9018,45 +8827,45 @@ endif12:
 	VPSRLW    $0x0f, Y4, Y4
 	VPADDW    Y4, Y0, Y4
 	CMPQ      DI, $+16
-	JLT       endif19
+	JLT       endif17
 	VMOVUPS   Y4, (BX)
 	ADDQ      $+32, BX
-	JMP       endif18
+	JMP       endif16
 
-endif19:
+endif17:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece20
+	JEQ          piece18
 	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R10
 
-piece20:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece21
+	JEQ     piece19
 	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R10
 
-piece21:
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece22:
+piece20:
 	TESTQ   $+1, DI
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X4, (R10)
 
-piece23:
-endif18:
+piece21:
+endif16:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9076,18 +8885,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_00010001<>+0(SB)/4, $0x00010001
 GLOBL bits_00010001<>(SB), RODATA|NOPTR, $4
@@ -9157,10 +8959,12 @@ loop4:
 	VCVTPS2PH $0x00, Z5, Y5
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
-	VMOVUPS   Y4, 64(BX)
-	VMOVUPS   Y5, 96(BX)
+
+rarely6not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -9170,9 +8974,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Z2
 	ADDQ      DX, CX
 	VCMPPS    $0x11, Z2, Z1, K2
@@ -9183,11 +8987,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y2
 	VCVTPH2PS   Y2, Z2
 	VCMPPS      $0x11, Z2, Z1, K2
@@ -9196,7 +9000,7 @@ endif10:
 	VCVTPS2PH   $0x00, Z2, Y2
 	VMOVDQU16   Y2, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9216,22 +9020,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func leakyReluScalarBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -9313,8 +9108,10 @@ loop4:
 	VPADDW     Z5, Z9, Z5
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, 64(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -9324,19 +9121,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z4
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z4
 
-endif12:
+endif10:
 	VPSLLD     $0x10, Z4, Z5
 	VANDPS     Z4, Z1, Z4
 	VCMPPS     $0x11, Z5, Z2, K2
@@ -9354,20 +9151,20 @@ endif12:
 	VPSRLW     $0x0f, Z4, Z4
 	VPADDW     Z4, Z6, Z4
 	CMPQ       DI, $+32
-	JLT        endif15
+	JLT        endif13
 	VMOVUPS    Z4, (BX)
 	ADDQ       $+64, BX
-	JMP        endif14
+	JMP        endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z4, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9387,18 +9184,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func geluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -9490,8 +9280,10 @@ loop4:
 	VFNMADD231PS Y12, Y7, Y5
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
+
+rarely6not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -9501,23 +9293,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VMASKMOVPS   (CX), Y5, Y4
 
-endif12:
+endif10:
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
 	VMOVAPS      Y3, Y6
@@ -9549,24 +9341,24 @@ endif12:
 	VMAXPS       Y4, Y6, Y4
 	VFNMADD231PS Y8, Y5, Y4
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   Y4, Y6, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9586,18 +9378,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_40a80000<>+0(SB)/4, $0x40a80000
 GLOBL bits_40a80000<>(SB), RODATA|NOPTR, $4
@@ -9815,8 +9600,10 @@ loop4:
 	VFNMADD231PD Y6, Y4, Y2
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y1, (BX)
-	VMOVUPS      Y2, 32(BX)
+
+rarely6not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -9826,23 +9613,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+4
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   (CX), Y2, Y1
 
-endif12:
+endif10:
 	VANDNPS      Y1, Y0, Y2
 	VPBROADCASTQ bits_4020f876ccdf6cd9<>+0(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -9925,24 +9712,24 @@ endif12:
 	VMAXPD       Y1, Y3, Y1
 	VFNMADD231PD Y4, Y2, Y1
 	CMPQ         DI, $+4
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y1, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMASKMOVPS   Y1, Y3, (BX)
 
-endif14:
+endif12:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9962,18 +9749,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_4020f876ccdf6cd9<>+0(SB)/8, $0x4020f876ccdf6cd9
 GLOBL bits_4020f876ccdf6cd9<>(SB), RODATA|NOPTR, $8
@@ -10621,10 +10401,12 @@ loop4:
 	VFNMADD231PS Z23, Z19, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, 128(BX)
-	VMOVUPS      Z15, 192(BX)
+
+rarely6not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -10634,19 +10416,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU32.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VRANGEPS     $0x0a, Z0, Z12, Z13
 	VMOVAPS      Z2, Z14
 	VFMADD231PS  Z1, Z13, Z14
@@ -10663,20 +10445,20 @@ endif12:
 	VMAXPS       Z12, Z11, Z12
 	VFNMADD231PS Z14, Z13, Z12
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU32 Z12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10696,22 +10478,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_40aabe00<>+0(SB)/4, $0x40aabe00
 GLOBL bits_40aabe00<>(SB), RODATA|NOPTR, $4
@@ -11035,10 +10808,12 @@ loop4:
 	VFNMADD231PD Z17, Z13, Z9
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z6, (BX)
-	VMOVUPS      Z7, 64(BX)
-	VMOVUPS      Z8, 128(BX)
-	VMOVUPS      Z9, 192(BX)
+
+rarely6not:
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	VMOVUPS Z9, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -11048,19 +10823,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z6
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z6
 
-endif12:
+endif10:
 	VRANGEPD     $0x0a, Z0, Z6, Z7
 	VMOVAPS      Z2, Z8
 	VFMADD231PD  Z1, Z7, Z8
@@ -11126,20 +10901,20 @@ endif12:
 	VMAXPD       Z6, Z9, Z6
 	VFNMADD231PD Z8, Z7, Z6
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z6, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z6, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11159,22 +10934,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
-	VMOVUPS Z9, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z6, (BX)
 	VMOVNTPS Z7, 64(BX)
 	VMOVNTPS Z8, 128(BX)
 	VMOVNTPS Z9, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_4020806000000000<>+0(SB)/8, $0x4020806000000000
 GLOBL bits_4020806000000000<>(SB), RODATA|NOPTR, $8
@@ -11544,10 +11310,12 @@ loop4:
 	VCVTPS2PH    $0x00, Z15, Y15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y12, (BX)
-	VMOVUPS      Y13, 32(BX)
-	VMOVUPS      Y14, 64(BX)
-	VMOVUPS      Y15, 96(BX)
+
+rarely6not:
+	VMOVUPS Y12, (BX)
+	VMOVUPS Y13, 32(BX)
+	VMOVUPS Y14, 64(BX)
+	VMOVUPS Y15, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -11557,19 +11325,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y12
 
-endif12:
+endif10:
 	VCVTPH2PS    Y12, Z12
 	VRANGEPS     $0x0a, Z0, Z12, Z13
 	VMOVAPS      Z2, Z14
@@ -11588,20 +11356,20 @@ endif12:
 	VFNMADD231PS Z14, Z13, Z12
 	VCVTPS2PH    $0x00, Z12, Y12
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y12, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11621,22 +11389,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y12, (BX)
-	VMOVUPS Y13, 32(BX)
-	VMOVUPS Y14, 64(BX)
-	VMOVUPS Y15, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y12, (BX)
 	VMOVNTPS Y13, 32(BX)
 	VMOVNTPS Y14, 64(BX)
 	VMOVNTPS Y15, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA table_be8e197f9e26<>+0(SB)/8, $0x3d81f1803d87c3f2
 DATA table_be8e197f9e26<>+8(SB)/8, $0x3d2e413e3d61b12a
@@ -11830,8 +11589,10 @@ loop4:
 	VPTERNLOGD   $0xb8, Z13, Z0, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z14, (BX)
-	VMOVUPS      Z15, 64(BX)
+
+rarely6not:
+	VMOVUPS Z14, (BX)
+	VMOVUPS Z15, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -11841,19 +11602,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VPSLLD       $0x10, Z12, Z13
 	VANDPS       Z12, Z0, Z12
 	VRANGEPS     $0x0a, Z1, Z13, Z14
@@ -11885,20 +11646,20 @@ endif12:
 	VPADDD       Z11, Z12, Z12
 	VPTERNLOGD   $0xb8, Z12, Z0, Z13
 	CMPQ         DI, $+32
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z13, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z13, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11918,18 +11679,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z14, (BX)
 	VMOVNTPS Z15, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA table_b9d022ddcf33<>+0(SB)/8, $0x3d0b20713c030f26
 DATA table_b9d022ddcf33<>+8(SB)/8, $0x3db899cf3d84ad45
@@ -12081,8 +11835,10 @@ loop4:
 	VFNMADD231PS Y12, Y7, Y5
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
+
+rarely6not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -12092,23 +11848,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VMASKMOVPS   (CX), Y5, Y4
 
-endif12:
+endif10:
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
 	VMOVAPS      Y3, Y6
@@ -12140,24 +11896,24 @@ endif12:
 	VMAXPS       Y4, Y6, Y4
 	VFNMADD231PS Y8, Y5, Y4
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   Y4, Y6, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12177,18 +11933,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_40a00400<>+0(SB)/4, $0x40a00400
 GLOBL bits_40a00400<>(SB), RODATA|NOPTR, $4
@@ -12359,8 +12108,10 @@ loop4:
 	VFNMADD231PD Y9, Y6, Y4
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y3, (BX)
-	VMOVUPS      Y4, 32(BX)
+
+rarely6not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -12370,23 +12121,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+4
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   (CX), Y4, Y3
 
-endif12:
+endif10:
 	VANDNPS      Y3, Y0, Y4
 	VMINPD       Y4, Y1, Y4
 	VMULPD       Y4, Y4, Y5
@@ -12437,24 +12188,24 @@ endif12:
 	VMAXPD       Y3, Y5, Y3
 	VFNMADD231PD Y6, Y4, Y3
 	CMPQ         DI, $+4
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VMASKMOVPS   Y3, Y5, (BX)
 
-endif14:
+endif12:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12474,18 +12225,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_4020000000000000<>+0(SB)/8, $0x4020000000000000
 GLOBL bits_4020000000000000<>(SB), RODATA|NOPTR, $8
@@ -13088,10 +12832,12 @@ loop4:
 	VFNMADD231PS Z23, Z19, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, 128(BX)
-	VMOVUPS      Z15, 192(BX)
+
+rarely6not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -13101,19 +12847,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU32.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VRANGEPS     $0x0a, Z0, Z12, Z13
 	VMOVAPS      Z2, Z14
 	VFMADD231PS  Z1, Z13, Z14
@@ -13130,20 +12876,20 @@ endif12:
 	VMAXPS       Z12, Z11, Z12
 	VFNMADD231PS Z14, Z13, Z12
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU32 Z12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13163,22 +12909,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_40a2a100<>+0(SB)/4, $0x40a2a100
 GLOBL bits_40a2a100<>(SB), RODATA|NOPTR, $4
@@ -13434,10 +13171,12 @@ loop4:
 	VFNMADD231PD Z15, Z14, Z10
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z7, (BX)
-	VMOVUPS      Z8, 64(BX)
-	VMOVUPS      Z9, 128(BX)
-	VMOVUPS      Z10, 192(BX)
+
+rarely6not:
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, 64(BX)
+	VMOVUPS Z9, 128(BX)
+	VMOVUPS Z10, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -13447,19 +13186,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z7
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z7
 
-endif12:
+endif10:
 	VANDNPS      Z7, Z0, Z8
 	VMINPD       Z8, Z1, Z8
 	VMULPD       Z8, Z8, Z9
@@ -13501,20 +13240,20 @@ endif12:
 	VMAXPD       Z7, Z10, Z7
 	VFNMADD231PD Z9, Z8, Z7
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z7, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13534,22 +13273,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z7, (BX)
-	VMOVUPS Z8, 64(BX)
-	VMOVUPS Z9, 128(BX)
-	VMOVUPS Z10, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z7, (BX)
 	VMOVNTPS Z8, 64(BX)
 	VMOVNTPS Z9, 128(BX)
 	VMOVNTPS Z10, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func geluTanhFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -13670,10 +13400,12 @@ loop4:
 	VCVTPS2PH    $0x00, Z15, Y15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y12, (BX)
-	VMOVUPS      Y13, 32(BX)
-	VMOVUPS      Y14, 64(BX)
-	VMOVUPS      Y15, 96(BX)
+
+rarely6not:
+	VMOVUPS Y12, (BX)
+	VMOVUPS Y13, 32(BX)
+	VMOVUPS Y14, 64(BX)
+	VMOVUPS Y15, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -13683,19 +13415,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y12
 
-endif12:
+endif10:
 	VCVTPH2PS    Y12, Z12
 	VRANGEPS     $0x0a, Z0, Z12, Z13
 	VMOVAPS      Z2, Z14
@@ -13714,20 +13446,20 @@ endif12:
 	VFNMADD231PS Z14, Z13, Z12
 	VCVTPS2PH    $0x00, Z12, Y12
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y12, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13747,22 +13479,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y12, (BX)
-	VMOVUPS Y13, 32(BX)
-	VMOVUPS Y14, 64(BX)
-	VMOVUPS Y15, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y12, (BX)
 	VMOVNTPS Y13, 32(BX)
 	VMOVNTPS Y14, 64(BX)
 	VMOVNTPS Y15, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA table_b113c13ff081<>+0(SB)/8, $0x3d830b053d887745
 DATA table_b113c13ff081<>+8(SB)/8, $0x3d35fa983d664348
@@ -13956,8 +13679,10 @@ loop4:
 	VPTERNLOGD   $0xb8, Z13, Z0, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z14, (BX)
-	VMOVUPS      Z15, 64(BX)
+
+rarely6not:
+	VMOVUPS Z14, (BX)
+	VMOVUPS Z15, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -13967,19 +13692,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VPSLLD       $0x10, Z12, Z13
 	VANDPS       Z12, Z0, Z12
 	VRANGEPS     $0x0a, Z1, Z13, Z14
@@ -14011,20 +13736,20 @@ endif12:
 	VPADDD       Z11, Z12, Z12
 	VPTERNLOGD   $0xb8, Z12, Z0, Z13
 	CMPQ         DI, $+32
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z13, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z13, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14044,18 +13769,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z14, (BX)
 	VMOVNTPS Z15, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA table_ee12525e5369<>+0(SB)/8, $0x3d054c433bfadb7a
 DATA table_ee12525e5369<>+8(SB)/8, $0x3db2897a3d7f2843
@@ -14171,10 +13889,12 @@ loop4:
 	VMINPS      Y7, Y3, Y7
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y4, (BX)
-	VMOVUPS     Y5, 32(BX)
-	VMOVUPS     Y6, 64(BX)
-	VMOVUPS     Y7, 96(BX)
+
+rarely6not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -14184,9 +13904,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Y4
 	ADDQ        DX, CX
 	VFMADD213PS Y1, Y0, Y4
@@ -14196,11 +13916,11 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -14211,7 +13931,7 @@ endif10:
 	VMINPS       Y4, Y3, Y4
 	VMASKMOVPS   Y4, Y5, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14231,22 +13951,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_3e2aaaab<>+0(SB)/4, $0x3e2aaaab
 GLOBL bits_3e2aaaab<>(SB), RODATA|NOPTR, $4
@@ -14308,10 +14019,12 @@ loop4:
 	VMINPD      Y7, Y3, Y7
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y4, (BX)
-	VMOVUPS     Y5, 32(BX)
-	VMOVUPS     Y6, 64(BX)
-	VMOVUPS     Y7, 96(BX)
+
+rarely6not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -14321,9 +14034,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Y4
 	ADDQ        DX, CX
 	VFMADD213PD Y1, Y0, Y4
@@ -14333,11 +14046,11 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -14348,7 +14061,7 @@ endif10:
 	VMINPD       Y4, Y3, Y4
 	VMASKMOVPS   Y4, Y5, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14368,22 +14081,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_3fc5555555555556<>+0(SB)/8, $0x3fc5555555555556
 GLOBL bits_3fc5555555555556<>(SB), RODATA|NOPTR, $8
@@ -14446,10 +14150,12 @@ loop4:
 	VCVTPS2PH   $0x00, Y7, X7
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     X4, (BX)
-	VMOVUPS     X5, 16(BX)
-	VMOVUPS     X6, 32(BX)
-	VMOVUPS     X7, 48(BX)
+
+rarely6not:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -14459,9 +14165,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Y4
 	ADDQ        DX, CX
 	VFMADD213PS Y1, Y0, Y4
@@ -14472,33 +14178,33 @@ loop11:
 	ADDQ        $+16, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X4, X4, X4
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X4, X4
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R10), X4, X4
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R10), X4, X4
 
-piece15:
+piece13:
 	VCVTPH2PS   X4, Y4
 	VFMADD213PS Y1, Y0, Y4
 	VMAXPS      Y4, Y2, Y4
@@ -14506,25 +14212,25 @@ piece15:
 	VCVTPS2PH   $0x00, Y4, X4
 	MOVQ        BX, R10
 	TESTQ       $+4, DI
-	JEQ         piece16
+	JEQ         piece14
 	VMOVQ       X4, (R10)
 	VPSRLDQ     $0x08, X4, X4
 	ADDQ        $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X4, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14544,22 +14250,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X4, (BX)
 	VMOVNTPS X5, 16(BX)
 	VMOVNTPS X6, 32(BX)
 	VMOVNTPS X7, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardsigmoidBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -14626,8 +14323,10 @@ loop4:
 	VPBLENDW    $0xaa, Y7, Y9, Y7
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y6, (BX)
-	VMOVUPS     Y7, 32(BX)
+
+rarely6not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -14637,46 +14336,46 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y6
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VXORPS  X6, X6, X6
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X6, X6
 
-piece14:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X6, X6
 	VPINSRD $0x00, (R10), X6, X6
 
-piece15:
+piece13:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X6, X6
 	VPINSRQ $0x00, (R10), X6, X6
 
-piece16:
+piece14:
 	TESTQ       $+8, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X6, Y6, Y6
 	VINSERTF128 $0x00, (R10), Y6, Y6
 
-piece17:
-endif12:
+piece15:
+endif10:
 	VPSLLD      $0x10, Y6, Y7
 	VANDPS      Y6, Y0, Y6
 	VFMADD213PS Y2, Y1, Y7
@@ -14690,45 +14389,45 @@ endif12:
 	VPADDD      Y5, Y6, Y6
 	VPBLENDW    $0xaa, Y6, Y7, Y6
 	CMPQ        DI, $+16
-	JLT         endif19
+	JLT         endif17
 	VMOVUPS     Y6, (BX)
 	ADDQ        $+32, BX
-	JMP         endif18
+	JMP         endif16
 
-endif19:
+endif17:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece20
+	JEQ          piece18
 	VMOVUPS      X6, (R10)
 	VEXTRACTI128 $0x01, Y6, X6
 	ADDQ         $+16, R10
 
-piece20:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece21
+	JEQ     piece19
 	VMOVQ   X6, (R10)
 	VPSRLDQ $0x08, X6, X6
 	ADDQ    $+8, R10
 
-piece21:
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X6, (R10)
 	VPSRLDQ $0x04, X6, X6
 	ADDQ    $+4, R10
 
-piece22:
+piece20:
 	TESTQ   $+1, DI
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X6, (R10)
 
-piece23:
-endif18:
+piece21:
+endif16:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14748,18 +14447,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardsigmoidFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14820,10 +14512,12 @@ loop4:
 	VMINPS      Z7, Z3, Z7
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z4, (BX)
-	VMOVUPS     Z5, 64(BX)
-	VMOVUPS     Z6, 128(BX)
-	VMOVUPS     Z7, 192(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -14833,9 +14527,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z4
 	ADDQ        DX, CX
 	VFMADD213PS Z1, Z0, Z4
@@ -14845,18 +14539,18 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z4
 	VFMADD213PS Z1, Z0, Z4
 	VMAXPS      Z4, Z2, Z4
 	VMINPS      Z4, Z3, Z4
 	VMOVDQU32   Z4, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14876,22 +14570,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardsigmoidFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14952,10 +14637,12 @@ loop4:
 	VMINPD      Z7, Z3, Z7
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z4, (BX)
-	VMOVUPS     Z5, 64(BX)
-	VMOVUPS     Z6, 128(BX)
-	VMOVUPS     Z7, 192(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -14965,9 +14652,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z4
 	ADDQ        DX, CX
 	VFMADD213PD Z1, Z0, Z4
@@ -14977,18 +14664,18 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z4
 	VFMADD213PD Z1, Z0, Z4
 	VMAXPD      Z4, Z2, Z4
 	VMINPD      Z4, Z3, Z4
 	VMOVDQU64   Z4, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15008,22 +14695,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardsigmoidFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -15088,10 +14766,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z7, Y7
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y4, (BX)
-	VMOVUPS     Y5, 32(BX)
-	VMOVUPS     Y6, 64(BX)
-	VMOVUPS     Y7, 96(BX)
+
+rarely6not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -15101,9 +14781,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Z4
 	ADDQ        DX, CX
 	VFMADD213PS Z1, Z0, Z4
@@ -15114,11 +14794,11 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y4
 	VCVTPH2PS   Y4, Z4
 	VFMADD213PS Z1, Z0, Z4
@@ -15127,7 +14807,7 @@ endif10:
 	VCVTPS2PH   $0x00, Z4, Y4
 	VMOVDQU16   Y4, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15147,22 +14827,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardsigmoidBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -15234,8 +14905,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z7, Z0, Z9
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z8, (BX)
-	VMOVUPS     Z9, 64(BX)
+
+rarely6not:
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -15245,19 +14918,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z6
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z6
 
-endif12:
+endif10:
 	VPSLLD      $0x10, Z6, Z7
 	VANDPS      Z6, Z0, Z6
 	VFMADD213PS Z2, Z1, Z7
@@ -15271,20 +14944,20 @@ endif12:
 	VPADDD      Z5, Z6, Z6
 	VPTERNLOGD  $0xb8, Z6, Z0, Z7
 	CMPQ        DI, $+32
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Z7, (BX)
 	ADDQ        $+64, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z7, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15304,18 +14977,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z8, (BX)
 	VMOVNTPS Z9, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardswishFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -15380,10 +15046,12 @@ loop4:
 	VMULPS      Y8, Y12, Y8
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y5, (BX)
-	VMOVUPS     Y6, 32(BX)
-	VMOVUPS     Y7, 64(BX)
-	VMOVUPS     Y8, 96(BX)
+
+rarely6not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -15393,9 +15061,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Y5
 	ADDQ        DX, CX
 	VMAXPS      Y5, Y0, Y6
@@ -15407,11 +15075,11 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -15424,7 +15092,7 @@ endif10:
 	VMULPS       Y5, Y7, Y5
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15444,22 +15112,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_c0400000<>+0(SB)/4, $0xc0400000
 GLOBL bits_c0400000<>(SB), RODATA|NOPTR, $4
@@ -15527,10 +15186,12 @@ loop4:
 	VMULPD      Y8, Y12, Y8
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y5, (BX)
-	VMOVUPS     Y6, 32(BX)
-	VMOVUPS     Y7, 64(BX)
-	VMOVUPS     Y8, 96(BX)
+
+rarely6not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -15540,9 +15201,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Y5
 	ADDQ        DX, CX
 	VMAXPD      Y5, Y0, Y6
@@ -15554,11 +15215,11 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
@@ -15571,7 +15232,7 @@ endif10:
 	VMULPD       Y5, Y7, Y5
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15591,22 +15252,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_c008000000000000<>+0(SB)/8, $0xc008000000000000
 GLOBL bits_c008000000000000<>(SB), RODATA|NOPTR, $8
@@ -15678,10 +15330,12 @@ loop4:
 	VCVTPS2PH   $0x00, Y8, X8
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     X5, (BX)
-	VMOVUPS     X6, 16(BX)
-	VMOVUPS     X7, 32(BX)
-	VMOVUPS     X8, 48(BX)
+
+rarely6not:
+	VMOVUPS X5, (BX)
+	VMOVUPS X6, 16(BX)
+	VMOVUPS X7, 32(BX)
+	VMOVUPS X8, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -15691,9 +15345,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Y5
 	ADDQ        DX, CX
 	VMAXPS      Y5, Y0, Y6
@@ -15706,33 +15360,33 @@ loop11:
 	ADDQ        $+16, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X5, X5, X5
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X5, X5
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X5, X5
 	VPINSRD $0x00, (R10), X5, X5
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X5, X5
 	VPINSRQ $0x00, (R10), X5, X5
 
-piece15:
+piece13:
 	VCVTPH2PS   X5, Y5
 	VMAXPS      Y5, Y0, Y6
 	VFMADD213PS Y2, Y1, Y5
@@ -15742,25 +15396,25 @@ piece15:
 	VCVTPS2PH   $0x00, Y5, X5
 	MOVQ        BX, R10
 	TESTQ       $+4, DI
-	JEQ         piece16
+	JEQ         piece14
 	VMOVQ       X5, (R10)
 	VPSRLDQ     $0x08, X5, X5
 	ADDQ        $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X5, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15780,22 +15434,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X5, (BX)
-	VMOVUPS X6, 16(BX)
-	VMOVUPS X7, 32(BX)
-	VMOVUPS X8, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X5, (BX)
 	VMOVNTPS X6, 16(BX)
 	VMOVNTPS X7, 32(BX)
 	VMOVNTPS X8, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardswishBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -15871,8 +15516,10 @@ loop4:
 	VPBLENDW    $0xaa, Y8, Y10, Y8
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y7, (BX)
-	VMOVUPS     Y8, 32(BX)
+
+rarely6not:
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -15882,46 +15529,46 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y7
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VXORPS  X7, X7, X7
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X7, X7
 
-piece14:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X7, X7
 	VPINSRD $0x00, (R10), X7, X7
 
-piece15:
+piece13:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X7, X7
 	VPINSRQ $0x00, (R10), X7, X7
 
-piece16:
+piece14:
 	TESTQ       $+8, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X7, Y7, Y7
 	VINSERTF128 $0x00, (R10), Y7, Y7
 
-piece17:
-endif12:
+piece15:
+endif10:
 	VPSLLD      $0x10, Y7, Y8
 	VANDPS      Y7, Y0, Y7
 	VMAXPS      Y8, Y1, Y9
@@ -15939,45 +15586,45 @@ endif12:
 	VPADDD      Y6, Y7, Y7
 	VPBLENDW    $0xaa, Y7, Y8, Y7
 	CMPQ        DI, $+16
-	JLT         endif19
+	JLT         endif17
 	VMOVUPS     Y7, (BX)
 	ADDQ        $+32, BX
-	JMP         endif18
+	JMP         endif16
 
-endif19:
+endif17:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece20
+	JEQ          piece18
 	VMOVUPS      X7, (R10)
 	VEXTRACTI128 $0x01, Y7, X7
 	ADDQ         $+16, R10
 
-piece20:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece21
+	JEQ     piece19
 	VMOVQ   X7, (R10)
 	VPSRLDQ $0x08, X7, X7
 	ADDQ    $+8, R10
 
-piece21:
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X7, (R10)
 	VPSRLDQ $0x04, X7, X7
 	ADDQ    $+4, R10
 
-piece22:
+piece20:
 	TESTQ   $+1, DI
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X7, (R10)
 
-piece23:
-endif18:
+piece21:
+endif16:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15997,18 +15644,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardswishFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -16078,10 +15718,12 @@ loop4:
 	VMULPS      Z8, Z12, Z8
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z5, (BX)
-	VMOVUPS     Z6, 64(BX)
-	VMOVUPS     Z7, 128(BX)
-	VMOVUPS     Z8, 192(BX)
+
+rarely6not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -16091,9 +15733,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z5
 	ADDQ        DX, CX
 	VMAXPS      Z5, Z0, Z6
@@ -16105,11 +15747,11 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z5
 	VMAXPS      Z5, Z0, Z6
 	VFMADD213PS Z2, Z1, Z5
@@ -16118,7 +15760,7 @@ endif10:
 	VMULPS      Z5, Z6, Z5
 	VMOVDQU32   Z5, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16138,22 +15780,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardswishFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -16223,10 +15856,12 @@ loop4:
 	VMULPD      Z8, Z12, Z8
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z5, (BX)
-	VMOVUPS     Z6, 64(BX)
-	VMOVUPS     Z7, 128(BX)
-	VMOVUPS     Z8, 192(BX)
+
+rarely6not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -16236,9 +15871,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z5
 	ADDQ        DX, CX
 	VMAXPD      Z5, Z0, Z6
@@ -16250,11 +15885,11 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z5
 	VMAXPD      Z5, Z0, Z6
 	VFMADD213PD Z2, Z1, Z5
@@ -16263,7 +15898,7 @@ endif10:
 	VMULPD      Z5, Z6, Z5
 	VMOVDQU64   Z5, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16283,22 +15918,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardswishFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -16372,10 +15998,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z8, Y8
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y5, (BX)
-	VMOVUPS     Y6, 32(BX)
-	VMOVUPS     Y7, 64(BX)
-	VMOVUPS     Y8, 96(BX)
+
+rarely6not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -16385,9 +16013,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Z5
 	ADDQ        DX, CX
 	VMAXPS      Z5, Z0, Z6
@@ -16400,11 +16028,11 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y5
 	VCVTPH2PS   Y5, Z5
 	VMAXPS      Z5, Z0, Z6
@@ -16415,7 +16043,7 @@ endif10:
 	VCVTPS2PH   $0x00, Z5, Y5
 	VMOVDQU16   Y5, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16435,22 +16063,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func hardswishBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -16531,8 +16150,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z8, Z0, Z10
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z9, (BX)
-	VMOVUPS     Z10, 64(BX)
+
+rarely6not:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -16542,19 +16163,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z7
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z7
 
-endif12:
+endif10:
 	VPSLLD      $0x10, Z7, Z8
 	VANDPS      Z7, Z0, Z7
 	VMAXPS      Z8, Z1, Z9
@@ -16572,20 +16193,20 @@ endif12:
 	VPADDD      Z6, Z7, Z7
 	VPTERNLOGD  $0xb8, Z7, Z0, Z8
 	CMPQ        DI, $+32
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Z8, (BX)
 	ADDQ        $+64, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z8, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16605,15 +16226,8 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7

@@ -45,6 +45,8 @@ loop4:
 	VADDPS  Y0, Y4, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -58,9 +60,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VADDPS  Y0, Y1, Y1
@@ -68,11 +70,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R10, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -81,7 +83,7 @@ endif10:
 	VADDPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -113,21 +115,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
@@ -145,23 +147,25 @@ loop18:
 	VADDPS  Y6, Y2, Y6
 	VADDPS  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif21:
+endif19:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -171,11 +175,11 @@ loop25:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif22
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -185,37 +189,28 @@ endif24:
 	VADDPS       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -223,9 +218,9 @@ rarely14:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -234,25 +229,16 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
@@ -319,6 +305,8 @@ loop6:
 	VADDPD  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -332,9 +320,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -344,11 +332,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -358,7 +346,7 @@ endif12:
 	VADDPD       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -390,22 +378,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -476,10 +455,12 @@ loop6:
 	VCVTPS2PH $0x00, Y7, X7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
+
+rarely8not:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -489,9 +470,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -502,80 +483,80 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece19
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece20:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece21:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -607,22 +588,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS X4, (BX)
 	VMOVNTPS X5, 16(BX)
 	VMOVNTPS X6, 32(BX)
 	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -703,8 +675,10 @@ loop6:
 	VPADDW   Y7, Y3, Y7
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y6, (BX)
-	VMOVUPS  Y7, 32(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -714,77 +688,77 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece17:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece18:
+piece16:
 	TESTQ       $+8, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece19:
+piece17:
 	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece22:
+piece20:
 	TESTQ       $+8, R9
-	JEQ         piece23
+	JEQ         piece21
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece23:
-endif14:
+piece21:
+endif12:
 	VPSLLD   $0x10, Y2, Y4
 	VANDPS   Y2, Y0, Y2
 	VPSLLD   $0x10, Y3, Y5
@@ -800,45 +774,45 @@ endif14:
 	VPSRLW   $0x0f, Y4, Y4
 	VPADDW   Y4, Y2, Y4
 	CMPQ     R9, $+16
-	JLT      endif25
+	JLT      endif23
 	VMOVUPS  Y4, (BX)
 	ADDQ     $+32, BX
-	JMP      endif24
+	JMP      endif22
 
-endif25:
+endif23:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece26
+	JEQ          piece24
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRW $0x00, X4, (R13)
 
-piece29:
-endif24:
+piece27:
+endif22:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -870,18 +844,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
 GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
@@ -950,6 +917,8 @@ loop6:
 	VADDPS  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -963,9 +932,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -975,11 +944,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -989,7 +958,7 @@ endif12:
 	VADDPS       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1021,22 +990,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1099,6 +1059,8 @@ loop6:
 	VADDPD  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -1112,9 +1074,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -1124,11 +1086,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -1138,7 +1100,7 @@ endif12:
 	VADDPD       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1170,22 +1132,13 @@ rarely4:
 	JMP            endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addComplex32AVX2(a *Args)
 // Requires: AVX, F16C
@@ -1252,10 +1205,12 @@ loop6:
 	VCVTPS2PH $0x00, Y7, X7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
+
+rarely8not:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -1265,9 +1220,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -1278,80 +1233,80 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece19
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece20:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece21:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1383,22 +1338,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS X4, (BX)
 	VMOVNTPS X5, 16(BX)
 	VMOVNTPS X6, 32(BX)
 	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1459,6 +1405,8 @@ loop6:
 	VPADDB  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -1472,9 +1420,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -1484,119 +1432,119 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece19:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece24:
+piece22:
 	VPADDB       Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X1, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1628,22 +1576,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1704,6 +1643,8 @@ loop6:
 	VPADDW  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -1717,9 +1658,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -1729,98 +1670,98 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VPADDW       Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X1, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1852,22 +1793,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1928,6 +1860,8 @@ loop6:
 	VPADDD  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -1941,9 +1875,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -1953,11 +1887,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1967,7 +1901,7 @@ endif12:
 	VPADDD       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1999,22 +1933,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2075,6 +2000,8 @@ loop6:
 	VPADDQ  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -2088,9 +2015,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -2100,11 +2027,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -2114,7 +2041,7 @@ endif12:
 	VPADDQ       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2146,22 +2073,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2209,6 +2127,8 @@ loop4:
 	VADDPS  Z0, Z4, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -2222,9 +2142,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    $+64, CX
 	VADDPS  Z0, Z1, Z1
@@ -2232,16 +2152,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        R10, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VADDPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2278,21 +2198,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
@@ -2310,23 +2230,25 @@ loop18:
 	VADDPS  Z6, Z2, Z6
 	VADDPS  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
 
-endif21:
+endif19:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+16
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -2336,47 +2258,38 @@ loop25:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VADDPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -2384,9 +2297,9 @@ rarely14:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -2395,25 +2308,16 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func addFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2479,6 +2383,8 @@ loop6:
 	VADDPD  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
@@ -2492,9 +2398,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -2504,17 +2410,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VADDPD      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2546,22 +2452,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -2631,10 +2528,12 @@ loop6:
 	VCVTPS2PH $0x00, Z7, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -2644,9 +2543,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Z1
@@ -2657,11 +2556,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -2670,7 +2569,7 @@ endif12:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2702,22 +2601,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2803,8 +2693,10 @@ loop6:
 	VPADDW     Z5, Z3, Z5
 	CMPQ       112(AX), $+0
 	JNE        rarely8
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, 64(BX)
+
+rarely8not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -2814,22 +2706,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Z2
 	VMOVDQU16.Z (SI), K1, Z3
 
-endif14:
+endif12:
 	VPSLLD     $0x10, Z2, Z4
 	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
@@ -2845,20 +2737,20 @@ endif14:
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z2, Z3
 	CMPQ       R9, $+32
-	JLT        endif17
+	JLT        endif15
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	JMP        endif16
+	JMP        endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2890,18 +2782,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2970,6 +2855,8 @@ loop6:
 	VADDPS  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
@@ -2983,9 +2870,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -2995,17 +2882,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VADDPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3037,22 +2924,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3121,6 +2999,8 @@ loop6:
 	VADDPD  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
@@ -3134,9 +3014,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -3146,17 +3026,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VADDPD      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3188,22 +3068,13 @@ rarely4:
 	JMP             endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3276,10 +3147,12 @@ loop6:
 	VCVTPS2PH $0x00, Z7, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -3289,9 +3162,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Z1
@@ -3302,11 +3175,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -3315,7 +3188,7 @@ endif12:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3347,22 +3220,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3420,6 +3284,8 @@ loop6:
 	VPADDB  Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -3431,9 +3297,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -3443,17 +3309,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VPADDB     Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3485,18 +3351,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3554,6 +3413,8 @@ loop6:
 	VPADDW  Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -3565,9 +3426,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -3577,17 +3438,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VPADDW      Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3619,18 +3480,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3688,6 +3542,8 @@ loop6:
 	VPADDD  Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -3699,9 +3555,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -3711,17 +3567,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VPADDD      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3753,18 +3609,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3822,6 +3671,8 @@ loop6:
 	VPADDQ  Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -3833,9 +3684,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -3845,17 +3696,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VPADDQ      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3887,18 +3738,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3941,6 +3785,8 @@ loop4:
 	VSUBPS  Y0, Y4, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -3954,9 +3800,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VSUBPS  Y0, Y1, Y1
@@ -3964,11 +3810,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R10, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -3977,7 +3823,7 @@ endif10:
 	VSUBPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4009,21 +3855,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
@@ -4041,23 +3887,25 @@ loop18:
 	VSUBPS  Y6, Y2, Y6
 	VSUBPS  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif21:
+endif19:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -4067,11 +3915,11 @@ loop25:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif22
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -4081,37 +3929,28 @@ endif24:
 	VSUBPS       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -4119,9 +3958,9 @@ rarely14:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -4130,25 +3969,16 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func subFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4209,6 +4039,8 @@ loop6:
 	VSUBPD  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -4222,9 +4054,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -4234,11 +4066,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -4248,7 +4080,7 @@ endif12:
 	VSUBPD       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4280,22 +4112,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -4360,10 +4183,12 @@ loop6:
 	VCVTPS2PH $0x00, Y7, X7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
+
+rarely8not:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -4373,9 +4198,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -4386,80 +4211,80 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece19
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece20:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece21:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4491,22 +4316,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS X4, (BX)
 	VMOVNTPS X5, 16(BX)
 	VMOVNTPS X6, 32(BX)
 	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4587,8 +4403,10 @@ loop6:
 	VPADDW   Y7, Y3, Y7
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y6, (BX)
-	VMOVUPS  Y7, 32(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -4598,77 +4416,77 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece17:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece18:
+piece16:
 	TESTQ       $+8, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece19:
+piece17:
 	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece22:
+piece20:
 	TESTQ       $+8, R9
-	JEQ         piece23
+	JEQ         piece21
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece23:
-endif14:
+piece21:
+endif12:
 	VPSLLD   $0x10, Y2, Y4
 	VANDPS   Y2, Y0, Y2
 	VPSLLD   $0x10, Y3, Y5
@@ -4684,45 +4502,45 @@ endif14:
 	VPSRLW   $0x0f, Y4, Y4
 	VPADDW   Y4, Y2, Y4
 	CMPQ     R9, $+16
-	JLT      endif25
+	JLT      endif23
 	VMOVUPS  Y4, (BX)
 	ADDQ     $+32, BX
-	JMP      endif24
+	JMP      endif22
 
-endif25:
+endif23:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece26
+	JEQ          piece24
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRW $0x00, X4, (R13)
 
-piece29:
-endif24:
+piece27:
+endif22:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4754,18 +4572,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4828,6 +4639,8 @@ loop6:
 	VSUBPS  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -4841,9 +4654,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -4853,11 +4666,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -4867,7 +4680,7 @@ endif12:
 	VSUBPS       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4899,22 +4712,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4977,6 +4781,8 @@ loop6:
 	VSUBPD  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -4990,9 +4796,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -5002,11 +4808,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -5016,7 +4822,7 @@ endif12:
 	VSUBPD       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5048,22 +4854,13 @@ rarely4:
 	JMP            endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subComplex32AVX2(a *Args)
 // Requires: AVX, F16C
@@ -5130,10 +4927,12 @@ loop6:
 	VCVTPS2PH $0x00, Y7, X7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
+
+rarely8not:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -5143,9 +4942,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -5156,80 +4955,80 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece19
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece20:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece21:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5261,22 +5060,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS X4, (BX)
 	VMOVNTPS X5, 16(BX)
 	VMOVNTPS X6, 32(BX)
 	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5337,6 +5127,8 @@ loop6:
 	VPSUBB  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -5350,9 +5142,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -5362,119 +5154,119 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece19:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece24:
+piece22:
 	VPSUBB       Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X1, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5506,22 +5298,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5582,6 +5365,8 @@ loop6:
 	VPSUBW  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -5595,9 +5380,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -5607,98 +5392,98 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VPSUBW       Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X1, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5730,22 +5515,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5806,6 +5582,8 @@ loop6:
 	VPSUBD  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -5819,9 +5597,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -5831,11 +5609,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -5845,7 +5623,7 @@ endif12:
 	VPSUBD       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5877,22 +5655,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5953,6 +5722,8 @@ loop6:
 	VPSUBQ  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -5966,9 +5737,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -5978,11 +5749,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -5992,7 +5763,7 @@ endif12:
 	VPSUBQ       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6024,22 +5795,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6087,6 +5849,8 @@ loop4:
 	VSUBPS  Z0, Z4, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -6100,9 +5864,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    $+64, CX
 	VSUBPS  Z0, Z1, Z1
@@ -6110,16 +5874,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        R10, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VSUBPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6156,21 +5920,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
@@ -6188,23 +5952,25 @@ loop18:
 	VSUBPS  Z6, Z2, Z6
 	VSUBPS  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
 
-endif21:
+endif19:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+16
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -6214,47 +5980,38 @@ loop25:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VSUBPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -6262,9 +6019,9 @@ rarely14:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -6273,25 +6030,16 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func subFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6357,6 +6105,8 @@ loop6:
 	VSUBPD  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
@@ -6370,9 +6120,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -6382,17 +6132,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VSUBPD      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6424,22 +6174,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -6509,10 +6250,12 @@ loop6:
 	VCVTPS2PH $0x00, Z7, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -6522,9 +6265,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Z1
@@ -6535,11 +6278,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -6548,7 +6291,7 @@ endif12:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6580,22 +6323,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -6681,8 +6415,10 @@ loop6:
 	VPADDW     Z5, Z3, Z5
 	CMPQ       112(AX), $+0
 	JNE        rarely8
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, 64(BX)
+
+rarely8not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -6692,22 +6428,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Z2
 	VMOVDQU16.Z (SI), K1, Z3
 
-endif14:
+endif12:
 	VPSLLD     $0x10, Z2, Z4
 	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
@@ -6723,20 +6459,20 @@ endif14:
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z2, Z3
 	CMPQ       R9, $+32
-	JLT        endif17
+	JLT        endif15
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	JMP        endif16
+	JMP        endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6768,18 +6504,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6848,6 +6577,8 @@ loop6:
 	VSUBPS  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
@@ -6861,9 +6592,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -6873,17 +6604,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VSUBPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6915,22 +6646,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6999,6 +6721,8 @@ loop6:
 	VSUBPD  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
@@ -7012,9 +6736,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -7024,17 +6748,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VSUBPD      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7066,22 +6790,13 @@ rarely4:
 	JMP             endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7154,10 +6869,12 @@ loop6:
 	VCVTPS2PH $0x00, Z7, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -7167,9 +6884,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Z1
@@ -7180,11 +6897,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -7193,7 +6910,7 @@ endif12:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7225,22 +6942,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7298,6 +7006,8 @@ loop6:
 	VPSUBB  Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -7309,9 +7019,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -7321,17 +7031,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VPSUBB     Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7363,18 +7073,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7432,6 +7135,8 @@ loop6:
 	VPSUBW  Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -7443,9 +7148,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -7455,17 +7160,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VPSUBW      Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7497,18 +7202,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7566,6 +7264,8 @@ loop6:
 	VPSUBD  Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -7577,9 +7277,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -7589,17 +7289,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VPSUBD      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7631,18 +7331,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func subInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7700,6 +7393,8 @@ loop6:
 	VPSUBQ  Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -7711,9 +7406,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -7723,17 +7418,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VPSUBQ      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7765,18 +7460,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -7819,6 +7507,8 @@ loop4:
 	VMULPS  Y0, Y4, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -7832,9 +7522,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VMULPS  Y0, Y1, Y1
@@ -7842,11 +7532,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R10, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -7855,7 +7545,7 @@ endif10:
 	VMULPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7887,21 +7577,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
@@ -7919,23 +7609,25 @@ loop18:
 	VMULPS  Y6, Y2, Y6
 	VMULPS  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif21:
+endif19:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -7945,11 +7637,11 @@ loop25:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif22
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -7959,37 +7651,28 @@ endif24:
 	VMULPS       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -7997,9 +7680,9 @@ rarely14:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -8008,25 +7691,16 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func mulFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8087,6 +7761,8 @@ loop6:
 	VMULPD  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -8100,9 +7776,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -8112,11 +7788,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -8126,7 +7802,7 @@ endif12:
 	VMULPD       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8158,22 +7834,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -8238,10 +7905,12 @@ loop6:
 	VCVTPS2PH $0x00, Y7, X7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
+
+rarely8not:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -8251,9 +7920,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -8264,80 +7933,80 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VMULPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece19
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece20:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece21:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8369,22 +8038,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS X4, (BX)
 	VMOVNTPS X5, 16(BX)
 	VMOVNTPS X6, 32(BX)
 	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8465,8 +8125,10 @@ loop6:
 	VPADDW   Y7, Y3, Y7
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y6, (BX)
-	VMOVUPS  Y7, 32(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -8476,77 +8138,77 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece17:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece18:
+piece16:
 	TESTQ       $+8, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece19:
+piece17:
 	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece22:
+piece20:
 	TESTQ       $+8, R9
-	JEQ         piece23
+	JEQ         piece21
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece23:
-endif14:
+piece21:
+endif12:
 	VPSLLD   $0x10, Y2, Y4
 	VANDPS   Y2, Y0, Y2
 	VPSLLD   $0x10, Y3, Y5
@@ -8562,45 +8224,45 @@ endif14:
 	VPSRLW   $0x0f, Y4, Y4
 	VPADDW   Y4, Y2, Y4
 	CMPQ     R9, $+16
-	JLT      endif25
+	JLT      endif23
 	VMOVUPS  Y4, (BX)
 	ADDQ     $+32, BX
-	JMP      endif24
+	JMP      endif22
 
-endif25:
+endif23:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece26
+	JEQ          piece24
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRW $0x00, X4, (R13)
 
-piece29:
-endif24:
+piece27:
+endif22:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8632,18 +8294,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8726,6 +8381,8 @@ loop6:
 	VORPS   Y13, Y9, Y13
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y10, (BX)
 	VMOVUPS Y11, 32(BX)
 	VMOVUPS Y12, 64(BX)
@@ -8739,9 +8396,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
@@ -8756,83 +8413,83 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X2, X2
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece19:
+piece17:
 	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece24:
+piece22:
 	VPMULLW      Y3, Y2, Y4
 	VANDPS       Y4, Y0, Y4
 	VPSRLW       $0x08, Y2, Y2
@@ -8841,39 +8498,39 @@ piece24:
 	VORPS        Y4, Y3, Y4
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X4, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8905,22 +8562,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	VMOVUPS Y12, 64(BX)
-	VMOVUPS Y13, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y10, (BX)
 	VMOVNTPS Y11, 32(BX)
 	VMOVNTPS Y12, 64(BX)
 	VMOVNTPS Y13, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_00ff00ff<>+0(SB)/4, $0x00ff00ff
 GLOBL bits_00ff00ff<>(SB), RODATA|NOPTR, $4
@@ -8987,6 +8635,8 @@ loop6:
 	VPMULLW Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -9000,9 +8650,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -9012,98 +8662,98 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VPMULLW      Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X1, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9135,22 +8785,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9211,6 +8852,8 @@ loop6:
 	VPMULLD Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -9224,9 +8867,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -9236,11 +8879,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -9250,7 +8893,7 @@ endif12:
 	VPMULLD      Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9282,22 +8925,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9382,10 +9016,12 @@ loop6:
 	VPADDQ   Y7, Y11, Y7
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y4, (BX)
-	VMOVUPS  Y5, 32(BX)
-	VMOVUPS  Y6, 64(BX)
-	VMOVUPS  Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -9395,9 +9031,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y1
@@ -9413,11 +9049,11 @@ loop13:
 	ADDQ     $+32, BX
 	ADDQ     $-4, R9
 	CMPQ     R9, $+4
-	JGE      loop13
+	JGE      loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -9433,7 +9069,7 @@ endif12:
 	VPADDQ       Y2, Y3, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9465,22 +9101,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulComplex32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -9568,10 +9195,12 @@ loop6:
 	VCVTPS2PH    $0x00, Y7, X7
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      X4, (BX)
-	VMOVUPS      X5, 16(BX)
-	VMOVUPS      X6, 32(BX)
-	VMOVUPS      X7, 48(BX)
+
+rarely8not:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -9581,9 +9210,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS    (CX), Y0
 	ADDQ         DX, CX
 	VCVTPH2PS    (SI), Y1
@@ -9600,55 +9229,55 @@ loop13:
 	ADDQ         $+16, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop13
+	JGE          loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	VCVTPH2PS    X0, Y0
 	VCVTPH2PS    X1, Y1
 	VMOVSLDUP    Y1, Y2
@@ -9661,25 +9290,25 @@ piece20:
 	VCVTPS2PH    $0x00, Y1, X1
 	MOVQ         BX, R13
 	TESTQ        $+4, R9
-	JEQ          piece21
+	JEQ          piece19
 	VMOVQ        X1, (R13)
 	VPSRLDQ      $0x08, X1, X1
 	ADDQ         $+8, R13
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece20:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece21:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9711,22 +9340,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS X4, (BX)
 	VMOVNTPS X5, 16(BX)
 	VMOVNTPS X6, 32(BX)
 	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -9813,10 +9433,12 @@ loop6:
 	VFMADD231PS  Y11, Y3, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
-	VMOVUPS      Y6, 64(BX)
-	VMOVUPS      Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -9826,9 +9448,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y1
@@ -9844,11 +9466,11 @@ loop13:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop13
+	JGE          loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -9864,7 +9486,7 @@ endif12:
 	VFMADD231PS  Y3, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9896,22 +9518,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulComplex128AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -9995,10 +9608,12 @@ loop6:
 	VFMADD231PD    Y11, Y3, Y7
 	CMPQ           112(AX), $+0
 	JNE            rarely8
-	VMOVUPS        Y4, (BX)
-	VMOVUPS        Y5, 32(BX)
-	VMOVUPS        Y6, 64(BX)
-	VMOVUPS        Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -10008,9 +9623,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS        (CX), Y0
 	ADDQ           DX, CX
 	VMOVUPS        (SI), Y1
@@ -10026,11 +9641,11 @@ loop13:
 	ADDQ           $+32, BX
 	ADDQ           $-4, R9
 	CMPQ           R9, $+4
-	JGE            loop13
+	JGE            loop11
 
-endif12:
+endif10:
 	CMPQ           R9, $+0
-	JLE            endif14
+	JLE            endif12
 	VMOVQ          R9, X0
 	VPBROADCASTD   X0, Y0
 	VMOVUPS        table_daa961c1c1d1<>+0(SB), Y1
@@ -10046,7 +9661,7 @@ endif12:
 	VFMADD231PD    Y3, Y0, Y2
 	VMASKMOVPS     Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10078,22 +9693,13 @@ rarely4:
 	JMP            endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA table_8ab3bf6e8bfa<>+0(SB)/8, $0x0000000000000000
 DATA table_8ab3bf6e8bfa<>+8(SB)/8, $0x8000000000000000
@@ -10145,6 +9751,8 @@ loop4:
 	VMULPS  Z0, Z4, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -10158,9 +9766,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    $+64, CX
 	VMULPS  Z0, Z1, Z1
@@ -10168,16 +9776,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        R10, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VMULPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10214,21 +9822,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
@@ -10246,23 +9854,25 @@ loop18:
 	VMULPS  Z6, Z2, Z6
 	VMULPS  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
 
-endif21:
+endif19:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+16
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -10272,47 +9882,38 @@ loop25:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMULPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -10320,9 +9921,9 @@ rarely14:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -10331,25 +9932,16 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func mulFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10415,6 +10007,8 @@ loop6:
 	VMULPD  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
@@ -10428,9 +10022,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -10440,17 +10034,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMULPD      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10482,22 +10076,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10567,10 +10152,12 @@ loop6:
 	VCVTPS2PH $0x00, Z7, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -10580,9 +10167,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Z1
@@ -10593,11 +10180,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -10606,7 +10193,7 @@ endif12:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10638,22 +10225,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -10739,8 +10317,10 @@ loop6:
 	VPADDW     Z5, Z3, Z5
 	CMPQ       112(AX), $+0
 	JNE        rarely8
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, 64(BX)
+
+rarely8not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -10750,22 +10330,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Z2
 	VMOVDQU16.Z (SI), K1, Z3
 
-endif14:
+endif12:
 	VPSLLD     $0x10, Z2, Z4
 	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
@@ -10781,20 +10361,20 @@ endif14:
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z2, Z3
 	CMPQ       R9, $+32
-	JLT        endif17
+	JLT        endif15
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	JMP        endif16
+	JMP        endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10826,18 +10406,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -10907,6 +10480,8 @@ loop6:
 	VORPS   Z7, Z5, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, 64(BX)
 
@@ -10918,9 +10493,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
@@ -10935,11 +10510,11 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPMULLW    Z3, Z2, Z4
@@ -10950,7 +10525,7 @@ endif12:
 	VORPS      Z4, Z3, Z4
 	VMOVDQU8   Z4, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10982,18 +10557,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z6, (BX)
 	VMOVNTPS Z7, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -11051,6 +10619,8 @@ loop6:
 	VPMULLW Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -11062,9 +10632,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -11074,17 +10644,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VPMULLW     Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11116,18 +10686,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -11185,6 +10748,8 @@ loop6:
 	VPMULLD Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -11196,9 +10761,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -11208,17 +10773,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VPMULLD     Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11250,18 +10815,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -11319,6 +10877,8 @@ loop6:
 	VPMULLQ Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -11330,9 +10890,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -11342,17 +10902,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VPMULLQ     Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11384,18 +10944,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -11489,10 +11042,12 @@ loop6:
 	VCVTPS2PH   $0x00, Z8, Y8
 	CMPQ        112(AX), $+0
 	JNE         rarely8
-	VMOVUPS     Y5, (BX)
-	VMOVUPS     Y6, 32(BX)
-	VMOVUPS     Y7, 64(BX)
-	VMOVUPS     Y8, 96(BX)
+
+rarely8not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -11502,9 +11057,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS   (CX), Z1
 	ADDQ        DX, CX
 	VCVTPH2PS   (SI), Z2
@@ -11520,11 +11075,11 @@ loop13:
 	ADDQ        $+32, BX
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop13
+	JGE         loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Y1
 	VMOVDQU16.Z (SI), K1, Y2
 	VCVTPH2PS   Y1, Z1
@@ -11538,7 +11093,7 @@ endif12:
 	VCVTPS2PH   $0x00, Z2, Y2
 	VMOVDQU16   Y2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11570,22 +11125,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -11675,10 +11221,12 @@ loop6:
 	VFMADD231PS Z12, Z4, Z8
 	CMPQ        112(AX), $+0
 	JNE         rarely8
-	VMOVUPS     Z5, (BX)
-	VMOVUPS     Z6, 64(BX)
-	VMOVUPS     Z7, 128(BX)
-	VMOVUPS     Z8, 192(BX)
+
+rarely8not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -11688,9 +11236,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS     (CX), Z1
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z2
@@ -11705,11 +11253,11 @@ loop13:
 	ADDQ        $+64, BX
 	ADDQ        $-16, R9
 	CMPQ        R9, $+16
-	JGE         loop13
+	JGE         loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMOVSLDUP   Z2, Z3
@@ -11720,7 +11268,7 @@ endif12:
 	VFMADD231PS Z3, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11752,22 +11300,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -11857,10 +11396,12 @@ loop6:
 	VFMADD231PD Z12, Z4, Z8
 	CMPQ        112(AX), $+0
 	JNE         rarely8
-	VMOVUPS     Z5, (BX)
-	VMOVUPS     Z6, 64(BX)
-	VMOVUPS     Z7, 128(BX)
-	VMOVUPS     Z8, 192(BX)
+
+rarely8not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -11870,9 +11411,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS     (CX), Z1
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z2
@@ -11887,11 +11428,11 @@ loop13:
 	ADDQ        $+64, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop13
+	JGE         loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VPUNPCKLQDQ Z2, Z2, Z3
@@ -11902,7 +11443,7 @@ endif12:
 	VFMADD231PD Z3, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11934,22 +11475,13 @@ rarely4:
 	JMP             endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func divFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -11992,6 +11524,8 @@ loop4:
 	VDIVPS  Y0, Y4, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -12005,9 +11539,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VDIVPS  Y0, Y1, Y1
@@ -12015,11 +11549,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R10, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -12028,7 +11562,7 @@ endif10:
 	VDIVPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12060,21 +11594,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
@@ -12092,23 +11626,25 @@ loop18:
 	VDIVPS  Y6, Y2, Y6
 	VDIVPS  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
 
-endif21:
+endif19:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -12118,11 +11654,11 @@ loop25:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif22
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -12132,37 +11668,28 @@ endif24:
 	VDIVPS       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -12170,9 +11697,9 @@ rarely14:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -12181,25 +11708,16 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func divFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12260,6 +11778,8 @@ loop6:
 	VDIVPD  Y7, Y3, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -12273,9 +11793,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -12285,11 +11805,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -12299,7 +11819,7 @@ endif12:
 	VDIVPD       Y2, Y0, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12331,22 +11851,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func divFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -12411,10 +11922,12 @@ loop6:
 	VCVTPS2PH $0x00, Y7, X7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	VMOVUPS   X6, 32(BX)
-	VMOVUPS   X7, 48(BX)
+
+rarely8not:
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -12424,9 +11937,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -12437,80 +11950,80 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VDIVPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece19
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece22:
+piece20:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X1, (R13)
 
-piece23:
-endif14:
+piece21:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12542,22 +12055,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS X4, (BX)
 	VMOVNTPS X5, 16(BX)
 	VMOVNTPS X6, 32(BX)
 	VMOVNTPS X7, 48(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func divBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12638,8 +12142,10 @@ loop6:
 	VPADDW   Y7, Y3, Y7
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y6, (BX)
-	VMOVUPS  Y7, 32(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -12649,77 +12155,77 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece17:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece18:
+piece16:
 	TESTQ       $+8, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece19:
+piece17:
 	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece22:
+piece20:
 	TESTQ       $+8, R9
-	JEQ         piece23
+	JEQ         piece21
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece23:
-endif14:
+piece21:
+endif12:
 	VPSLLD   $0x10, Y2, Y4
 	VANDPS   Y2, Y0, Y2
 	VPSLLD   $0x10, Y3, Y5
@@ -12735,45 +12241,45 @@ endif14:
 	VPSRLW   $0x0f, Y4, Y4
 	VPADDW   Y4, Y2, Y4
 	CMPQ     R9, $+16
-	JLT      endif25
+	JLT      endif23
 	VMOVUPS  Y4, (BX)
 	ADDQ     $+32, BX
-	JMP      endif24
+	JMP      endif22
 
-endif25:
+endif23:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece26
+	JEQ          piece24
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRW $0x00, X4, (R13)
 
-piece29:
-endif24:
+piece27:
+endif22:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12805,18 +12311,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func divFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -12864,6 +12363,8 @@ loop4:
 	VDIVPS  Z0, Z4, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -12877,9 +12378,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    $+64, CX
 	VDIVPS  Z0, Z1, Z1
@@ -12887,16 +12388,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        R10, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VDIVPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12933,21 +12434,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
@@ -12965,23 +12466,25 @@ loop18:
 	VDIVPS  Z6, Z2, Z6
 	VDIVPS  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
 
-endif21:
+endif19:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+16
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -12991,47 +12494,38 @@ loop25:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VDIVPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -13039,9 +12533,9 @@ rarely14:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -13050,25 +12544,16 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func divFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -13134,6 +12619,8 @@ loop6:
 	VDIVPD  Z7, Z3, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
@@ -13147,9 +12634,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -13159,17 +12646,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VDIVPD      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13201,22 +12688,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func divFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13286,10 +12764,12 @@ loop6:
 	VCVTPS2PH $0x00, Z7, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -13299,9 +12779,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Z1
@@ -13312,11 +12792,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU16.Z (SI), K1, Y1
 	VCVTPH2PS   Y0, Z0
@@ -13325,7 +12805,7 @@ endif12:
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13357,22 +12837,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func divBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -13458,8 +12929,10 @@ loop6:
 	VPADDW     Z5, Z3, Z5
 	CMPQ       112(AX), $+0
 	JNE        rarely8
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, 64(BX)
+
+rarely8not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -13469,22 +12942,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Z2
 	VMOVDQU16.Z (SI), K1, Z3
 
-endif14:
+endif12:
 	VPSLLD     $0x10, Z2, Z4
 	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
@@ -13500,20 +12973,20 @@ endif14:
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z2, Z3
 	CMPQ       R9, $+32
-	JLT        endif17
+	JLT        endif15
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	JMP        endif16
+	JMP        endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13545,18 +13018,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addScalarFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -13609,10 +13075,12 @@ loop4:
 	VCVTPS2PH $0x00, Y4, X4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X3, 32(BX)
-	VMOVUPS   X4, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -13622,9 +13090,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VADDPS    Y2, Y0, Y0
@@ -13633,57 +13101,57 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS X0, Y0
 	VADDPS    Y2, Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X0, (R10)
 	VPSRLDQ   $0x08, X0, X0
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13703,22 +13171,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X3, 32(BX)
-	VMOVUPS X4, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X3, 32(BX)
 	VMOVNTPS X4, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
 GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
@@ -13789,8 +13248,10 @@ loop4:
 	VPADDW   Y6, Y8, Y6
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y5, (BX)
-	VMOVUPS  Y6, 32(BX)
+
+rarely6not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -13800,46 +13261,46 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece16:
+piece14:
 	TESTQ       $+8, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
-piece17:
-endif12:
+piece15:
+endif10:
 	VPSLLD   $0x10, Y0, Y3
 	VANDPS   Y0, Y1, Y0
 	VADDPS   Y4, Y3, Y3
@@ -13853,45 +13314,45 @@ endif12:
 	VPSRLW   $0x0f, Y3, Y3
 	VPADDW   Y3, Y5, Y3
 	CMPQ     DI, $+16
-	JLT      endif19
+	JLT      endif17
 	VMOVUPS  Y3, (BX)
 	ADDQ     $+32, BX
-	JMP      endif18
+	JMP      endif16
 
-endif19:
+endif17:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece20
+	JEQ          piece18
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece20:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece21
+	JEQ     piece19
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece21:
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece22:
+piece20:
 	TESTQ   $+1, DI
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X3, (R10)
 
-piece23:
-endif18:
+piece21:
+endif16:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13911,18 +13372,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func addScalarFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13980,10 +13434,12 @@ loop4:
 	VCVTPS2PH $0x00, Z4, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely6not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -13993,9 +13449,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Z1
 	ADDQ      DX, CX
 	VADDPS    Z0, Z1, Z1
@@ -14004,18 +13460,18 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y1
 	VCVTPH2PS   Y1, Z1
 	VADDPS      Z0, Z1, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14035,22 +13491,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func addScalarBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14123,8 +13570,10 @@ loop4:
 	VPADDW     Z4, Z8, Z4
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z3, (BX)
-	VMOVUPS    Z4, 64(BX)
+
+rarely6not:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -14134,19 +13583,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z3
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z3
 
-endif12:
+endif10:
 	VPSLLD     $0x10, Z3, Z4
 	VANDPS     Z3, Z1, Z3
 	VADDPS     Z0, Z4, Z4
@@ -14160,20 +13609,20 @@ endif12:
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z5, Z3
 	CMPQ       DI, $+32
-	JLT        endif15
+	JLT        endif13
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	JMP        endif14
+	JMP        endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z3, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14193,18 +13642,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func subScalarFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -14257,10 +13699,12 @@ loop4:
 	VCVTPS2PH $0x00, Y4, X4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X3, 32(BX)
-	VMOVUPS   X4, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -14270,9 +13714,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VSUBPS    Y2, Y0, Y0
@@ -14281,57 +13725,57 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS X0, Y0
 	VSUBPS    Y2, Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X0, (R10)
 	VPSRLDQ   $0x08, X0, X0
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14351,22 +13795,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X3, 32(BX)
-	VMOVUPS X4, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X3, 32(BX)
 	VMOVNTPS X4, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func subScalarBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -14434,8 +13869,10 @@ loop4:
 	VPADDW   Y6, Y8, Y6
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y5, (BX)
-	VMOVUPS  Y6, 32(BX)
+
+rarely6not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -14445,46 +13882,46 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece16:
+piece14:
 	TESTQ       $+8, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
-piece17:
-endif12:
+piece15:
+endif10:
 	VPSLLD   $0x10, Y0, Y3
 	VANDPS   Y0, Y1, Y0
 	VSUBPS   Y4, Y3, Y3
@@ -14498,45 +13935,45 @@ endif12:
 	VPSRLW   $0x0f, Y3, Y3
 	VPADDW   Y3, Y5, Y3
 	CMPQ     DI, $+16
-	JLT      endif19
+	JLT      endif17
 	VMOVUPS  Y3, (BX)
 	ADDQ     $+32, BX
-	JMP      endif18
+	JMP      endif16
 
-endif19:
+endif17:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece20
+	JEQ          piece18
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece20:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece21
+	JEQ     piece19
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece21:
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece22:
+piece20:
 	TESTQ   $+1, DI
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X3, (R10)
 
-piece23:
-endif18:
+piece21:
+endif16:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14556,18 +13993,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func subScalarFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -14625,10 +14055,12 @@ loop4:
 	VCVTPS2PH $0x00, Z4, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely6not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -14638,9 +14070,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Z1
 	ADDQ      DX, CX
 	VSUBPS    Z0, Z1, Z1
@@ -14649,18 +14081,18 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y1
 	VCVTPH2PS   Y1, Z1
 	VSUBPS      Z0, Z1, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14680,22 +14112,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func subScalarBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14768,8 +14191,10 @@ loop4:
 	VPADDW     Z4, Z8, Z4
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z3, (BX)
-	VMOVUPS    Z4, 64(BX)
+
+rarely6not:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -14779,19 +14204,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z3
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z3
 
-endif12:
+endif10:
 	VPSLLD     $0x10, Z3, Z4
 	VANDPS     Z3, Z1, Z3
 	VSUBPS     Z0, Z4, Z4
@@ -14805,20 +14230,20 @@ endif12:
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z5, Z3
 	CMPQ       DI, $+32
-	JLT        endif15
+	JLT        endif13
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	JMP        endif14
+	JMP        endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z3, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14838,18 +14263,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func mulScalarFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -14902,10 +14320,12 @@ loop4:
 	VCVTPS2PH $0x00, Y4, X4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X3, 32(BX)
-	VMOVUPS   X4, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -14915,9 +14335,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VMULPS    Y2, Y0, Y0
@@ -14926,57 +14346,57 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS X0, Y0
 	VMULPS    Y2, Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X0, (R10)
 	VPSRLDQ   $0x08, X0, X0
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14996,22 +14416,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X3, 32(BX)
-	VMOVUPS X4, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X3, 32(BX)
 	VMOVNTPS X4, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func mulScalarBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15079,8 +14490,10 @@ loop4:
 	VPADDW   Y6, Y8, Y6
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y5, (BX)
-	VMOVUPS  Y6, 32(BX)
+
+rarely6not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -15090,46 +14503,46 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece16:
+piece14:
 	TESTQ       $+8, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
-piece17:
-endif12:
+piece15:
+endif10:
 	VPSLLD   $0x10, Y0, Y3
 	VANDPS   Y0, Y1, Y0
 	VMULPS   Y4, Y3, Y3
@@ -15143,45 +14556,45 @@ endif12:
 	VPSRLW   $0x0f, Y3, Y3
 	VPADDW   Y3, Y5, Y3
 	CMPQ     DI, $+16
-	JLT      endif19
+	JLT      endif17
 	VMOVUPS  Y3, (BX)
 	ADDQ     $+32, BX
-	JMP      endif18
+	JMP      endif16
 
-endif19:
+endif17:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece20
+	JEQ          piece18
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece20:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece21
+	JEQ     piece19
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece21:
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece22:
+piece20:
 	TESTQ   $+1, DI
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X3, (R10)
 
-piece23:
-endif18:
+piece21:
+endif16:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15201,18 +14614,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func mulScalarFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -15270,10 +14676,12 @@ loop4:
 	VCVTPS2PH $0x00, Z4, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely6not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -15283,9 +14691,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Z1
 	ADDQ      DX, CX
 	VMULPS    Z0, Z1, Z1
@@ -15294,18 +14702,18 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y1
 	VCVTPH2PS   Y1, Z1
 	VMULPS      Z0, Z1, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15325,22 +14733,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func mulScalarBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -15413,8 +14812,10 @@ loop4:
 	VPADDW     Z4, Z8, Z4
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z3, (BX)
-	VMOVUPS    Z4, 64(BX)
+
+rarely6not:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -15424,19 +14825,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z3
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z3
 
-endif12:
+endif10:
 	VPSLLD     $0x10, Z3, Z4
 	VANDPS     Z3, Z1, Z3
 	VMULPS     Z0, Z4, Z4
@@ -15450,20 +14851,20 @@ endif12:
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z5, Z3
 	CMPQ       DI, $+32
-	JLT        endif15
+	JLT        endif13
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	JMP        endif14
+	JMP        endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z3, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15483,18 +14884,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func divScalarFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -15547,10 +14941,12 @@ loop4:
 	VCVTPS2PH $0x00, Y4, X4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X3, 32(BX)
-	VMOVUPS   X4, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -15560,9 +14956,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VDIVPS    Y2, Y0, Y0
@@ -15571,57 +14967,57 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS X0, Y0
 	VDIVPS    Y2, Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X0, (R10)
 	VPSRLDQ   $0x08, X0, X0
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15641,22 +15037,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X3, 32(BX)
-	VMOVUPS X4, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X3, 32(BX)
 	VMOVNTPS X4, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func divScalarBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15724,8 +15111,10 @@ loop4:
 	VPADDW   Y6, Y8, Y6
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y5, (BX)
-	VMOVUPS  Y6, 32(BX)
+
+rarely6not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -15735,46 +15124,46 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece16:
+piece14:
 	TESTQ       $+8, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
-piece17:
-endif12:
+piece15:
+endif10:
 	VPSLLD   $0x10, Y0, Y3
 	VANDPS   Y0, Y1, Y0
 	VDIVPS   Y4, Y3, Y3
@@ -15788,45 +15177,45 @@ endif12:
 	VPSRLW   $0x0f, Y3, Y3
 	VPADDW   Y3, Y5, Y3
 	CMPQ     DI, $+16
-	JLT      endif19
+	JLT      endif17
 	VMOVUPS  Y3, (BX)
 	ADDQ     $+32, BX
-	JMP      endif18
+	JMP      endif16
 
-endif19:
+endif17:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece20
+	JEQ          piece18
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece20:
+piece18:
 	TESTQ   $+4, DI
-	JEQ     piece21
+	JEQ     piece19
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece21:
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece22:
+piece20:
 	TESTQ   $+1, DI
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X3, (R10)
 
-piece23:
-endif18:
+piece21:
+endif16:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15846,18 +15235,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func divScalarFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -15915,10 +15297,12 @@ loop4:
 	VCVTPS2PH $0x00, Z4, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely6not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -15928,9 +15312,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Z1
 	ADDQ      DX, CX
 	VDIVPS    Z0, Z1, Z1
@@ -15939,18 +15323,18 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y1
 	VCVTPH2PS   Y1, Z1
 	VDIVPS      Z0, Z1, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15970,22 +15354,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func divScalarBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -16058,8 +15433,10 @@ loop4:
 	VPADDW     Z4, Z8, Z4
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z3, (BX)
-	VMOVUPS    Z4, 64(BX)
+
+rarely6not:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -16069,19 +15446,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z3
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z3
 
-endif12:
+endif10:
 	VPSLLD     $0x10, Z3, Z4
 	VANDPS     Z3, Z1, Z3
 	VDIVPS     Z0, Z4, Z4
@@ -16095,20 +15472,20 @@ endif12:
 	VPSRLW     $0x0f, Z3, Z3
 	VPADDW     Z3, Z5, Z3
 	CMPQ       DI, $+32
-	JLT        endif15
+	JLT        endif13
 	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
-	JMP        endif14
+	JMP        endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z3, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16128,18 +15505,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16184,6 +15554,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -16197,9 +15569,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -16207,11 +15579,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -16220,7 +15592,7 @@ endif10:
 	VXORPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16240,22 +15612,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -16303,6 +15666,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -16316,9 +15681,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -16326,11 +15691,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -16339,7 +15704,7 @@ endif10:
 	VXORPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16359,22 +15724,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16421,6 +15777,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -16434,9 +15792,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -16444,11 +15802,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -16457,7 +15815,7 @@ endif10:
 	VXORPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16477,22 +15835,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16539,6 +15888,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -16552,9 +15903,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -16562,11 +15913,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -16575,7 +15926,7 @@ endif10:
 	VXORPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16595,22 +15946,13 @@ rarely2:
 	JMP            endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16655,6 +15997,8 @@ loop4:
 	VPSUBB  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -16668,9 +16012,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPSUBB  Y1, Y0, Y1
@@ -16678,83 +16022,83 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece17:
+piece15:
 	VPSUBB       Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X1, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16774,22 +16118,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16834,6 +16169,8 @@ loop4:
 	VPSUBW  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -16847,9 +16184,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPSUBW  Y1, Y0, Y1
@@ -16857,69 +16194,69 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece16:
+piece14:
 	VPSUBW       Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X1, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16939,22 +16276,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16999,6 +16327,8 @@ loop4:
 	VPSUBD  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -17012,9 +16342,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPSUBD  Y1, Y0, Y1
@@ -17022,11 +16352,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -17035,7 +16365,7 @@ endif10:
 	VPSUBD       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17055,22 +16385,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -17115,6 +16436,8 @@ loop4:
 	VPSUBQ  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -17128,9 +16451,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPSUBQ  Y1, Y0, Y1
@@ -17138,11 +16461,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -17151,7 +16474,7 @@ endif10:
 	VPSUBQ       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17171,22 +16494,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -17231,6 +16545,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -17244,9 +16560,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -17254,69 +16570,69 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece16:
+piece14:
 	VXORPS       Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X1, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17336,22 +16652,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_80008000<>+0(SB)/4, $0x80008000
 GLOBL bits_80008000<>(SB), RODATA|NOPTR, $4
@@ -17401,6 +16708,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -17414,9 +16723,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -17424,69 +16733,69 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece16:
+piece14:
 	VXORPS       Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X1, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17506,22 +16815,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -17571,6 +16871,8 @@ loop4:
 	VXORPS  Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -17584,9 +16886,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -17594,16 +16896,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17623,22 +16925,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -17688,6 +16981,8 @@ loop4:
 	VXORPS  Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -17701,9 +16996,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -17711,16 +17006,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17740,22 +17035,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -17808,6 +17094,8 @@ loop4:
 	VXORPS  Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -17821,9 +17109,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -17831,16 +17119,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17860,22 +17148,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -17928,6 +17207,8 @@ loop4:
 	VXORPS  Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -17941,9 +17222,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -17951,16 +17232,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17980,22 +17261,13 @@ rarely2:
 	JMP             endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18040,6 +17312,8 @@ loop4:
 	VPSUBB  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -18051,9 +17325,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPSUBB  Z1, Z0, Z1
@@ -18061,16 +17335,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z1
 	VPSUBB     Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18090,18 +17364,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18146,6 +17413,8 @@ loop4:
 	VPSUBW  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -18157,9 +17426,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPSUBW  Z1, Z0, Z1
@@ -18167,16 +17436,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z1
 	VPSUBW      Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18196,18 +17465,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18252,6 +17514,8 @@ loop4:
 	VPSUBD  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -18263,9 +17527,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPSUBD  Z1, Z0, Z1
@@ -18273,16 +17537,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VPSUBD      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18302,18 +17566,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18358,6 +17615,8 @@ loop4:
 	VPSUBQ  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -18369,9 +17628,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPSUBQ  Z1, Z0, Z1
@@ -18379,16 +17638,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VPSUBQ      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18408,18 +17667,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -18464,6 +17716,8 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -18475,9 +17729,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -18485,16 +17739,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18514,18 +17768,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func negComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -18573,6 +17820,8 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -18584,9 +17833,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -18594,16 +17843,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18623,18 +17872,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18679,6 +17921,8 @@ loop4:
 	VANDNPS Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -18692,9 +17936,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VANDNPS Y1, Y0, Y1
@@ -18702,11 +17946,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -18715,7 +17959,7 @@ endif10:
 	VANDNPS      Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18735,22 +17979,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18795,6 +18030,8 @@ loop4:
 	VANDNPS Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -18808,9 +18045,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VANDNPS Y1, Y0, Y1
@@ -18818,11 +18055,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -18831,7 +18068,7 @@ endif10:
 	VANDNPS      Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18851,22 +18088,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18910,6 +18138,8 @@ loop4:
 	VPABSB  Y3, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -18923,9 +18153,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VPABSB  Y0, Y0
@@ -18933,83 +18163,83 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
-piece17:
+piece15:
 	VPABSB       Y0, Y0
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X0, (R10)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X0, (R10)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X0, (R10)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X0, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19029,22 +18259,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -19088,6 +18309,8 @@ loop4:
 	VPABSW  Y3, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -19101,9 +18324,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VPABSW  Y0, Y0
@@ -19111,69 +18334,69 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
-piece16:
+piece14:
 	VPABSW       Y0, Y0
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X0, (R10)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X0, (R10)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X0, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19193,22 +18416,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -19252,6 +18466,8 @@ loop4:
 	VPABSD  Y3, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -19265,9 +18481,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VPABSD  Y0, Y0
@@ -19275,11 +18491,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -19288,7 +18504,7 @@ endif10:
 	VPABSD       Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19308,22 +18524,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -19376,10 +18583,12 @@ loop4:
 	VBLENDVPS Y8, Y12, Y4, Y8
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y5, (BX)
-	VMOVUPS   Y6, 32(BX)
-	VMOVUPS   Y7, 64(BX)
-	VMOVUPS   Y8, 96(BX)
+
+rarely6not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -19389,9 +18598,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VPCMPGTQ  Y1, Y0, Y2
@@ -19401,11 +18610,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -19416,7 +18625,7 @@ endif10:
 	VBLENDVPS    Y3, Y4, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19436,22 +18645,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absComplex64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -20042,6 +19242,8 @@ loop4:
 	VANDPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -20055,9 +19257,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VANDPS  Y1, Y0, Y1
@@ -20065,69 +19267,69 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece16:
+piece14:
 	VANDPS       Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X1, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20147,22 +19349,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_7fff7fff<>+0(SB)/4, $0x7fff7fff
 GLOBL bits_7fff7fff<>(SB), RODATA|NOPTR, $4
@@ -20205,6 +19398,8 @@ loop4:
 	LEAQ    (CX)(DX*2), CX
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -20218,91 +19413,91 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
-piece17:
+piece15:
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X0, (R10)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X0, (R10)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X0, (R10)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X0, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20322,22 +19517,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sameUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20377,6 +19563,8 @@ loop4:
 	LEAQ    (CX)(DX*2), CX
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -20390,77 +19578,77 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R10), Y0, Y0
 
-piece16:
+piece14:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X0, (R10)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X0, (R10)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X0, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20480,22 +19668,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sameUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20535,6 +19714,8 @@ loop4:
 	LEAQ    (CX)(DX*2), CX
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -20548,20 +19729,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -20569,7 +19750,7 @@ endif10:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20589,22 +19770,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sameUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20644,6 +19816,8 @@ loop4:
 	LEAQ    (CX)(DX*2), CX
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -20657,20 +19831,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -20678,7 +19852,7 @@ endif10:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20698,22 +19872,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -20763,6 +19928,8 @@ loop4:
 	VANDNPS Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -20776,9 +19943,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VANDNPS Z1, Z0, Z1
@@ -20786,16 +19953,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VANDNPS     Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20815,22 +19982,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -20880,6 +20038,8 @@ loop4:
 	VANDNPS Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -20893,9 +20053,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VANDNPS Z1, Z0, Z1
@@ -20903,16 +20063,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VANDNPS     Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20932,22 +20092,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -20991,6 +20142,8 @@ loop4:
 	VPABSB  Z1, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -21002,9 +20155,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VPABSB  Z0, Z0
@@ -21012,16 +20165,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z0
 	VPABSB     Z0, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -21041,18 +20194,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21096,6 +20242,8 @@ loop4:
 	VPABSW  Z1, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -21107,9 +20255,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VPABSW  Z0, Z0
@@ -21117,16 +20265,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z0
 	VPABSW      Z0, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -21146,18 +20294,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21201,6 +20342,8 @@ loop4:
 	VPABSD  Z1, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -21212,9 +20355,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VPABSD  Z0, Z0
@@ -21222,16 +20365,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VPABSD      Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -21251,18 +20394,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21306,6 +20442,8 @@ loop4:
 	VPABSQ  Z1, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -21317,9 +20455,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VPABSQ  Z0, Z0
@@ -21327,16 +20465,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VPABSQ      Z0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -21356,18 +20494,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func absComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -21908,6 +21039,8 @@ loop4:
 	VANDPS  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -21919,9 +21052,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VANDPS  Z1, Z0, Z1
@@ -21929,16 +21062,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z1
 	VANDPS      Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -21958,18 +21091,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sameUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22011,6 +21137,8 @@ loop4:
 	LEAQ    (CX)(DX*2), CX
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -22022,24 +21150,24 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22059,18 +21187,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sameUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22112,6 +21233,8 @@ loop4:
 	LEAQ    (CX)(DX*2), CX
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -22123,24 +21246,24 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22160,18 +21283,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sameUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22213,6 +21329,8 @@ loop4:
 	LEAQ    (CX)(DX*2), CX
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -22224,24 +21342,24 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22261,18 +21379,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sameUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -22314,6 +21425,8 @@ loop4:
 	LEAQ    (CX)(DX*2), CX
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -22325,24 +21438,24 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22362,18 +21475,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -22440,10 +21546,12 @@ loop4:
 	VBLENDVPS Y14, Y10, Y6, Y14
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y11, (BX)
-	VMOVUPS   Y12, 32(BX)
-	VMOVUPS   Y13, 64(BX)
-	VMOVUPS   Y14, 96(BX)
+
+rarely6not:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -22453,9 +21561,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y3
 	ADDQ      DX, CX
 	VANDPS    Y3, Y0, Y4
@@ -22468,11 +21576,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -22486,7 +21594,7 @@ endif10:
 	VBLENDVPS    Y6, Y5, Y3, Y6
 	VMASKMOVPS   Y6, Y4, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22506,22 +21614,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 	VMOVNTPS Y13, 64(BX)
 	VMOVNTPS Y14, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -22588,10 +21687,12 @@ loop4:
 	VBLENDVPS Y14, Y10, Y6, Y14
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y11, (BX)
-	VMOVUPS   Y12, 32(BX)
-	VMOVUPS   Y13, 64(BX)
-	VMOVUPS   Y14, 96(BX)
+
+rarely6not:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -22601,9 +21702,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y3
 	ADDQ      DX, CX
 	VANDPS    Y3, Y0, Y4
@@ -22616,11 +21717,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -22634,7 +21735,7 @@ endif10:
 	VBLENDVPS    Y6, Y5, Y3, Y6
 	VMASKMOVPS   Y6, Y4, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22654,22 +21755,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 	VMOVNTPS Y13, 64(BX)
 	VMOVNTPS Y14, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -22719,6 +21811,8 @@ loop4:
 	VPMAXSB Y5, Y1, Y5
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 	VMOVUPS Y4, 64(BX)
@@ -22732,9 +21826,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VPMINSB Y2, Y0, Y2
@@ -22743,84 +21837,84 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X2, X2
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R10), X2, X2
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
-piece17:
+piece15:
 	VPMINSB      Y2, Y0, Y2
 	VPMAXSB      Y2, Y1, Y2
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X2, (R10)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X2, (R10)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X2, (R10)
 	VPSRLDQ $0x02, X2, X2
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X2, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22840,22 +21934,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_01010101<>+0(SB)/4, $0x01010101
 GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
@@ -22911,6 +21996,8 @@ loop4:
 	VPMAXSW Y5, Y1, Y5
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 	VMOVUPS Y4, 64(BX)
@@ -22924,9 +22011,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VPMINSW Y2, Y0, Y2
@@ -22935,70 +22022,70 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X2, X2
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
-piece16:
+piece14:
 	VPMINSW      Y2, Y0, Y2
 	VPMAXSW      Y2, Y1, Y2
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X2, (R10)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X2, (R10)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X2, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23018,22 +22105,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -23083,6 +22161,8 @@ loop4:
 	VPMAXSD Y5, Y1, Y5
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 	VMOVUPS Y4, 64(BX)
@@ -23096,9 +22176,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VPMINSD Y2, Y0, Y2
@@ -23107,11 +22187,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -23121,7 +22201,7 @@ endif10:
 	VPMAXSD      Y2, Y1, Y2
 	VMASKMOVPS   Y2, Y3, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23141,22 +22221,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_00000001<>+0(SB)/4, $0x00000001
 GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
@@ -23217,10 +22288,12 @@ loop4:
 	VBLENDVPS Y5, Y1, Y9, Y5
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
-	VMOVUPS   Y4, 64(BX)
-	VMOVUPS   Y5, 96(BX)
+
+rarely6not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -23230,9 +22303,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VPCMPGTQ  Y0, Y2, Y3
@@ -23243,11 +22316,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -23259,7 +22332,7 @@ endif10:
 	VBLENDVPS    Y2, Y1, Y4, Y2
 	VMASKMOVPS   Y2, Y3, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23279,22 +22352,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_0000000000000001<>+0(SB)/8, $0x0000000000000001
 GLOBL bits_0000000000000001<>(SB), RODATA|NOPTR, $8
@@ -23345,6 +22409,8 @@ loop4:
 	VPMINUB Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -23358,9 +22424,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPMINUB Y1, Y0, Y1
@@ -23368,83 +22434,83 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece17:
+piece15:
 	VPMINUB      Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X1, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23464,22 +22530,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -23524,6 +22581,8 @@ loop4:
 	VPMINUW Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -23537,9 +22596,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPMINUW Y1, Y0, Y1
@@ -23547,69 +22606,69 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece16:
+piece14:
 	VPMINUW      Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X1, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23629,22 +22688,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -23689,6 +22739,8 @@ loop4:
 	VPMINUD Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -23702,9 +22754,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPMINUD Y1, Y0, Y1
@@ -23712,11 +22764,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -23725,7 +22777,7 @@ endif10:
 	VPMINUD      Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23745,22 +22797,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -23818,10 +22861,12 @@ loop4:
 	VBLENDVPS Y9, Y0, Y5, Y9
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y6, (BX)
-	VMOVUPS   Y7, 32(BX)
-	VMOVUPS   Y8, 64(BX)
-	VMOVUPS   Y9, 96(BX)
+
+rarely6not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -23831,9 +22876,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VXORPS    Y0, Y1, Y3
@@ -23844,11 +22889,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -23860,7 +22905,7 @@ endif10:
 	VBLENDVPS    Y4, Y0, Y2, Y4
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23880,22 +22925,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
 	VMOVNTPS Y8, 64(BX)
 	VMOVNTPS Y9, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -23976,10 +23012,12 @@ loop4:
 	VPBLENDVB    Y14, Y6, Y10, Y14
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y11, (BX)
-	VMOVUPS      Y12, 32(BX)
-	VMOVUPS      Y13, 64(BX)
-	VMOVUPS      Y14, 96(BX)
+
+rarely6not:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -23989,9 +23027,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VANDPS       Y3, Y0, Y4
@@ -24009,40 +23047,40 @@ loop11:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop11
+	JGE          loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
-piece16:
+piece14:
 	VANDPS       Y3, Y0, Y4
 	VPSUBW       Y1, Y4, Y5
 	VBROADCASTSS bits_80008000<>+0(SB), Y6
@@ -24056,32 +23094,32 @@ piece16:
 	VPBLENDVB    Y5, Y3, Y4, Y5
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X5, (R10)
 	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X5, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -24101,22 +23139,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 	VMOVNTPS Y13, 64(BX)
 	VMOVNTPS Y14, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_7c007c00<>+0(SB)/4, $0x7c007c00
 GLOBL bits_7c007c00<>(SB), RODATA|NOPTR, $4
@@ -24203,10 +23232,12 @@ loop4:
 	VPBLENDVB    Y14, Y6, Y10, Y14
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y11, (BX)
-	VMOVUPS      Y12, 32(BX)
-	VMOVUPS      Y13, 64(BX)
-	VMOVUPS      Y14, 96(BX)
+
+rarely6not:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -24216,9 +23247,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VANDPS       Y3, Y0, Y4
@@ -24236,40 +23267,40 @@ loop11:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop11
+	JGE          loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
-piece16:
+piece14:
 	VANDPS       Y3, Y0, Y4
 	VPSUBW       Y1, Y4, Y5
 	VBROADCASTSS bits_80008000<>+0(SB), Y6
@@ -24283,32 +23314,32 @@ piece16:
 	VPBLENDVB    Y5, Y3, Y4, Y5
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X5, (R10)
 	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X5, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -24328,22 +23359,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 	VMOVNTPS Y13, 64(BX)
 	VMOVNTPS Y14, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_7f807f80<>+0(SB)/4, $0x7f807f80
 GLOBL bits_7f807f80<>(SB), RODATA|NOPTR, $4
@@ -24421,10 +23443,12 @@ loop4:
 	VPBLENDMD Z10, Z6, K5, Z10
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z7, (BX)
-	VMOVUPS   Z8, 64(BX)
-	VMOVUPS   Z9, 128(BX)
-	VMOVUPS   Z10, 192(BX)
+
+rarely6not:
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, 64(BX)
+	VMOVUPS Z9, 128(BX)
+	VMOVUPS Z10, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -24434,9 +23458,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
 	VANDPS    Z3, Z0, Z4
@@ -24449,11 +23473,11 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z3
 	VANDPS      Z3, Z0, Z4
 	VORPS       Z4, Z1, Z4
@@ -24463,7 +23487,7 @@ endif10:
 	VPBLENDMD   Z4, Z3, K2, Z4
 	VMOVDQU32   Z4, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -24483,22 +23507,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z7, (BX)
-	VMOVUPS Z8, 64(BX)
-	VMOVUPS Z9, 128(BX)
-	VMOVUPS Z10, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z7, (BX)
 	VMOVNTPS Z8, 64(BX)
 	VMOVNTPS Z9, 128(BX)
 	VMOVNTPS Z10, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -24570,10 +23585,12 @@ loop4:
 	VPBLENDMQ Z10, Z6, K5, Z10
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z7, (BX)
-	VMOVUPS   Z8, 64(BX)
-	VMOVUPS   Z9, 128(BX)
-	VMOVUPS   Z10, 192(BX)
+
+rarely6not:
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, 64(BX)
+	VMOVUPS Z9, 128(BX)
+	VMOVUPS Z10, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -24583,9 +23600,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
 	VANDPS    Z3, Z0, Z4
@@ -24598,11 +23615,11 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z3
 	VANDPS      Z3, Z0, Z4
 	VORPS       Z4, Z1, Z4
@@ -24612,7 +23629,7 @@ endif10:
 	VPBLENDMQ   Z4, Z3, K2, Z4
 	VMOVDQU64   Z4, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -24632,22 +23649,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z7, (BX)
-	VMOVUPS Z8, 64(BX)
-	VMOVUPS Z9, 128(BX)
-	VMOVUPS Z10, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z7, (BX)
 	VMOVNTPS Z8, 64(BX)
 	VMOVNTPS Z9, 128(BX)
 	VMOVNTPS Z10, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24695,6 +23703,8 @@ loop4:
 	VPMAXSB Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -24706,9 +23716,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VPMINSB Z2, Z0, Z2
@@ -24717,17 +23727,17 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z2
 	VPMINSB    Z2, Z0, Z2
 	VPMAXSB    Z2, Z1, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -24747,18 +23757,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24806,6 +23809,8 @@ loop4:
 	VPMAXSW Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -24817,9 +23822,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VPMINSW Z2, Z0, Z2
@@ -24828,17 +23833,17 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z2
 	VPMINSW     Z2, Z0, Z2
 	VPMAXSW     Z2, Z1, Z2
 	VMOVDQU16   Z2, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -24858,18 +23863,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24917,6 +23915,8 @@ loop4:
 	VPMAXSD Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -24928,9 +23928,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VPMINSD Z2, Z0, Z2
@@ -24939,17 +23939,17 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z2
 	VPMINSD     Z2, Z0, Z2
 	VPMAXSD     Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -24969,18 +23969,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -25028,6 +24021,8 @@ loop4:
 	VPMAXSQ Z3, Z1, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 
@@ -25039,9 +24034,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VPMINSQ Z2, Z0, Z2
@@ -25050,17 +24045,17 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VPMINSQ     Z2, Z0, Z2
 	VPMAXSQ     Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25080,18 +24075,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -25136,6 +24124,8 @@ loop4:
 	VPMINUB Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -25147,9 +24137,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPMINUB Z1, Z0, Z1
@@ -25157,16 +24147,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z1
 	VPMINUB    Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25186,18 +24176,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -25242,6 +24225,8 @@ loop4:
 	VPMINUW Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -25253,9 +24238,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPMINUW Z1, Z0, Z1
@@ -25263,16 +24248,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z1
 	VPMINUW     Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25292,18 +24277,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -25348,6 +24326,8 @@ loop4:
 	VPMINUD Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -25359,9 +24339,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPMINUD Z1, Z0, Z1
@@ -25369,16 +24349,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VPMINUD     Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25398,18 +24378,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -25454,6 +24427,8 @@ loop4:
 	VPMINUQ Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -25465,9 +24440,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPMINUQ Z1, Z0, Z1
@@ -25475,16 +24450,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VPMINUQ     Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25504,18 +24479,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -25574,8 +24542,10 @@ loop4:
 	VPBLENDMW Z6, Z8, K3, Z6
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z5, (BX)
-	VMOVUPS   Z6, 64(BX)
+
+rarely6not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -25585,9 +24555,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VANDPS    Z5, Z0, Z6
@@ -25600,11 +24570,11 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z5
 	VANDPS      Z5, Z0, Z6
 	VPSUBW      Z1, Z6, Z7
@@ -25614,7 +24584,7 @@ endif10:
 	VPBLENDMW   Z5, Z6, K2, Z5
 	VMOVDQU16   Z5, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25634,18 +24604,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func signBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -25704,8 +24667,10 @@ loop4:
 	VPBLENDMW Z6, Z8, K3, Z6
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z5, (BX)
-	VMOVUPS   Z6, 64(BX)
+
+rarely6not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -25715,9 +24680,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VANDPS    Z5, Z0, Z6
@@ -25730,11 +24695,11 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z5
 	VANDPS      Z5, Z0, Z6
 	VPSUBW      Z1, Z6, Z7
@@ -25744,7 +24709,7 @@ endif10:
 	VPBLENDMW   Z5, Z6, K2, Z5
 	VMOVDQU16   Z5, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25764,18 +24729,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sqrtFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -25819,6 +24777,8 @@ loop4:
 	VSQRTPS Y3, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -25832,9 +24792,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VSQRTPS Y0, Y0
@@ -25842,11 +24802,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -25855,7 +24815,7 @@ endif10:
 	VSQRTPS      Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25875,22 +24835,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sqrtFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -25934,6 +24885,8 @@ loop4:
 	VSQRTPD Y3, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -25947,9 +24900,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VSQRTPD Y0, Y0
@@ -25957,11 +24910,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -25970,7 +24923,7 @@ endif10:
 	VSQRTPD      Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25990,22 +24943,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sqrtFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -26053,10 +24997,12 @@ loop4:
 	VCVTPS2PH $0x00, Y3, X3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X2, 32(BX)
-	VMOVUPS   X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -26066,9 +25012,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VSQRTPS   Y0, Y0
@@ -26077,57 +25023,57 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS X0, Y0
 	VSQRTPS   Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X0, (R10)
 	VPSRLDQ   $0x08, X0, X0
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26147,22 +25093,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sqrtBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -26217,8 +25154,10 @@ loop4:
 	VPBLENDW $0xaa, Y3, Y5, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y2, (BX)
-	VMOVUPS  Y3, 32(BX)
+
+rarely6not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -26228,9 +25167,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VPSLLD   $0x10, Y2, Y3
@@ -26245,40 +25184,40 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-16, DI
 	CMPQ     DI, $+16
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X2, X2
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
-piece16:
+piece14:
 	VPSLLD       $0x10, Y2, Y3
 	VANDPS       Y2, Y0, Y2
 	VSQRTPS      Y3, Y3
@@ -26289,32 +25228,32 @@ piece16:
 	VPBLENDW     $0xaa, Y2, Y3, Y2
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X2, (R10)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X2, (R10)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X2, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26334,18 +25273,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_00008000<>+0(SB)/4, $0x00008000
 GLOBL bits_00008000<>(SB), RODATA|NOPTR, $4
@@ -26434,8 +25366,10 @@ loop4:
 	VFMADD213PS  Z12, Z9, Z6
 
 endif7:
-	CMPQ    112(AX), $+0
-	JNE     rarely9
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 	VMOVUPS Z5, 128(BX)
@@ -26449,9 +25383,9 @@ endif10:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif13
+	JLT  endif11
 
-loop14:
+loop12:
 	VMOVUPS (CX), Z3
 	ADDQ    DX, CX
 	VSQRTPS Z3, Z3
@@ -26459,16 +25393,16 @@ loop14:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop14
+	JGE     loop12
 
-endif13:
+endif11:
 	CMPQ        DI, $+0
-	JLE         endif15
+	JLE         endif13
 	VMOVDQU32.Z (CX), K1, Z3
 	VSQRTPS     Z3, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif15:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26501,22 +25435,13 @@ loop8:
 	JMP     endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
-	VMOVUPS Z6, 192(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
 	VMOVNTPS Z5, 128(BX)
 	VMOVNTPS Z6, 192(BX)
-
-endif11:
-	JMP endif10
+	JMP      endif10
 
 DATA bits_0e000000<>+0(SB)/4, $0x0e000000
 GLOBL bits_0e000000<>(SB), RODATA|NOPTR, $4
@@ -26571,6 +25496,8 @@ loop4:
 	VSQRTPD Z3, Z3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -26584,9 +25511,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VSQRTPD Z0, Z0
@@ -26594,16 +25521,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VSQRTPD     Z0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26623,22 +25550,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sqrtFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -26730,10 +25648,12 @@ endif7:
 	VCVTPS2PH $0x00, Z6, Y6
 	CMPQ      112(AX), $+0
 	JNE       rarely9
-	VMOVUPS   Y3, (BX)
-	VMOVUPS   Y4, 32(BX)
-	VMOVUPS   Y5, 64(BX)
-	VMOVUPS   Y6, 96(BX)
+
+rarely9not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif10:
 	ADDQ $+128, BX
@@ -26743,9 +25663,9 @@ endif10:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif13
+	JLT  endif11
 
-loop14:
+loop12:
 	VCVTPH2PS (CX), Z3
 	ADDQ      DX, CX
 	VSQRTPS   Z3, Z3
@@ -26754,18 +25674,18 @@ loop14:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop14
+	JGE       loop12
 
-endif13:
+endif11:
 	CMPQ        DI, $+0
-	JLE         endif15
+	JLE         endif13
 	VMOVDQU16.Z (CX), K1, Y3
 	VCVTPH2PS   Y3, Z3
 	VSQRTPS     Z3, Z3
 	VCVTPS2PH   $0x00, Z3, Y3
 	VMOVDQU16   Y3, K1, (BX)
 
-endif15:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26798,22 +25718,13 @@ loop8:
 	JMP     endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
 	VMOVNTPS Y5, 64(BX)
 	VMOVNTPS Y6, 96(BX)
-
-endif11:
-	JMP endif10
+	JMP      endif10
 
 // func sqrtBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -26912,8 +25823,10 @@ endif7:
 	VPTERNLOGD $0xb8, Z6, Z0, Z8
 	CMPQ       112(AX), $+0
 	JNE        rarely9
-	VMOVUPS    Z7, (BX)
-	VMOVUPS    Z8, 64(BX)
+
+rarely9not:
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, 64(BX)
 
 endif10:
 	ADDQ $+128, BX
@@ -26923,26 +25836,26 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+32
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVDQU16.Z (CX), K1, Z5
 
-endif15:
+endif13:
 	VPSLLD       $0x10, Z5, Z6
 	VANDPS       Z5, Z0, Z5
 	VSQRTPS      Z6, Z6
 	VPADDD       Z1, Z5, Z7
 	VPCMPD       $0x01, Z2, Z7, K2
 	KORTESTW     K2, K2
-	JNE          rarely17
+	JNE          rarely15
 	VRSQRT14PS   Z5, Z7
 	VMULPS       Z7, Z5, Z8
 	VMULPS       Z3, Z7, Z7
@@ -26953,26 +25866,26 @@ endif15:
 	VFNMADD231PS Z8, Z8, Z5
 	VFMADD231PS  Z7, Z5, Z8
 
-endif18:
+endif16:
 	VPADDD     Z4, Z6, Z6
 	VPSRLD     $0x10, Z6, Z6
 	VPADDD     Z4, Z8, Z8
 	VPTERNLOGD $0xb8, Z8, Z0, Z6
 	CMPQ       DI, $+32
-	JLT        endif20
+	JLT        endif18
 	VMOVUPS    Z6, (BX)
 	ADDQ       $+64, BX
-	JMP        endif19
+	JMP        endif17
 
-endif20:
+endif18:
 	VMOVDQU16 Z6, K1, (BX)
 
-endif19:
+endif17:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27005,22 +25918,15 @@ loop8:
 	JMP     endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Z7, (BX)
-	VMOVUPS Z8, 64(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Z7, (BX)
 	VMOVNTPS Z8, 64(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VSQRTPS Z5, Z8
-	JMP     endif18
+	JMP     endif16
 
 // func reciprocalFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -27065,6 +25971,8 @@ loop4:
 	VDIVPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -27078,9 +25986,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VDIVPS  Y1, Y0, Y1
@@ -27088,11 +25996,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -27101,7 +26009,7 @@ endif10:
 	VDIVPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27121,22 +26029,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reciprocalFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -27181,6 +26080,8 @@ loop4:
 	VDIVPD  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -27194,9 +26095,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VDIVPD  Y1, Y0, Y1
@@ -27204,11 +26105,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -27217,7 +26118,7 @@ endif10:
 	VDIVPD       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27237,22 +26138,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reciprocalFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -27301,10 +26193,12 @@ loop4:
 	VCVTPS2PH $0x00, Y4, X4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X1, (BX)
-	VMOVUPS   X2, 16(BX)
-	VMOVUPS   X3, 32(BX)
-	VMOVUPS   X4, 48(BX)
+
+rarely6not:
+	VMOVUPS X1, (BX)
+	VMOVUPS X2, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -27314,9 +26208,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y1
 	ADDQ      DX, CX
 	VDIVPS    Y1, Y0, Y1
@@ -27325,57 +26219,57 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	VCVTPH2PS X1, Y1
 	VDIVPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X1, (R10)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X1, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27395,22 +26289,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X1, (BX)
-	VMOVUPS X2, 16(BX)
-	VMOVUPS X3, 32(BX)
-	VMOVUPS X4, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X1, (BX)
 	VMOVNTPS X2, 16(BX)
 	VMOVNTPS X3, 32(BX)
 	VMOVNTPS X4, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reciprocalBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -27466,8 +26351,10 @@ loop4:
 	VPBLENDW $0xaa, Y4, Y6, Y4
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y3, (BX)
-	VMOVUPS  Y4, 32(BX)
+
+rarely6not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -27477,9 +26364,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VPSLLD   $0x10, Y3, Y4
@@ -27494,40 +26381,40 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-16, DI
 	CMPQ     DI, $+16
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
-piece16:
+piece14:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VDIVPS       Y4, Y1, Y4
@@ -27538,32 +26425,32 @@ piece16:
 	VPBLENDW     $0xaa, Y3, Y4, Y3
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X3, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27583,18 +26470,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reciprocalFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -27644,6 +26524,8 @@ loop4:
 	VDIVPS  Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -27657,9 +26539,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VDIVPS  Z1, Z0, Z1
@@ -27667,16 +26549,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VDIVPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27696,22 +26578,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reciprocalFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -27761,6 +26634,8 @@ loop4:
 	VDIVPD  Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -27774,9 +26649,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VDIVPD  Z1, Z0, Z1
@@ -27784,16 +26659,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VDIVPD      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27813,22 +26688,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reciprocalFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -27882,10 +26748,12 @@ loop4:
 	VCVTPS2PH $0x00, Z4, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely6not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -27895,9 +26763,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Z1
 	ADDQ      DX, CX
 	VDIVPS    Z1, Z0, Z1
@@ -27906,18 +26774,18 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y1
 	VCVTPH2PS   Y1, Z1
 	VDIVPS      Z1, Z0, Z1
 	VCVTPS2PH   $0x00, Z1, Y1
 	VMOVDQU16   Y1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27937,22 +26805,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reciprocalBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -28013,8 +26872,10 @@ loop4:
 	VPTERNLOGD $0xb8, Z4, Z0, Z6
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z5, (BX)
-	VMOVUPS    Z6, 64(BX)
+
+rarely6not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -28024,9 +26885,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VPSLLD     $0x10, Z3, Z4
@@ -28041,11 +26902,11 @@ loop11:
 	ADDQ       $+64, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z3
 	VPSLLD      $0x10, Z3, Z4
 	VANDPS      Z3, Z0, Z3
@@ -28057,7 +26918,7 @@ endif10:
 	VPTERNLOGD  $0xb8, Z3, Z0, Z4
 	VMOVDQU16   Z4, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28077,18 +26938,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func conjComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -28135,6 +26989,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -28148,9 +27004,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -28158,11 +27014,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -28171,7 +27027,7 @@ endif10:
 	VXORPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28191,22 +27047,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func conjComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -28253,6 +27100,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -28266,9 +27115,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -28276,11 +27125,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -28289,7 +27138,7 @@ endif10:
 	VXORPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28309,22 +27158,13 @@ rarely2:
 	JMP            endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func conjComplex32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -28371,6 +27211,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -28384,9 +27226,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -28394,69 +27236,69 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece16:
+piece14:
 	VXORPS       Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X1, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28476,22 +27318,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func conjComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -28544,6 +27377,8 @@ loop4:
 	VXORPS  Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -28557,9 +27392,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -28567,16 +27402,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28596,22 +27431,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func conjComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -28664,6 +27490,8 @@ loop4:
 	VXORPS  Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -28677,9 +27505,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -28687,16 +27515,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28716,22 +27544,13 @@ rarely2:
 	JMP             endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func conjComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -28779,6 +27598,8 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -28790,9 +27611,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -28800,16 +27621,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28829,18 +27650,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -28885,6 +27699,8 @@ loop4:
 	VMAXPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -28898,9 +27714,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMAXPS  Y1, Y0, Y1
@@ -28908,11 +27724,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -28921,7 +27737,7 @@ endif10:
 	VMAXPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -28941,22 +27757,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -29001,6 +27808,8 @@ loop4:
 	VMAXPD  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -29014,9 +27823,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMAXPD  Y1, Y0, Y1
@@ -29024,11 +27833,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -29037,7 +27846,7 @@ endif10:
 	VMAXPD       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -29057,22 +27866,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -29117,6 +27917,8 @@ loop4:
 	VPMAXSB Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -29130,9 +27932,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPMAXSB Y1, Y0, Y1
@@ -29140,83 +27942,83 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece17:
+piece15:
 	VPMAXSB      Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X1, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -29236,22 +28038,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -29296,6 +28089,8 @@ loop4:
 	VPMAXSW Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -29309,9 +28104,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPMAXSW Y1, Y0, Y1
@@ -29319,69 +28114,69 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece16:
+piece14:
 	VPMAXSW      Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X1, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -29401,22 +28196,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -29461,6 +28247,8 @@ loop4:
 	VPMAXSD Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -29474,9 +28262,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPMAXSD Y1, Y0, Y1
@@ -29484,11 +28272,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -29497,7 +28285,7 @@ endif10:
 	VPMAXSD      Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -29517,22 +28305,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -29581,10 +28360,12 @@ loop4:
 	VANDNPS  Y4, Y8, Y4
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y1, (BX)
-	VMOVUPS  Y2, 32(BX)
-	VMOVUPS  Y3, 64(BX)
-	VMOVUPS  Y4, 96(BX)
+
+rarely6not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -29594,9 +28375,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
 	VPCMPGTQ Y1, Y0, Y2
@@ -29605,11 +28386,11 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-4, DI
 	CMPQ     DI, $+4
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -29619,7 +28400,7 @@ endif10:
 	VANDNPS      Y1, Y3, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -29639,22 +28420,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -29708,10 +28480,12 @@ loop4:
 	VANDNPS  Y5, Y9, Y5
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y2, (BX)
-	VMOVUPS  Y3, 32(BX)
-	VMOVUPS  Y4, 64(BX)
-	VMOVUPS  Y5, 96(BX)
+
+rarely6not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -29721,9 +28495,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VPSUBW   Y0, Y2, Y3
@@ -29733,71 +28507,71 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-16, DI
 	CMPQ     DI, $+16
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X2, X2
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
-piece16:
+piece14:
 	VPSUBW       Y0, Y2, Y3
 	VPCMPGTW     Y3, Y1, Y3
 	VANDNPS      Y2, Y3, Y2
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X2, (R10)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X2, (R10)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X2, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -29817,22 +28591,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_fc00fc00<>+0(SB)/4, $0xfc00fc00
 GLOBL bits_fc00fc00<>(SB), RODATA|NOPTR, $4
@@ -29889,10 +28654,12 @@ loop4:
 	VANDNPS  Y5, Y9, Y5
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y2, (BX)
-	VMOVUPS  Y3, 32(BX)
-	VMOVUPS  Y4, 64(BX)
-	VMOVUPS  Y5, 96(BX)
+
+rarely6not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -29902,9 +28669,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VPSUBW   Y0, Y2, Y3
@@ -29914,71 +28681,71 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-16, DI
 	CMPQ     DI, $+16
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X2, X2
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
-piece16:
+piece14:
 	VPSUBW       Y0, Y2, Y3
 	VPCMPGTW     Y3, Y1, Y3
 	VANDNPS      Y2, Y3, Y2
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X2, (R10)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X2, (R10)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X2, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -29998,22 +28765,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_ff80ff80<>+0(SB)/4, $0xff80ff80
 GLOBL bits_ff80ff80<>(SB), RODATA|NOPTR, $4
@@ -30066,6 +28824,8 @@ loop4:
 	VMAXPS  Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -30079,9 +28839,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMAXPS  Z1, Z0, Z1
@@ -30089,16 +28849,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VMAXPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -30118,22 +28878,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -30183,6 +28934,8 @@ loop4:
 	VMAXPD  Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -30196,9 +28949,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMAXPD  Z1, Z0, Z1
@@ -30206,16 +28959,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VMAXPD      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -30235,22 +28988,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -30295,6 +29039,8 @@ loop4:
 	VPMAXSB Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -30306,9 +29052,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPMAXSB Z1, Z0, Z1
@@ -30316,16 +29062,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z1
 	VPMAXSB    Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -30345,18 +29091,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -30401,6 +29140,8 @@ loop4:
 	VPMAXSW Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -30412,9 +29153,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPMAXSW Z1, Z0, Z1
@@ -30422,16 +29163,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z1
 	VPMAXSW     Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -30451,18 +29192,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -30507,6 +29241,8 @@ loop4:
 	VPMAXSD Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -30518,9 +29254,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPMAXSD Z1, Z0, Z1
@@ -30528,16 +29264,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VPMAXSD     Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -30557,18 +29293,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -30613,6 +29342,8 @@ loop4:
 	VPMAXSQ Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -30624,9 +29355,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPMAXSQ Z1, Z0, Z1
@@ -30634,16 +29365,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VPMAXSQ     Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -30663,18 +29394,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -30725,8 +29449,10 @@ loop4:
 	VPBLENDMW Z2, Z4, K3, Z4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z3, (BX)
-	VMOVUPS   Z4, 64(BX)
+
+rarely6not:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -30736,9 +29462,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
 	VPSUBW    Z0, Z3, Z4
@@ -30748,18 +29474,18 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z3
 	VPSUBW      Z0, Z3, Z4
 	VPCMPW      $0x01, Z1, Z4, K2
 	VPBLENDMW   Z2, Z3, K2, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -30779,18 +29505,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func reluBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -30841,8 +29560,10 @@ loop4:
 	VPBLENDMW Z2, Z4, K3, Z4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z3, (BX)
-	VMOVUPS   Z4, 64(BX)
+
+rarely6not:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -30852,9 +29573,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z3
 	ADDQ      DX, CX
 	VPSUBW    Z0, Z3, Z4
@@ -30864,18 +29585,18 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z3
 	VPSUBW      Z0, Z3, Z4
 	VPCMPW      $0x01, Z1, Z4, K2
 	VPBLENDMW   Z2, Z3, K2, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -30895,18 +29616,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func floorFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -30950,10 +29664,12 @@ loop4:
 	VROUNDPS $0x09, Y3, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y0, (BX)
-	VMOVUPS  Y1, 32(BX)
-	VMOVUPS  Y2, 64(BX)
-	VMOVUPS  Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -30963,9 +29679,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VROUNDPS $0x09, Y0, Y0
@@ -30973,11 +29689,11 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-8, DI
 	CMPQ     DI, $+8
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -30986,7 +29702,7 @@ endif10:
 	VROUNDPS     $0x09, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -31006,22 +29722,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func floorFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -31065,10 +29772,12 @@ loop4:
 	VROUNDPD $0x09, Y3, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y0, (BX)
-	VMOVUPS  Y1, 32(BX)
-	VMOVUPS  Y2, 64(BX)
-	VMOVUPS  Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -31078,9 +29787,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VROUNDPD $0x09, Y0, Y0
@@ -31088,11 +29797,11 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-4, DI
 	CMPQ     DI, $+4
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -31101,7 +29810,7 @@ endif10:
 	VROUNDPD     $0x09, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -31121,22 +29830,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func floorFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -31184,10 +29884,12 @@ loop4:
 	VCVTPS2PH $0x00, Y3, X3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X2, 32(BX)
-	VMOVUPS   X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -31197,9 +29899,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VROUNDPS  $0x09, Y0, Y0
@@ -31208,57 +29910,57 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x09, Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X0, (R10)
 	VPSRLDQ   $0x08, X0, X0
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -31278,22 +29980,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func floorBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -31348,8 +30041,10 @@ loop4:
 	VPBLENDW $0xaa, Y3, Y5, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y2, (BX)
-	VMOVUPS  Y3, 32(BX)
+
+rarely6not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -31359,9 +30054,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VPSLLD   $0x10, Y2, Y3
@@ -31376,40 +30071,40 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-16, DI
 	CMPQ     DI, $+16
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X2, X2
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
-piece16:
+piece14:
 	VPSLLD       $0x10, Y2, Y3
 	VANDPS       Y2, Y0, Y2
 	VROUNDPS     $0x09, Y3, Y3
@@ -31420,32 +30115,32 @@ piece16:
 	VPBLENDW     $0xaa, Y2, Y3, Y2
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X2, (R10)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X2, (R10)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X2, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -31465,18 +30160,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func floorFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -31525,10 +30213,12 @@ loop4:
 	VRNDSCALEPS $0x09, Z3, Z3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z0, (BX)
-	VMOVUPS     Z1, 64(BX)
-	VMOVUPS     Z2, 128(BX)
-	VMOVUPS     Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -31538,9 +30228,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPS $0x09, Z0, Z0
@@ -31548,16 +30238,16 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -31577,22 +30267,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func floorFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -31641,10 +30322,12 @@ loop4:
 	VRNDSCALEPD $0x09, Z3, Z3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z0, (BX)
-	VMOVUPS     Z1, 64(BX)
-	VMOVUPS     Z2, 128(BX)
-	VMOVUPS     Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -31654,9 +30337,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPD $0x09, Z0, Z0
@@ -31664,16 +30347,16 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VRNDSCALEPD $0x09, Z0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -31693,22 +30376,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func floorFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -31761,10 +30435,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z3, Y3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y0, (BX)
-	VMOVUPS     Y1, 32(BX)
-	VMOVUPS     Y2, 64(BX)
-	VMOVUPS     Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -31774,9 +30450,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPS $0x09, Z0, Z0
@@ -31785,18 +30461,18 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VCVTPH2PS   Y0, Z0
 	VRNDSCALEPS $0x09, Z0, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
 	VMOVDQU16   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -31816,22 +30492,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func floorBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -31891,8 +30558,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z3, Z0, Z5
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z4, (BX)
-	VMOVUPS     Z5, 64(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -31902,9 +30571,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z2
 	ADDQ        DX, CX
 	VPSLLD      $0x10, Z2, Z3
@@ -31919,11 +30588,11 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-32, DI
 	CMPQ        DI, $+32
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z2
 	VPSLLD      $0x10, Z2, Z3
 	VANDPS      Z2, Z0, Z2
@@ -31935,7 +30604,7 @@ endif10:
 	VPTERNLOGD  $0xb8, Z2, Z0, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -31955,18 +30624,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func ceilFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -32010,10 +30672,12 @@ loop4:
 	VROUNDPS $0x0a, Y3, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y0, (BX)
-	VMOVUPS  Y1, 32(BX)
-	VMOVUPS  Y2, 64(BX)
-	VMOVUPS  Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -32023,9 +30687,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VROUNDPS $0x0a, Y0, Y0
@@ -32033,11 +30697,11 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-8, DI
 	CMPQ     DI, $+8
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -32046,7 +30710,7 @@ endif10:
 	VROUNDPS     $0x0a, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -32066,22 +30730,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func ceilFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -32125,10 +30780,12 @@ loop4:
 	VROUNDPD $0x0a, Y3, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y0, (BX)
-	VMOVUPS  Y1, 32(BX)
-	VMOVUPS  Y2, 64(BX)
-	VMOVUPS  Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -32138,9 +30795,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VROUNDPD $0x0a, Y0, Y0
@@ -32148,11 +30805,11 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-4, DI
 	CMPQ     DI, $+4
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -32161,7 +30818,7 @@ endif10:
 	VROUNDPD     $0x0a, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -32181,22 +30838,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func ceilFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -32244,10 +30892,12 @@ loop4:
 	VCVTPS2PH $0x00, Y3, X3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X2, 32(BX)
-	VMOVUPS   X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -32257,9 +30907,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VROUNDPS  $0x0a, Y0, Y0
@@ -32268,57 +30918,57 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x0a, Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X0, (R10)
 	VPSRLDQ   $0x08, X0, X0
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -32338,22 +30988,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func ceilBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -32408,8 +31049,10 @@ loop4:
 	VPBLENDW $0xaa, Y3, Y5, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y2, (BX)
-	VMOVUPS  Y3, 32(BX)
+
+rarely6not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -32419,9 +31062,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VPSLLD   $0x10, Y2, Y3
@@ -32436,40 +31079,40 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-16, DI
 	CMPQ     DI, $+16
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X2, X2
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
-piece16:
+piece14:
 	VPSLLD       $0x10, Y2, Y3
 	VANDPS       Y2, Y0, Y2
 	VROUNDPS     $0x0a, Y3, Y3
@@ -32480,32 +31123,32 @@ piece16:
 	VPBLENDW     $0xaa, Y2, Y3, Y2
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X2, (R10)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X2, (R10)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X2, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -32525,18 +31168,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func ceilFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -32585,10 +31221,12 @@ loop4:
 	VRNDSCALEPS $0x0a, Z3, Z3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z0, (BX)
-	VMOVUPS     Z1, 64(BX)
-	VMOVUPS     Z2, 128(BX)
-	VMOVUPS     Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -32598,9 +31236,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPS $0x0a, Z0, Z0
@@ -32608,16 +31246,16 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VRNDSCALEPS $0x0a, Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -32637,22 +31275,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func ceilFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -32701,10 +31330,12 @@ loop4:
 	VRNDSCALEPD $0x0a, Z3, Z3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z0, (BX)
-	VMOVUPS     Z1, 64(BX)
-	VMOVUPS     Z2, 128(BX)
-	VMOVUPS     Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -32714,9 +31345,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPD $0x0a, Z0, Z0
@@ -32724,16 +31355,16 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VRNDSCALEPD $0x0a, Z0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -32753,22 +31384,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func ceilFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -32821,10 +31443,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z3, Y3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y0, (BX)
-	VMOVUPS     Y1, 32(BX)
-	VMOVUPS     Y2, 64(BX)
-	VMOVUPS     Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -32834,9 +31458,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPS $0x0a, Z0, Z0
@@ -32845,18 +31469,18 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VCVTPH2PS   Y0, Z0
 	VRNDSCALEPS $0x0a, Z0, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
 	VMOVDQU16   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -32876,22 +31500,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func ceilBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -32951,8 +31566,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z3, Z0, Z5
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z4, (BX)
-	VMOVUPS     Z5, 64(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -32962,9 +31579,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z2
 	ADDQ        DX, CX
 	VPSLLD      $0x10, Z2, Z3
@@ -32979,11 +31596,11 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-32, DI
 	CMPQ        DI, $+32
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z2
 	VPSLLD      $0x10, Z2, Z3
 	VANDPS      Z2, Z0, Z2
@@ -32995,7 +31612,7 @@ endif10:
 	VPTERNLOGD  $0xb8, Z2, Z0, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -33015,18 +31632,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func roundFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -33070,10 +31680,12 @@ loop4:
 	VROUNDPS $0x08, Y3, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y0, (BX)
-	VMOVUPS  Y1, 32(BX)
-	VMOVUPS  Y2, 64(BX)
-	VMOVUPS  Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -33083,9 +31695,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VROUNDPS $0x08, Y0, Y0
@@ -33093,11 +31705,11 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-8, DI
 	CMPQ     DI, $+8
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -33106,7 +31718,7 @@ endif10:
 	VROUNDPS     $0x08, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -33126,22 +31738,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func roundFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -33185,10 +31788,12 @@ loop4:
 	VROUNDPD $0x08, Y3, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y0, (BX)
-	VMOVUPS  Y1, 32(BX)
-	VMOVUPS  Y2, 64(BX)
-	VMOVUPS  Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -33198,9 +31803,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VROUNDPD $0x08, Y0, Y0
@@ -33208,11 +31813,11 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-4, DI
 	CMPQ     DI, $+4
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -33221,7 +31826,7 @@ endif10:
 	VROUNDPD     $0x08, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -33241,22 +31846,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func roundFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -33304,10 +31900,12 @@ loop4:
 	VCVTPS2PH $0x00, Y3, X3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X2, 32(BX)
-	VMOVUPS   X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -33317,9 +31915,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VROUNDPS  $0x08, Y0, Y0
@@ -33328,57 +31926,57 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x08, Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X0, (R10)
 	VPSRLDQ   $0x08, X0, X0
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -33398,22 +31996,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func roundBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -33468,8 +32057,10 @@ loop4:
 	VPBLENDW $0xaa, Y3, Y5, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y2, (BX)
-	VMOVUPS  Y3, 32(BX)
+
+rarely6not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -33479,9 +32070,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VPSLLD   $0x10, Y2, Y3
@@ -33496,40 +32087,40 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-16, DI
 	CMPQ     DI, $+16
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X2, X2
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
-piece16:
+piece14:
 	VPSLLD       $0x10, Y2, Y3
 	VANDPS       Y2, Y0, Y2
 	VROUNDPS     $0x08, Y3, Y3
@@ -33540,32 +32131,32 @@ piece16:
 	VPBLENDW     $0xaa, Y2, Y3, Y2
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X2, (R10)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X2, (R10)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X2, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -33585,18 +32176,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func roundFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -33645,10 +32229,12 @@ loop4:
 	VRNDSCALEPS $0x08, Z3, Z3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z0, (BX)
-	VMOVUPS     Z1, 64(BX)
-	VMOVUPS     Z2, 128(BX)
-	VMOVUPS     Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -33658,9 +32244,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPS $0x08, Z0, Z0
@@ -33668,16 +32254,16 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VRNDSCALEPS $0x08, Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -33697,22 +32283,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func roundFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -33761,10 +32338,12 @@ loop4:
 	VRNDSCALEPD $0x08, Z3, Z3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z0, (BX)
-	VMOVUPS     Z1, 64(BX)
-	VMOVUPS     Z2, 128(BX)
-	VMOVUPS     Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -33774,9 +32353,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPD $0x08, Z0, Z0
@@ -33784,16 +32363,16 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VRNDSCALEPD $0x08, Z0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -33813,22 +32392,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func roundFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -33881,10 +32451,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z3, Y3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y0, (BX)
-	VMOVUPS     Y1, 32(BX)
-	VMOVUPS     Y2, 64(BX)
-	VMOVUPS     Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -33894,9 +32466,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPS $0x08, Z0, Z0
@@ -33905,18 +32477,18 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VCVTPH2PS   Y0, Z0
 	VRNDSCALEPS $0x08, Z0, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
 	VMOVDQU16   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -33936,22 +32508,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func roundBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -34011,8 +32574,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z3, Z0, Z5
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z4, (BX)
-	VMOVUPS     Z5, 64(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -34022,9 +32587,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z2
 	ADDQ        DX, CX
 	VPSLLD      $0x10, Z2, Z3
@@ -34039,11 +32604,11 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-32, DI
 	CMPQ        DI, $+32
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z2
 	VPSLLD      $0x10, Z2, Z3
 	VANDPS      Z2, Z0, Z2
@@ -34055,7 +32620,7 @@ endif10:
 	VPTERNLOGD  $0xb8, Z2, Z0, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -34075,18 +32640,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func truncFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -34130,10 +32688,12 @@ loop4:
 	VROUNDPS $0x0b, Y3, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y0, (BX)
-	VMOVUPS  Y1, 32(BX)
-	VMOVUPS  Y2, 64(BX)
-	VMOVUPS  Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -34143,9 +32703,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VROUNDPS $0x0b, Y0, Y0
@@ -34153,11 +32713,11 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-8, DI
 	CMPQ     DI, $+8
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -34166,7 +32726,7 @@ endif10:
 	VROUNDPS     $0x0b, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -34186,22 +32746,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func truncFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -34245,10 +32796,12 @@ loop4:
 	VROUNDPD $0x0b, Y3, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y0, (BX)
-	VMOVUPS  Y1, 32(BX)
-	VMOVUPS  Y2, 64(BX)
-	VMOVUPS  Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -34258,9 +32811,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VROUNDPD $0x0b, Y0, Y0
@@ -34268,11 +32821,11 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-4, DI
 	CMPQ     DI, $+4
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -34281,7 +32834,7 @@ endif10:
 	VROUNDPD     $0x0b, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -34301,22 +32854,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func truncFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -34364,10 +32908,12 @@ loop4:
 	VCVTPS2PH $0x00, Y3, X3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X2, 32(BX)
-	VMOVUPS   X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -34377,9 +32923,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VROUNDPS  $0x0b, Y0, Y0
@@ -34388,57 +32934,57 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS X0, Y0
 	VROUNDPS  $0x0b, Y0, Y0
 	VCVTPS2PH $0x00, Y0, X0
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece16
+	JEQ       piece14
 	VMOVQ     X0, (R10)
 	VPSRLDQ   $0x08, X0, X0
 	ADDQ      $+8, R10
 
-piece16:
+piece14:
 	TESTQ   $+2, DI
-	JEQ     piece17
+	JEQ     piece15
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece17:
+piece15:
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	VPEXTRW $0x00, X0, (R10)
 
-piece18:
-endif12:
+piece16:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -34458,22 +33004,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func truncBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -34528,8 +33065,10 @@ loop4:
 	VPBLENDW $0xaa, Y3, Y5, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y2, (BX)
-	VMOVUPS  Y3, 32(BX)
+
+rarely6not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -34539,9 +33078,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VPSLLD   $0x10, Y2, Y3
@@ -34556,40 +33095,40 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-16, DI
 	CMPQ     DI, $+16
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X2, X2
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R10), Y2, Y2
 
-piece16:
+piece14:
 	VPSLLD       $0x10, Y2, Y3
 	VANDPS       Y2, Y0, Y2
 	VROUNDPS     $0x0b, Y3, Y3
@@ -34600,32 +33139,32 @@ piece16:
 	VPBLENDW     $0xaa, Y2, Y3, Y2
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X2, (R10)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X2, (R10)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X2, (R10)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X2, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -34645,18 +33184,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func truncFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -34705,10 +33237,12 @@ loop4:
 	VRNDSCALEPS $0x0b, Z3, Z3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z0, (BX)
-	VMOVUPS     Z1, 64(BX)
-	VMOVUPS     Z2, 128(BX)
-	VMOVUPS     Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -34718,9 +33252,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPS $0x0b, Z0, Z0
@@ -34728,16 +33262,16 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VRNDSCALEPS $0x0b, Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -34757,22 +33291,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func truncFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -34821,10 +33346,12 @@ loop4:
 	VRNDSCALEPD $0x0b, Z3, Z3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z0, (BX)
-	VMOVUPS     Z1, 64(BX)
-	VMOVUPS     Z2, 128(BX)
-	VMOVUPS     Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -34834,9 +33361,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPD $0x0b, Z0, Z0
@@ -34844,16 +33371,16 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VRNDSCALEPD $0x0b, Z0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -34873,22 +33400,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func truncFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -34941,10 +33459,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z3, Y3
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y0, (BX)
-	VMOVUPS     Y1, 32(BX)
-	VMOVUPS     Y2, 64(BX)
-	VMOVUPS     Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -34954,9 +33474,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Z0
 	ADDQ        DX, CX
 	VRNDSCALEPS $0x0b, Z0, Z0
@@ -34965,18 +33485,18 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VCVTPH2PS   Y0, Z0
 	VRNDSCALEPS $0x0b, Z0, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
 	VMOVDQU16   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -34996,22 +33516,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func truncBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -35071,8 +33582,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z3, Z0, Z5
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z4, (BX)
-	VMOVUPS     Z5, 64(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -35082,9 +33595,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z2
 	ADDQ        DX, CX
 	VPSLLD      $0x10, Z2, Z3
@@ -35099,11 +33612,11 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-32, DI
 	CMPQ        DI, $+32
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z2
 	VPSLLD      $0x10, Z2, Z3
 	VANDPS      Z2, Z0, Z2
@@ -35115,7 +33628,7 @@ endif10:
 	VPTERNLOGD  $0xb8, Z2, Z0, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -35135,15 +33648,8 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7

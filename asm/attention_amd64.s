@@ -48,10 +48,12 @@ loop4:
 	VBLENDVPS Y7, Y1, Y6, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y3, (BX)
-	VMOVUPS   Y4, 32(BX)
-	VMOVUPS   Y5, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely6not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -61,9 +63,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y3
 	ADDQ      $+32, CX
 	VCMPPS    $0x00, Y0, Y2, Y4
@@ -72,11 +74,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R10
 	CMPQ      R10, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         R10, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -86,7 +88,7 @@ endif10:
 	VBLENDVPS    Y2, Y1, Y3, Y2
 	VMASKMOVPS   Y2, Y4, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -118,21 +120,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS   (CX), Y2
 	VMOVUPS   (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
@@ -154,23 +156,25 @@ loop18:
 	VBLENDVPS Y8, Y1, Y4, Y8
 	VBLENDVPS Y9, Y1, Y5, Y9
 	CMPQ      112(AX), $+0
-	JNE       rarely20
-	VMOVUPS   Y6, (BX)
-	VMOVUPS   Y7, 32(BX)
-	VMOVUPS   Y8, 64(BX)
-	VMOVUPS   Y9, 96(BX)
+	JNE       rarely18
 
-endif21:
+rarely18not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+
+endif19:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
@@ -181,11 +185,11 @@ loop25:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop25
+	JGE       loop21
 
-endif24:
+endif20:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif22
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -196,37 +200,28 @@ endif24:
 	VBLENDVPS    Y4, Y1, Y2, Y4
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
 	VMOVNTPS Y5, 64(BX)
 	VMOVNTPS Y7, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -234,9 +229,9 @@ rarely14:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y2, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -245,25 +240,16 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y2, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
 	VMOVNTPS Y8, 64(BX)
 	VMOVNTPS Y9, 96(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 DATA bits_ff800000<>+0(SB)/4, $0xff800000
 GLOBL bits_ff800000<>(SB), RODATA|NOPTR, $4
@@ -339,10 +325,12 @@ loop6:
 	VBLENDVPS Y9, Y1, Y5, Y9
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y6, (BX)
-	VMOVUPS   Y7, 32(BX)
-	VMOVUPS   Y8, 64(BX)
-	VMOVUPS   Y9, 96(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -352,9 +340,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
@@ -365,11 +353,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -380,7 +368,7 @@ endif12:
 	VBLENDVPS    Y4, Y1, Y2, Y4
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -412,22 +400,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
 	VMOVNTPS Y8, 64(BX)
 	VMOVNTPS Y9, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_fff0000000000000<>+0(SB)/8, $0xfff0000000000000
 GLOBL bits_fff0000000000000<>(SB), RODATA|NOPTR, $8
@@ -487,10 +466,12 @@ loop4:
 	VPBLENDMD Z1, Z6, K2, Z6
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z3, (BX)
-	VMOVUPS   Z4, 64(BX)
-	VMOVUPS   Z5, 128(BX)
-	VMOVUPS   Z6, 192(BX)
+
+rarely6not:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -500,9 +481,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z3
 	ADDQ      $+64, CX
 	VCMPPS    $0x00, Z0, Z2, K2
@@ -511,17 +492,17 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R10
 	CMPQ      R10, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        R10, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z3
 	VCMPPS      $0x00, Z0, Z2, K2
 	VPBLENDMD   Z1, Z3, K2, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -558,21 +539,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS   (CX), Z2
 	VMOVUPS   (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
@@ -594,23 +575,25 @@ loop18:
 	VPBLENDMD Z1, Z4, K4, Z4
 	VPBLENDMD Z1, Z5, K5, Z5
 	CMPQ      112(AX), $+0
-	JNE       rarely20
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+	JNE       rarely18
 
-endif21:
+rarely18not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+
+endif19:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+16
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -621,48 +604,39 @@ loop25:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop25
+	JGE       loop21
 
-endif24:
+endif20:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z2
 	VMOVDQU32.Z (SI), K1, Z3
 	VCMPPS      $0x00, Z0, Z3, K2
 	VPBLENDMD   Z1, Z2, K2, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
-	VMOVUPS Z6, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
 	VMOVNTPS Z5, 128(BX)
 	VMOVNTPS Z6, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -670,9 +644,9 @@ rarely14:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z2, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -681,25 +655,16 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func keepScoreFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -771,10 +736,12 @@ loop6:
 	VPBLENDMQ Z1, Z5, K5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely8not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -784,9 +751,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -797,18 +764,18 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z2
 	VMOVDQU64.Z (SI), K1, Z3
 	VCMPPD      $0x00, Z0, Z3, K2
 	VPBLENDMQ   Z1, Z2, K2, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -840,22 +807,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func biasScoreFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -904,10 +862,12 @@ loop4:
 	VBLENDVPS Y6, Y1, Y5, Y6
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
-	VMOVUPS   Y4, 64(BX)
-	VMOVUPS   Y6, 96(BX)
+
+rarely6not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -917,9 +877,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y2
 	ADDQ      $+32, CX
 	VCMPPS    $0x00, Y0, Y1, Y3
@@ -929,11 +889,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R10
 	CMPQ      R10, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         R10, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -944,7 +904,7 @@ endif10:
 	VBLENDVPS    Y4, Y1, Y2, Y4
 	VMASKMOVPS   Y4, Y3, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -976,21 +936,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS   (CX), Y1
 	VMOVUPS   (CX)(DX*1), Y2
 	LEAQ      (CX)(DX*2), CX
@@ -1016,23 +976,25 @@ loop18:
 	VBLENDVPS Y11, Y7, Y3, Y11
 	VBLENDVPS Y12, Y8, Y4, Y12
 	CMPQ      112(AX), $+0
-	JNE       rarely20
-	VMOVUPS   Y9, (BX)
-	VMOVUPS   Y10, 32(BX)
-	VMOVUPS   Y11, 64(BX)
-	VMOVUPS   Y12, 96(BX)
+	JNE       rarely18
 
-endif21:
+rarely18not:
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
+
+endif19:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -1044,11 +1006,11 @@ loop25:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop25
+	JGE       loop21
 
-endif24:
+endif20:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif22
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -1060,37 +1022,28 @@ endif24:
 	VBLENDVPS    Y4, Y3, Y1, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y6, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y6, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -1098,9 +1051,9 @@ rarely14:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -1109,25 +1062,16 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
 	VMOVNTPS Y11, 64(BX)
 	VMOVNTPS Y12, 96(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func biasScoreFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1197,10 +1141,12 @@ loop6:
 	VBLENDVPS Y12, Y8, Y4, Y12
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y9, (BX)
-	VMOVUPS   Y10, 32(BX)
-	VMOVUPS   Y11, 64(BX)
-	VMOVUPS   Y12, 96(BX)
+
+rarely8not:
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -1210,9 +1156,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -1224,11 +1170,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -1240,7 +1186,7 @@ endif12:
 	VBLENDVPS    Y4, Y3, Y1, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1272,22 +1218,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
 	VMOVNTPS Y11, 64(BX)
 	VMOVNTPS Y12, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func biasScoreFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -1341,10 +1278,12 @@ loop4:
 	VPBLENDMD Z1, Z5, K2, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely6not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -1354,9 +1293,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      $+64, CX
 	VCMPPS    $0x00, Z0, Z1, K2
@@ -1366,18 +1305,18 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R10
 	CMPQ      R10, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        R10, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z2
 	VCMPPS      $0x00, Z0, Z1, K2
 	VADDPS      Z1, Z2, Z2
 	VPBLENDMD   Z1, Z2, K2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1414,21 +1353,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS   (CX), Z1
 	VMOVUPS   (CX)(DX*1), Z2
 	LEAQ      (CX)(DX*2), CX
@@ -1454,23 +1393,25 @@ loop18:
 	VPBLENDMD Z7, Z3, K4, Z7
 	VPBLENDMD Z8, Z4, K5, Z8
 	CMPQ      112(AX), $+0
-	JNE       rarely20
-	VMOVUPS   Z5, (BX)
-	VMOVUPS   Z6, 64(BX)
-	VMOVUPS   Z7, 128(BX)
-	VMOVUPS   Z8, 192(BX)
+	JNE       rarely18
 
-endif21:
+rarely18not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+
+endif19:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+16
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -1482,11 +1423,11 @@ loop25:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop25
+	JGE       loop21
 
-endif24:
+endif20:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VCMPPS      $0x00, Z0, Z2, K2
@@ -1494,37 +1435,28 @@ endif24:
 	VPBLENDMD   Z2, Z1, K2, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -1532,9 +1464,9 @@ rarely14:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -1543,25 +1475,16 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func biasScoreFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -1636,10 +1559,12 @@ loop6:
 	VPBLENDMQ Z8, Z4, K5, Z8
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z5, (BX)
-	VMOVUPS   Z6, 64(BX)
-	VMOVUPS   Z7, 128(BX)
-	VMOVUPS   Z8, 192(BX)
+
+rarely8not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -1649,9 +1574,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -1663,11 +1588,11 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VCMPPD      $0x00, Z0, Z2, K2
@@ -1675,7 +1600,7 @@ endif12:
 	VPBLENDMQ   Z2, Z1, K2, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1707,22 +1632,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func weighScoresF32AVX2(a *AttentionArgs)
 // Requires: AVX, AVX2, FMA3

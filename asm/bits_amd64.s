@@ -51,6 +51,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -64,9 +66,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPMINUB Y1, Y0, Y1
@@ -75,84 +77,84 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece17:
+piece15:
 	VPMINUB      Y1, Y0, Y1
 	VXORPS       Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X1, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -172,22 +174,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_01010101<>+0(SB)/4, $0x01010101
 GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
@@ -237,6 +230,8 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -248,9 +243,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPMINUB Z1, Z0, Z1
@@ -259,17 +254,17 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z1
 	VPMINUB    Z1, Z0, Z1
 	VXORPS     Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -289,18 +284,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func logicalAndBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -366,6 +354,8 @@ loop6:
 	VPMINUB Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -379,9 +369,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -392,120 +382,120 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece19:
+piece17:
 	VXORPS  X2, X2, X2
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X2, X2
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece24:
+piece22:
 	VPMINUB      Y1, Y2, Y1
 	VPMINUB      Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X1, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -537,22 +527,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func logicalAndBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -613,6 +594,8 @@ loop6:
 	VPMINUB Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -624,9 +607,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -637,18 +620,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z1
 	VMOVDQU8.Z (SI), K1, Z2
 	VPMINUB    Z1, Z2, Z1
 	VPMINUB    Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -680,18 +663,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func logicalOrBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -757,6 +733,8 @@ loop6:
 	VPMINUB Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -770,9 +748,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -783,120 +761,120 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece19:
+piece17:
 	VXORPS  X2, X2, X2
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X2, X2
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece24:
+piece22:
 	VORPS        Y1, Y2, Y1
 	VPMINUB      Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X1, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -928,22 +906,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func logicalOrBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -1004,6 +973,8 @@ loop6:
 	VPMINUB Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -1015,9 +986,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -1028,18 +999,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z1
 	VMOVDQU8.Z (SI), K1, Z2
 	VORPS      Z1, Z2, Z1
 	VPMINUB    Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1071,18 +1042,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func logicalXorBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1152,6 +1116,8 @@ loop6:
 	VXORPS  Y4, Y8, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -1165,9 +1131,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -1179,121 +1145,121 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece19:
+piece17:
 	VXORPS  X2, X2, X2
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X2, X2
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece24:
+piece22:
 	VPMINUB      Y1, Y0, Y1
 	VPMINUB      Y2, Y0, Y2
 	VXORPS       Y1, Y2, Y1
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X1, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1325,22 +1291,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func logicalXorBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -1403,6 +1360,8 @@ loop6:
 	VXORPS  Z2, Z4, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -1414,9 +1373,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -1428,11 +1387,11 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z1
 	VMOVDQU8.Z (SI), K1, Z2
 	VPMINUB    Z1, Z0, Z1
@@ -1440,7 +1399,7 @@ endif12:
 	VXORPS     Z1, Z2, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1472,18 +1431,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseNotInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1528,6 +1480,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -1541,9 +1495,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -1551,83 +1505,83 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece17:
+piece15:
 	VXORPS       Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X1, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1647,22 +1601,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
@@ -1710,6 +1655,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -1723,9 +1670,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -1733,69 +1680,69 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ       $+8, DI
-	JEQ         piece16
+	JEQ         piece14
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece16:
+piece14:
 	VXORPS       Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X1, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1815,22 +1762,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func bitwiseNotInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1875,6 +1813,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -1888,9 +1828,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -1898,11 +1838,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -1911,7 +1851,7 @@ endif10:
 	VXORPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1931,22 +1871,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
@@ -1997,6 +1928,8 @@ loop4:
 	VXORPS  Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -2010,9 +1943,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VXORPS  Y1, Y0, Y1
@@ -2020,11 +1953,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -2033,7 +1966,7 @@ endif10:
 	VXORPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2053,22 +1986,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -2119,6 +2043,8 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -2130,9 +2056,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -2140,16 +2066,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z1
 	VXORPS     Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2169,18 +2095,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func bitwiseNotInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2225,6 +2144,8 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -2236,9 +2157,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -2246,16 +2167,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU16   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2275,18 +2196,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func bitwiseNotInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2331,6 +2245,8 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -2342,9 +2258,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -2352,16 +2268,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2381,18 +2297,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func bitwiseNotInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2437,6 +2346,8 @@ loop4:
 	VXORPS  Z2, Z0, Z2
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 
@@ -2448,9 +2359,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VXORPS  Z1, Z0, Z1
@@ -2458,16 +2369,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VXORPS      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2487,18 +2398,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func bitwiseAndInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2559,6 +2463,8 @@ loop6:
 	VANDPS  Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -2572,9 +2478,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -2584,119 +2490,119 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece19:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece24:
+piece22:
 	VANDPS       Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X0, (R13)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X0, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2728,22 +2634,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseAndInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2804,6 +2701,8 @@ loop6:
 	VANDPS  Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -2817,9 +2716,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -2829,98 +2728,98 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VANDPS       Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X0, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2952,22 +2851,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseAndInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3028,6 +2918,8 @@ loop6:
 	VANDPS  Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -3041,9 +2933,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -3053,11 +2945,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3067,7 +2959,7 @@ endif12:
 	VANDPS       Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3099,22 +2991,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseAndInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3175,6 +3058,8 @@ loop6:
 	VANDPS  Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -3188,9 +3073,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -3200,11 +3085,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -3214,7 +3099,7 @@ endif12:
 	VANDPS       Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3246,22 +3131,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseAndInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3319,6 +3195,8 @@ loop6:
 	VANDPS  Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -3330,9 +3208,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -3342,17 +3220,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VANDPS     Z0, Z1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3384,18 +3262,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseAndInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3453,6 +3324,8 @@ loop6:
 	VANDPS  Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -3464,9 +3337,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -3476,17 +3349,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VANDPS      Z0, Z1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3518,18 +3391,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseAndInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3587,6 +3453,8 @@ loop6:
 	VANDPS  Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -3598,9 +3466,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -3610,17 +3478,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VANDPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3652,18 +3520,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseAndInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3721,6 +3582,8 @@ loop6:
 	VANDPS  Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -3732,9 +3595,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -3744,17 +3607,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VANDPS      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3786,18 +3649,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseOrInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3858,6 +3714,8 @@ loop6:
 	VORPS   Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -3871,9 +3729,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -3883,119 +3741,119 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece19:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece24:
+piece22:
 	VORPS        Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X0, (R13)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X0, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4027,22 +3885,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseOrInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4103,6 +3952,8 @@ loop6:
 	VORPS   Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -4116,9 +3967,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -4128,98 +3979,98 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VORPS        Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X0, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4251,22 +4102,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseOrInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4327,6 +4169,8 @@ loop6:
 	VORPS   Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -4340,9 +4184,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -4352,11 +4196,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -4366,7 +4210,7 @@ endif12:
 	VORPS        Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4398,22 +4242,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseOrInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4474,6 +4309,8 @@ loop6:
 	VORPS   Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -4487,9 +4324,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -4499,11 +4336,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -4513,7 +4350,7 @@ endif12:
 	VORPS        Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4545,22 +4382,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseOrInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4618,6 +4446,8 @@ loop6:
 	VORPS   Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -4629,9 +4459,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -4641,17 +4471,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VORPS      Z0, Z1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4683,18 +4513,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseOrInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4752,6 +4575,8 @@ loop6:
 	VORPS   Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -4763,9 +4588,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -4775,17 +4600,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VORPS       Z0, Z1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4817,18 +4642,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseOrInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4886,6 +4704,8 @@ loop6:
 	VORPS   Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -4897,9 +4717,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -4909,17 +4729,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VORPS       Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4951,18 +4771,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseOrInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -5020,6 +4833,8 @@ loop6:
 	VORPS   Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -5031,9 +4846,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -5043,17 +4858,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VORPS       Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5085,18 +4900,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseXorInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5157,6 +4965,8 @@ loop6:
 	VXORPS  Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -5170,9 +4980,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -5182,119 +4992,119 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece19:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece24:
+piece22:
 	VXORPS       Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X0, (R13)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X0, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5326,22 +5136,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseXorInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5402,6 +5203,8 @@ loop6:
 	VXORPS  Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -5415,9 +5218,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -5427,98 +5230,98 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VXORPS       Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X0, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5550,22 +5353,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseXorInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5626,6 +5420,8 @@ loop6:
 	VXORPS  Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -5639,9 +5435,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -5651,11 +5447,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -5665,7 +5461,7 @@ endif12:
 	VXORPS       Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5697,22 +5493,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseXorInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5773,6 +5560,8 @@ loop6:
 	VXORPS  Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -5786,9 +5575,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -5798,11 +5587,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -5812,7 +5601,7 @@ endif12:
 	VXORPS       Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5844,22 +5633,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseXorInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -5917,6 +5697,8 @@ loop6:
 	VXORPS  Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -5928,9 +5710,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -5940,17 +5722,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VXORPS     Z0, Z1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5982,18 +5764,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseXorInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -6051,6 +5826,8 @@ loop6:
 	VXORPS  Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -6062,9 +5839,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -6074,17 +5851,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VXORPS      Z0, Z1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6116,18 +5893,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseXorInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -6185,6 +5955,8 @@ loop6:
 	VXORPS  Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -6196,9 +5968,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -6208,17 +5980,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VXORPS      Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6250,18 +6022,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func bitwiseXorInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -6319,6 +6084,8 @@ loop6:
 	VXORPS  Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -6330,9 +6097,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -6342,17 +6109,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VXORPS      Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6384,18 +6151,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftLeftInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -6501,6 +6261,8 @@ loop6:
 	VORPS   Y6, Y10, Y6
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
@@ -6512,91 +6274,91 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X3, X3
 
-piece16:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece17:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece18:
+piece16:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece19:
+piece17:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece18
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece20:
+piece18:
 	VXORPS  X4, X4, X4
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X4, X4
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece22:
+piece20:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece23:
+piece21:
 	TESTQ   $+8, R9
-	JEQ     piece24
+	JEQ     piece22
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece24:
+piece22:
 	TESTQ       $+16, R9
-	JEQ         piece25
+	JEQ         piece23
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (R13), Y4, Y4
 
-piece25:
-endif14:
+piece23:
+endif12:
 	VPMINUB Y4, Y0, Y4
 	VPSLLW  $0x08, Y3, Y5
 	VANDPS  Y4, Y1, Y6
@@ -6624,52 +6386,52 @@ endif14:
 	VPSRLW  $0x08, Y6, Y6
 	VORPS   Y4, Y6, Y4
 	CMPQ    R9, $+32
-	JLT     endif27
+	JLT     endif25
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
-	JMP     endif26
+	JMP     endif24
 
-endif27:
+endif25:
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece28
+	JEQ          piece26
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece28:
+piece26:
 	TESTQ   $+8, R9
-	JEQ     piece29
+	JEQ     piece27
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece29:
+piece27:
 	TESTQ   $+4, R9
-	JEQ     piece30
+	JEQ     piece28
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece30:
+piece28:
 	TESTQ   $+2, R9
-	JEQ     piece31
+	JEQ     piece29
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece31:
+piece29:
 	TESTQ   $+1, R9
-	JEQ     piece32
+	JEQ     piece30
 	VPEXTRB $0x00, X4, (R13)
 
-piece32:
-endif26:
+piece30:
+endif24:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6701,18 +6463,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_08080808<>+0(SB)/4, $0x08080808
 GLOBL bits_08080808<>(SB), RODATA|NOPTR, $4
@@ -6822,10 +6577,12 @@ loop6:
 	VORPS        Y7, Y12, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
-	VMOVUPS      Y6, 64(BX)
-	VMOVUPS      Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -6835,9 +6592,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y1
@@ -6860,69 +6617,69 @@ loop13:
 	ADDQ         $+32, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop13
+	JGE          loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VBROADCASTSS bits_00100010<>+0(SB), Y2
 	VPMINUW      Y1, Y2, Y1
 	VPSLLD       $0x10, Y0, Y2
@@ -6939,32 +6696,32 @@ piece22:
 	VORPS        Y1, Y3, Y1
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X1, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6996,22 +6753,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_00100010<>+0(SB)/4, $0x00100010
 GLOBL bits_00100010<>(SB), RODATA|NOPTR, $4
@@ -7080,6 +6828,8 @@ loop6:
 	VPSLLVD Y8, Y4, Y8
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
@@ -7093,9 +6843,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -7106,11 +6856,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -7121,7 +6871,7 @@ endif12:
 	VPSLLVD      Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7153,22 +6903,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_00000020<>+0(SB)/4, $0x00000020
 GLOBL bits_00000020<>(SB), RODATA|NOPTR, $4
@@ -7250,10 +6991,12 @@ loop6:
 	VPSLLVQ   Y13, Y5, Y13
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y10, (BX)
-	VMOVUPS   Y11, 32(BX)
-	VMOVUPS   Y12, 64(BX)
-	VMOVUPS   Y13, 96(BX)
+
+rarely8not:
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	VMOVUPS Y12, 64(BX)
+	VMOVUPS Y13, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -7263,9 +7006,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
@@ -7279,11 +7022,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -7297,7 +7040,7 @@ endif12:
 	VPSLLVQ      Y5, Y2, Y5
 	VMASKMOVPS   Y5, Y3, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7329,22 +7072,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	VMOVUPS Y12, 64(BX)
-	VMOVUPS Y13, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y10, (BX)
 	VMOVNTPS Y11, 32(BX)
 	VMOVNTPS Y12, 64(BX)
 	VMOVNTPS Y13, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_0000000000000040<>+0(SB)/8, $0x0000000000000040
 GLOBL bits_0000000000000040<>(SB), RODATA|NOPTR, $8
@@ -7428,6 +7162,8 @@ loop6:
 	VORPS   Z5, Z9, Z5
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 
@@ -7439,22 +7175,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+64
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 
-endif14:
+endif12:
 	VPMINUB Z3, Z0, Z3
 	VPSLLW  $0x08, Z2, Z4
 	VANDPS  Z3, Z1, Z5
@@ -7466,20 +7202,20 @@ endif14:
 	VPSRLW  $0x08, Z5, Z5
 	VORPS   Z3, Z5, Z3
 	CMPQ    R9, $+64
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS Z3, (BX)
 	ADDQ    $+64, BX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVDQU8 Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-64, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7511,18 +7247,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftLeftInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7583,6 +7312,8 @@ loop6:
 	VPSLLVW Z4, Z2, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
@@ -7594,9 +7325,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -7607,18 +7338,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z1
 	VMOVDQU16.Z (SI), K1, Z2
 	VPMINUW     Z2, Z0, Z2
 	VPSLLVW     Z2, Z1, Z2
 	VMOVDQU16   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7650,18 +7381,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftLeftInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7722,6 +7446,8 @@ loop6:
 	VPSLLVD Z4, Z2, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
@@ -7733,9 +7459,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -7746,18 +7472,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VPMINUD     Z2, Z0, Z2
 	VPSLLVD     Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7789,18 +7515,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftLeftInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -7861,6 +7580,8 @@ loop6:
 	VPSLLVQ Z4, Z2, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
@@ -7872,9 +7593,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -7885,18 +7606,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VPMINUQ     Z2, Z0, Z2
 	VPSLLVQ     Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7928,18 +7649,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8045,6 +7759,8 @@ loop6:
 	VORPS   Y6, Y10, Y6
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
@@ -8056,91 +7772,91 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X3, X3
 
-piece16:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece17:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece18:
+piece16:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece19:
+piece17:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece18
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece20:
+piece18:
 	VXORPS  X4, X4, X4
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X4, X4
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece22:
+piece20:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece23:
+piece21:
 	TESTQ   $+8, R9
-	JEQ     piece24
+	JEQ     piece22
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece24:
+piece22:
 	TESTQ       $+16, R9
-	JEQ         piece25
+	JEQ         piece23
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (R13), Y4, Y4
 
-piece25:
-endif14:
+piece23:
+endif12:
 	VPMINUB Y4, Y0, Y4
 	VPSLLW  $0x08, Y3, Y5
 	VANDPS  Y4, Y1, Y6
@@ -8168,52 +7884,52 @@ endif14:
 	VPSRLW  $0x08, Y6, Y6
 	VORPS   Y4, Y6, Y4
 	CMPQ    R9, $+32
-	JLT     endif27
+	JLT     endif25
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
-	JMP     endif26
+	JMP     endif24
 
-endif27:
+endif25:
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece28
+	JEQ          piece26
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece28:
+piece26:
 	TESTQ   $+8, R9
-	JEQ     piece29
+	JEQ     piece27
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece29:
+piece27:
 	TESTQ   $+4, R9
-	JEQ     piece30
+	JEQ     piece28
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece30:
+piece28:
 	TESTQ   $+2, R9
-	JEQ     piece31
+	JEQ     piece29
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece31:
+piece29:
 	TESTQ   $+1, R9
-	JEQ     piece32
+	JEQ     piece30
 	VPEXTRB $0x00, X4, (R13)
 
-piece32:
-endif26:
+piece30:
+endif24:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8245,18 +7961,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8357,10 +8066,12 @@ loop6:
 	VORPS        Y7, Y12, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
-	VMOVUPS      Y6, 64(BX)
-	VMOVUPS      Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -8370,9 +8081,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y1
@@ -8395,69 +8106,69 @@ loop13:
 	ADDQ         $+32, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop13
+	JGE          loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VBROADCASTSS bits_00100010<>+0(SB), Y2
 	VPMINUW      Y1, Y2, Y1
 	VPSLLD       $0x10, Y0, Y2
@@ -8474,32 +8185,32 @@ piece22:
 	VORPS        Y1, Y3, Y1
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X1, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8531,22 +8242,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8612,6 +8314,8 @@ loop6:
 	VPSRAVD Y8, Y4, Y8
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
@@ -8625,9 +8329,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -8638,11 +8342,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -8653,7 +8357,7 @@ endif12:
 	VPSRAVD      Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8685,22 +8389,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8792,10 +8487,12 @@ loop6:
 	VXORPS    Y14, Y10, Y14
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y11, (BX)
-	VMOVUPS   Y12, 32(BX)
-	VMOVUPS   Y13, 64(BX)
-	VMOVUPS   Y14, 96(BX)
+
+rarely8not:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -8805,9 +8502,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y3
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y4
@@ -8824,11 +8521,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -8845,7 +8542,7 @@ endif12:
 	VXORPS       Y6, Y5, Y6
 	VMASKMOVPS   Y6, Y4, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8877,22 +8574,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 	VMOVNTPS Y13, 64(BX)
 	VMOVNTPS Y14, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8998,6 +8686,8 @@ loop6:
 	VORPS   Y6, Y10, Y6
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 
@@ -9009,91 +8699,91 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X3, X3
 
-piece16:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece17:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece18:
+piece16:
 	TESTQ   $+8, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece19:
+piece17:
 	TESTQ       $+16, R9
-	JEQ         piece20
+	JEQ         piece18
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece20:
+piece18:
 	VXORPS  X4, X4, X4
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X4, X4
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece22:
+piece20:
 	TESTQ   $+4, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece23:
+piece21:
 	TESTQ   $+8, R9
-	JEQ     piece24
+	JEQ     piece22
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece24:
+piece22:
 	TESTQ       $+16, R9
-	JEQ         piece25
+	JEQ         piece23
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (R13), Y4, Y4
 
-piece25:
-endif14:
+piece23:
+endif12:
 	VPMINUB Y4, Y0, Y4
 	VPSLLW  $0x08, Y3, Y5
 	VANDPS  Y4, Y1, Y6
@@ -9121,52 +8811,52 @@ endif14:
 	VPSRLW  $0x08, Y6, Y6
 	VORPS   Y4, Y6, Y4
 	CMPQ    R9, $+32
-	JLT     endif27
+	JLT     endif25
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
-	JMP     endif26
+	JMP     endif24
 
-endif27:
+endif25:
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece28
+	JEQ          piece26
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece28:
+piece26:
 	TESTQ   $+8, R9
-	JEQ     piece29
+	JEQ     piece27
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece29:
+piece27:
 	TESTQ   $+4, R9
-	JEQ     piece30
+	JEQ     piece28
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece30:
+piece28:
 	TESTQ   $+2, R9
-	JEQ     piece31
+	JEQ     piece29
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece31:
+piece29:
 	TESTQ   $+1, R9
-	JEQ     piece32
+	JEQ     piece30
 	VPEXTRB $0x00, X4, (R13)
 
-piece32:
-endif26:
+piece30:
+endif24:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9198,18 +8888,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9310,10 +8993,12 @@ loop6:
 	VORPS        Y7, Y12, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
-	VMOVUPS      Y6, 64(BX)
-	VMOVUPS      Y7, 96(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -9323,9 +9008,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y1
@@ -9348,69 +9033,69 @@ loop13:
 	ADDQ         $+32, BX
 	ADDQ         $-16, R9
 	CMPQ         R9, $+16
-	JGE          loop13
+	JGE          loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VBROADCASTSS bits_00100010<>+0(SB), Y2
 	VPMINUW      Y1, Y2, Y1
 	VPSLLD       $0x10, Y0, Y2
@@ -9427,32 +9112,32 @@ piece22:
 	VORPS        Y1, Y3, Y1
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X1, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9484,22 +9169,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9565,6 +9241,8 @@ loop6:
 	VPSRLVD Y8, Y4, Y8
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
@@ -9578,9 +9256,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -9591,11 +9269,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -9606,7 +9284,7 @@ endif12:
 	VPSRLVD      Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9638,22 +9316,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9732,10 +9401,12 @@ loop6:
 	VPSRLVQ   Y13, Y5, Y13
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y10, (BX)
-	VMOVUPS   Y11, 32(BX)
-	VMOVUPS   Y12, 64(BX)
-	VMOVUPS   Y13, 96(BX)
+
+rarely8not:
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	VMOVUPS Y12, 64(BX)
+	VMOVUPS Y13, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -9745,9 +9416,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
@@ -9761,11 +9432,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -9779,7 +9450,7 @@ endif12:
 	VPSRLVQ      Y5, Y2, Y5
 	VMASKMOVPS   Y5, Y3, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9811,22 +9482,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	VMOVUPS Y12, 64(BX)
-	VMOVUPS Y13, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y10, (BX)
 	VMOVNTPS Y11, 32(BX)
 	VMOVNTPS Y12, 64(BX)
 	VMOVNTPS Y13, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -9904,6 +9566,8 @@ loop6:
 	VORPS   Z5, Z9, Z5
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 
@@ -9915,22 +9579,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+64
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 
-endif14:
+endif12:
 	VPMINUB Z3, Z0, Z3
 	VPSLLW  $0x08, Z2, Z4
 	VANDPS  Z3, Z1, Z5
@@ -9942,20 +9606,20 @@ endif14:
 	VPSRLW  $0x08, Z5, Z5
 	VORPS   Z3, Z5, Z3
 	CMPQ    R9, $+64
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS Z3, (BX)
 	ADDQ    $+64, BX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVDQU8 Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-64, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9987,18 +9651,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10059,6 +9716,8 @@ loop6:
 	VPSRAVW Z4, Z2, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
@@ -10070,9 +9729,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -10083,18 +9742,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z1
 	VMOVDQU16.Z (SI), K1, Z2
 	VPMINUW     Z2, Z0, Z2
 	VPSRAVW     Z2, Z1, Z2
 	VMOVDQU16   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10126,18 +9785,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10198,6 +9850,8 @@ loop6:
 	VPSRAVD Z4, Z2, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
@@ -10209,9 +9863,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -10222,18 +9876,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VPMINUD     Z2, Z0, Z2
 	VPSRAVD     Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10265,18 +9919,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10337,6 +9984,8 @@ loop6:
 	VPSRAVQ Z4, Z2, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
@@ -10348,9 +9997,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -10361,18 +10010,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VPMINUQ     Z2, Z0, Z2
 	VPSRAVQ     Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10404,18 +10053,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -10493,6 +10135,8 @@ loop6:
 	VORPS   Z5, Z9, Z5
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 
@@ -10504,22 +10148,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+64
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 
-endif14:
+endif12:
 	VPMINUB Z3, Z0, Z3
 	VPSLLW  $0x08, Z2, Z4
 	VANDPS  Z3, Z1, Z5
@@ -10531,20 +10175,20 @@ endif14:
 	VPSRLW  $0x08, Z5, Z5
 	VORPS   Z3, Z5, Z3
 	CMPQ    R9, $+64
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS Z3, (BX)
 	ADDQ    $+64, BX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVDQU8 Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-64, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10576,18 +10220,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10648,6 +10285,8 @@ loop6:
 	VPSRLVW Z4, Z2, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
@@ -10659,9 +10298,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -10672,18 +10311,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z1
 	VMOVDQU16.Z (SI), K1, Z2
 	VPMINUW     Z2, Z0, Z2
 	VPSRLVW     Z2, Z1, Z2
 	VMOVDQU16   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10715,18 +10354,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10787,6 +10419,8 @@ loop6:
 	VPSRLVD Z4, Z2, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
@@ -10798,9 +10432,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -10811,18 +10445,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VPMINUD     Z2, Z0, Z2
 	VPSRLVD     Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10854,18 +10488,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func shiftRightUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10926,6 +10553,8 @@ loop6:
 	VPSRLVQ Z4, Z2, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 
@@ -10937,9 +10566,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -10950,18 +10579,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VPMINUQ     Z2, Z0, Z2
 	VPSRLVQ     Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10993,15 +10622,8 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9

@@ -416,10 +416,12 @@ loop6:
 	VANDPS   Y8, Y0, Y8
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y5, (BX)
-	VMOVUPS  Y6, 32(BX)
-	VMOVUPS  Y7, 64(BX)
-	VMOVUPS  Y8, 96(BX)
+
+rarely8not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -429,9 +431,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y2
@@ -442,120 +444,120 @@ loop13:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop13
+	JGE      loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece19:
+piece17:
 	VXORPS  X2, X2, X2
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X2, X2
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece24:
+piece22:
 	VPCMPEQB     Y2, Y1, Y2
 	VANDPS       Y2, Y0, Y2
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X2, (R13)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X2, (R13)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X2, (R13)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X2, (R13)
 	VPSRLDQ $0x02, X2, X2
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X2, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -587,22 +589,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func eqInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1491,10 +1484,12 @@ loop6:
 	VPBLENDMB Z0, Z1, K5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely8not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -1504,9 +1499,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -1517,18 +1512,18 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPB     $0x00, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1560,22 +1555,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func eqInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -2379,10 +2365,12 @@ loop6:
 	VANDPS   Y9, Y1, Y9
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y6, (BX)
-	VMOVUPS  Y7, 32(BX)
-	VMOVUPS  Y8, 64(BX)
-	VMOVUPS  Y9, 96(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -2392,9 +2380,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y3
@@ -2406,121 +2394,121 @@ loop13:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop13
+	JGE      loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X2, X2
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece19:
+piece17:
 	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece24:
+piece22:
 	VPCMPEQB     Y3, Y2, Y3
 	VXORPS       Y3, Y0, Y3
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X3, (R13)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X3, (R13)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X3, (R13)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X3, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2552,22 +2540,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
 	VMOVNTPS Y8, 64(BX)
 	VMOVNTPS Y9, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
@@ -3461,10 +3440,12 @@ loop6:
 	VPBLENDMB Z0, Z1, K5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely8not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -3474,9 +3455,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -3487,18 +3468,18 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPB     $0x04, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3530,22 +3511,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func neInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -4331,10 +4303,12 @@ loop6:
 	VANDPS   Y4, Y0, Y4
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y1, (BX)
-	VMOVUPS  Y2, 32(BX)
-	VMOVUPS  Y3, 64(BX)
-	VMOVUPS  Y4, 96(BX)
+
+rarely8not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -4344,9 +4318,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS  (CX), Y1
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y2
@@ -4357,120 +4331,120 @@ loop13:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop13
+	JGE      loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece19:
+piece17:
 	VXORPS  X2, X2, X2
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X2, X2
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece24:
+piece22:
 	VPCMPGTB     Y1, Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X1, (R13)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X1, (R13)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X1, (R13)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X1, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4502,22 +4476,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func ltInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5118,10 +5083,12 @@ loop6:
 	VANDPS   Y5, Y1, Y5
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y2, (BX)
-	VMOVUPS  Y3, 32(BX)
-	VMOVUPS  Y4, 64(BX)
-	VMOVUPS  Y5, 96(BX)
+
+rarely8not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -5131,9 +5098,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y3
@@ -5146,122 +5113,122 @@ loop13:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop13
+	JGE      loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X2, X2
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece19:
+piece17:
 	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece24:
+piece22:
 	VXORPS       Y2, Y0, Y2
 	VXORPS       Y3, Y0, Y3
 	VPCMPGTB     Y2, Y3, Y2
 	VANDPS       Y2, Y1, Y2
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X2, (R13)
 	VEXTRACTI128 $0x01, Y2, X2
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X2, (R13)
 	VPSRLDQ $0x08, X2, X2
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X2, (R13)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X2, (R13)
 	VPSRLDQ $0x02, X2, X2
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X2, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5293,22 +5260,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_80808080<>+0(SB)/4, $0x80808080
 GLOBL bits_80808080<>(SB), RODATA|NOPTR, $4
@@ -6229,10 +6187,12 @@ loop6:
 	VPBLENDMB Z0, Z1, K5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely8not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -6242,9 +6202,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -6255,18 +6215,18 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPB     $0x01, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6298,22 +6258,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func ltInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -6796,10 +6747,12 @@ loop6:
 	VPBLENDMB Z0, Z1, K5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely8not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -6809,9 +6762,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -6822,18 +6775,18 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPUB    $0x01, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -6865,22 +6818,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func ltUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -7671,10 +7615,12 @@ loop6:
 	VANDPS   Y9, Y1, Y9
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y6, (BX)
-	VMOVUPS  Y7, 32(BX)
-	VMOVUPS  Y8, 64(BX)
-	VMOVUPS  Y9, 96(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -7684,9 +7630,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS  (CX), Y2
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y3
@@ -7698,121 +7644,121 @@ loop13:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop13
+	JGE      loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X2, X2
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R13), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece19:
+piece17:
 	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece24:
+piece22:
 	VPCMPGTB     Y3, Y2, Y3
 	VXORPS       Y3, Y0, Y3
 	VANDPS       Y3, Y1, Y3
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X3, (R13)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X3, (R13)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X3, (R13)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X3, (R13)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X3, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7844,22 +7790,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
 	VMOVNTPS Y8, 64(BX)
 	VMOVNTPS Y9, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func leInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -8486,10 +8423,12 @@ loop6:
 	VANDPS   Y10, Y2, Y10
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y7, (BX)
-	VMOVUPS  Y8, 32(BX)
-	VMOVUPS  Y9, 64(BX)
-	VMOVUPS  Y10, 96(BX)
+
+rarely8not:
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+	VMOVUPS Y9, 64(BX)
+	VMOVUPS Y10, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -8499,9 +8438,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y4
@@ -8515,83 +8454,83 @@ loop13:
 	ADDQ     $+32, BX
 	ADDQ     $-32, R9
 	CMPQ     R9, $+32
-	JGE      loop13
+	JGE      loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X3, X3
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R13), X3, X3
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece19:
+piece17:
 	VXORPS  X4, X4, X4
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X4, X4
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X4, X4
 	VPINSRW $0x00, (R13), X4, X4
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (R13), Y4, Y4
 
-piece24:
+piece22:
 	VXORPS       Y4, Y0, Y4
 	VXORPS       Y3, Y0, Y3
 	VPCMPGTB     Y4, Y3, Y4
@@ -8599,39 +8538,39 @@ piece24:
 	VANDPS       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X4, (R13)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X4, (R13)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X4, (R13)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X4, (R13)
 	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X4, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8663,22 +8602,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	VMOVUPS Y9, 64(BX)
-	VMOVUPS Y10, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
 	VMOVNTPS Y9, 64(BX)
 	VMOVNTPS Y10, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func leUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9608,10 +9538,12 @@ loop6:
 	VPBLENDMB Z0, Z1, K5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely8not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -9621,9 +9553,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -9634,18 +9566,18 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPB     $0x02, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9677,22 +9609,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func leInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10175,10 +10098,12 @@ loop6:
 	VPBLENDMB Z0, Z1, K5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely8not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -10188,9 +10113,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -10201,18 +10126,18 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z2
 	VMOVDQU8.Z (SI), K1, Z3
 	VPCMPUB    $0x02, Z3, Z2, K2
 	VPBLENDMB  Z0, Z1, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10244,22 +10169,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func leUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11665,6 +11581,8 @@ loop4:
 	VORPS   Y8, Y4, Y8
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
@@ -11678,9 +11596,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VMINPS  Y1, Y0, Y2
@@ -11690,11 +11608,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R10, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -11705,7 +11623,7 @@ endif10:
 	VORPS        Y3, Y0, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11737,21 +11655,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
@@ -11777,23 +11695,25 @@ loop18:
 	VORPS   Y10, Y6, Y10
 	VORPS   Y11, Y7, Y11
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
 	VMOVUPS Y11, 96(BX)
 
-endif21:
+endif19:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -11805,11 +11725,11 @@ loop25:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif22
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -11821,37 +11741,28 @@ endif24:
 	VORPS        Y3, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -11859,9 +11770,9 @@ rarely14:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -11870,25 +11781,16 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
 	VMOVNTPS Y10, 64(BX)
 	VMOVNTPS Y11, 96(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func minimumFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -11957,6 +11859,8 @@ loop6:
 	VORPS   Y11, Y7, Y11
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
@@ -11970,9 +11874,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -11984,11 +11888,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -12000,7 +11904,7 @@ endif12:
 	VORPS        Y3, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12032,22 +11936,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
 	VMOVNTPS Y10, 64(BX)
 	VMOVNTPS Y11, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12108,6 +12003,8 @@ loop6:
 	VPMINSB Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -12121,9 +12018,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -12133,119 +12030,119 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece19:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece24:
+piece22:
 	VPMINSB      Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X0, (R13)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X0, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12277,22 +12174,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12353,6 +12241,8 @@ loop6:
 	VPMINSW Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -12366,9 +12256,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -12378,98 +12268,98 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VPMINSW      Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X0, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12501,22 +12391,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12577,6 +12458,8 @@ loop6:
 	VPMINSD Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -12590,9 +12473,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -12602,11 +12485,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -12616,7 +12499,7 @@ endif12:
 	VPMINSD      Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12648,22 +12531,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12728,10 +12602,12 @@ loop6:
 	VBLENDVPS Y11, Y7, Y3, Y11
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y8, (BX)
-	VMOVUPS   Y9, 32(BX)
-	VMOVUPS   Y10, 64(BX)
-	VMOVUPS   Y11, 96(BX)
+
+rarely8not:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -12741,9 +12617,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -12754,11 +12630,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -12769,7 +12645,7 @@ endif12:
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12801,22 +12677,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
 	VMOVNTPS Y10, 64(BX)
 	VMOVNTPS Y11, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -12877,6 +12744,8 @@ loop6:
 	VPMINUB Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -12890,9 +12759,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -12902,119 +12771,119 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece19:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece24:
+piece22:
 	VPMINUB      Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X0, (R13)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X0, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13046,22 +12915,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13122,6 +12982,8 @@ loop6:
 	VPMINUW Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -13135,9 +12997,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -13147,98 +13009,98 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VPMINUW      Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X0, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13270,22 +13132,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13346,6 +13199,8 @@ loop6:
 	VPMINUD Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -13359,9 +13214,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -13371,11 +13226,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -13385,7 +13240,7 @@ endif12:
 	VPMINUD      Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13417,22 +13272,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13506,10 +13352,12 @@ loop6:
 	VBLENDVPS Y12, Y8, Y4, Y12
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y9, (BX)
-	VMOVUPS   Y10, 32(BX)
-	VMOVUPS   Y11, 64(BX)
-	VMOVUPS   Y12, 96(BX)
+
+rarely8not:
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -13519,9 +13367,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -13534,11 +13382,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -13551,7 +13399,7 @@ endif12:
 	VBLENDVPS    Y4, Y3, Y1, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13583,22 +13431,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
 	VMOVNTPS Y11, 64(BX)
 	VMOVNTPS Y12, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13663,8 +13502,10 @@ loop6:
 	VPBLENDVB Y9, Y7, Y3, Y9
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y8, (BX)
-	VMOVUPS   Y9, 32(BX)
+
+rarely8not:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -13674,9 +13515,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
@@ -13691,69 +13532,69 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X2, X2
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece18:
+piece16:
 	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X3, X3
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece22:
+piece20:
 	VPMAXSW      Y2, Y3, Y4
 	VXORPS       Y0, Y1, Y5
 	VXORPS       Y4, Y1, Y6
@@ -13762,32 +13603,32 @@ piece22:
 	VPBLENDVB    Y5, Y4, Y2, Y5
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X5, (R13)
 	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X5, (R13)
 	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X5, (R13)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X5, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -13819,18 +13660,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_7c007c00<>+0(SB)/4, $0x7c007c00
 GLOBL bits_7c007c00<>(SB), RODATA|NOPTR, $4
@@ -13898,8 +13732,10 @@ loop6:
 	VPBLENDVB Y9, Y7, Y3, Y9
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y8, (BX)
-	VMOVUPS   Y9, 32(BX)
+
+rarely8not:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -13909,9 +13745,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y3
@@ -13926,69 +13762,69 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X2, X2
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R13), Y2, Y2
 
-piece18:
+piece16:
 	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X3, X3
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece22:
+piece20:
 	VPMAXSW      Y2, Y3, Y4
 	VXORPS       Y0, Y1, Y5
 	VXORPS       Y4, Y1, Y6
@@ -13997,32 +13833,32 @@ piece22:
 	VPBLENDVB    Y5, Y4, Y2, Y5
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X5, (R13)
 	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X5, (R13)
 	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X5, (R13)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X5, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -14054,18 +13890,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_7f807f80<>+0(SB)/4, $0x7f807f80
 GLOBL bits_7f807f80<>(SB), RODATA|NOPTR, $4
@@ -14124,6 +13953,8 @@ loop4:
 	VORPS   Z8, Z4, Z8
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
 	VMOVUPS Z7, 128(BX)
@@ -14137,9 +13968,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    $+64, CX
 	VMINPS  Z1, Z0, Z2
@@ -14149,18 +13980,18 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        R10, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z1
 	VMINPS      Z1, Z0, Z2
 	VMINPS      Z0, Z1, Z0
 	VORPS       Z2, Z0, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14197,21 +14028,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
@@ -14237,23 +14068,25 @@ loop18:
 	VORPS   Z10, Z6, Z10
 	VORPS   Z11, Z7, Z11
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
 	VMOVUPS Z10, 128(BX)
 	VMOVUPS Z11, 192(BX)
 
-endif21:
+endif19:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+16
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -14265,11 +14098,11 @@ loop25:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMINPS      Z0, Z1, Z2
@@ -14277,37 +14110,28 @@ endif24:
 	VORPS       Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -14315,9 +14139,9 @@ rarely14:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -14326,25 +14150,16 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, 192(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Z8, (BX)
 	VMOVNTPS Z9, 64(BX)
 	VMOVNTPS Z10, 128(BX)
 	VMOVNTPS Z11, 192(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func minimumFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14418,6 +14233,8 @@ loop6:
 	VORPS   Z11, Z7, Z11
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
 	VMOVUPS Z10, 128(BX)
@@ -14431,9 +14248,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -14445,11 +14262,11 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMINPD      Z0, Z1, Z2
@@ -14457,7 +14274,7 @@ endif12:
 	VORPS       Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -14489,22 +14306,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z8, (BX)
 	VMOVNTPS Z9, 64(BX)
 	VMOVNTPS Z10, 128(BX)
 	VMOVNTPS Z11, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14562,6 +14370,8 @@ loop6:
 	VPMINSB Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -14573,9 +14383,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -14585,17 +14395,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VPMINSB    Z0, Z1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -14627,18 +14437,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14696,6 +14499,8 @@ loop6:
 	VPMINSW Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -14707,9 +14512,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -14719,17 +14524,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VPMINSW     Z0, Z1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -14761,18 +14566,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14830,6 +14628,8 @@ loop6:
 	VPMINSD Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -14841,9 +14641,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -14853,17 +14653,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VPMINSD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -14895,18 +14695,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -14964,6 +14757,8 @@ loop6:
 	VPMINSQ Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -14975,9 +14770,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -14987,17 +14782,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VPMINSQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -15029,18 +14824,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -15098,6 +14886,8 @@ loop6:
 	VPMINUB Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -15109,9 +14899,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -15121,17 +14911,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VPMINUB    Z0, Z1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -15163,18 +14953,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -15232,6 +15015,8 @@ loop6:
 	VPMINUW Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -15243,9 +15028,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -15255,17 +15040,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VPMINUW     Z0, Z1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -15297,18 +15082,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -15366,6 +15144,8 @@ loop6:
 	VPMINUD Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -15377,9 +15157,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -15389,17 +15169,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VPMINUD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -15431,18 +15211,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -15500,6 +15273,8 @@ loop6:
 	VPMINUQ Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -15511,9 +15286,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -15523,17 +15298,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VPMINUQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -15565,18 +15340,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -15641,8 +15409,10 @@ loop6:
 	VPBLENDMW Z6, Z2, K3, Z6
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z5, (BX)
-	VMOVUPS   Z6, 64(BX)
+
+rarely8not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -15652,9 +15422,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -15667,11 +15437,11 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z1
 	VMOVDQU16.Z (SI), K1, Z2
 	VPMAXSW     Z1, Z2, Z3
@@ -15680,7 +15450,7 @@ endif12:
 	VPBLENDMW   Z3, Z1, K2, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -15712,18 +15482,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func minimumBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -15788,8 +15551,10 @@ loop6:
 	VPBLENDMW Z6, Z2, K3, Z6
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z5, (BX)
-	VMOVUPS   Z6, 64(BX)
+
+rarely8not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -15799,9 +15564,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -15814,11 +15579,11 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z1
 	VMOVDQU16.Z (SI), K1, Z2
 	VPMAXSW     Z1, Z2, Z3
@@ -15827,7 +15592,7 @@ endif12:
 	VPBLENDMW   Z3, Z1, K2, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -15859,18 +15624,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -15929,6 +15687,8 @@ loop4:
 	VSUBPS  Y8, Y12, Y8
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
@@ -15942,9 +15702,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    $+32, CX
 	VMAXPS  Y1, Y0, Y2
@@ -15956,11 +15716,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R10, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -15973,7 +15733,7 @@ endif10:
 	VSUBPS       Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16005,21 +15765,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
@@ -16053,23 +15813,25 @@ loop18:
 	VSUBPS  Y10, Y2, Y10
 	VSUBPS  Y11, Y3, Y11
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
 	VMOVUPS Y11, 96(BX)
 
-endif21:
+endif19:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -16083,11 +15845,11 @@ loop25:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif22
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -16101,37 +15863,28 @@ endif24:
 	VSUBPS       Y3, Y0, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -16139,9 +15892,9 @@ rarely14:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -16150,25 +15903,16 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
 	VMOVNTPS Y10, 64(BX)
 	VMOVNTPS Y11, 96(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func maximumFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16245,6 +15989,8 @@ loop6:
 	VSUBPD  Y11, Y3, Y11
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
@@ -16258,9 +16004,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -16274,11 +16020,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -16292,7 +16038,7 @@ endif12:
 	VSUBPD       Y3, Y0, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -16324,22 +16070,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
 	VMOVNTPS Y10, 64(BX)
 	VMOVNTPS Y11, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16400,6 +16137,8 @@ loop6:
 	VPMAXSB Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -16413,9 +16152,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -16425,119 +16164,119 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece19:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece24:
+piece22:
 	VPMAXSB      Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X0, (R13)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X0, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -16569,22 +16308,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16645,6 +16375,8 @@ loop6:
 	VPMAXSW Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -16658,9 +16390,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -16670,98 +16402,98 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VPMAXSW      Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X0, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -16793,22 +16525,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16869,6 +16592,8 @@ loop6:
 	VPMAXSD Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -16882,9 +16607,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -16894,11 +16619,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -16908,7 +16633,7 @@ endif12:
 	VPMAXSD      Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -16940,22 +16665,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -17020,10 +16736,12 @@ loop6:
 	VBLENDVPS Y11, Y7, Y3, Y11
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y8, (BX)
-	VMOVUPS   Y9, 32(BX)
-	VMOVUPS   Y10, 64(BX)
-	VMOVUPS   Y11, 96(BX)
+
+rarely8not:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -17033,9 +16751,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -17046,11 +16764,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -17061,7 +16779,7 @@ endif12:
 	VBLENDVPS    Y3, Y2, Y0, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -17093,22 +16811,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
 	VMOVNTPS Y10, 64(BX)
 	VMOVNTPS Y11, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -17169,6 +16878,8 @@ loop6:
 	VPMAXUB Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -17182,9 +16893,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -17194,119 +16905,119 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+8, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece18:
+piece16:
 	TESTQ       $+16, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece19:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+1, R13
 	VPINSRB $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+8, R9
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+16, R9
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece24:
+piece22:
 	VPMAXUB      Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+16, R9
-	JEQ          piece25
+	JEQ          piece23
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece25:
+piece23:
 	TESTQ   $+8, R9
-	JEQ     piece26
+	JEQ     piece24
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VPEXTRW $0x00, X0, (R13)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRB $0x00, X0, (R13)
 
-piece29:
-endif14:
+piece27:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -17338,22 +17049,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -17414,6 +17116,8 @@ loop6:
 	VPMAXUW Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -17427,9 +17131,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -17439,98 +17143,98 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece17:
+piece15:
 	TESTQ       $+8, R9
-	JEQ         piece18
+	JEQ         piece16
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R13), Y0, Y0
 
-piece18:
+piece16:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+2, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece20:
+piece18:
 	TESTQ   $+4, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece21:
+piece19:
 	TESTQ       $+8, R9
-	JEQ         piece22
+	JEQ         piece20
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R13), Y1, Y1
 
-piece22:
+piece20:
 	VPMAXUW      Y0, Y1, Y0
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece21
 	VMOVUPS      X0, (R13)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R13
 
-piece23:
+piece21:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X0, (R13)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R13
 
-piece24:
+piece22:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X0, (R13)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R13
 
-piece25:
+piece23:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X0, (R13)
 
-piece26:
-endif14:
+piece24:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -17562,22 +17266,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -17638,6 +17333,8 @@ loop6:
 	VPMAXUD Y3, Y7, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -17651,9 +17348,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -17663,11 +17360,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -17677,7 +17374,7 @@ endif12:
 	VPMAXUD      Y0, Y2, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -17709,22 +17406,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -17798,10 +17486,12 @@ loop6:
 	VBLENDVPS Y12, Y8, Y4, Y12
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y9, (BX)
-	VMOVUPS   Y10, 32(BX)
-	VMOVUPS   Y11, 64(BX)
-	VMOVUPS   Y12, 96(BX)
+
+rarely8not:
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -17811,9 +17501,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -17826,11 +17516,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R9
 	CMPQ      R9, $+4
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -17843,7 +17533,7 @@ endif12:
 	VBLENDVPS    Y4, Y3, Y1, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -17875,22 +17565,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
 	VMOVNTPS Y11, 64(BX)
 	VMOVNTPS Y12, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -17961,8 +17642,10 @@ loop6:
 	VXORPS    Y9, Y0, Y9
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y8, (BX)
-	VMOVUPS   Y9, 32(BX)
+
+rarely8not:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -17971,14 +17654,78 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+16
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif10
 
-loop13:
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y3
-	ADDQ      DI, SI
+loop11:
+	CMPQ    R9, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
+	JMP     endif12
+
+endif13:
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece14
+	SUBQ    $+2, R13
+	VPINSRW $0x00, (R13), X2, X2
+
+piece14:
+	TESTQ   $+2, R9
+	JEQ     piece15
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
+
+piece15:
+	TESTQ   $+4, R9
+	JEQ     piece16
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
+
+piece16:
+	TESTQ       $+8, R9
+	JEQ         piece17
+	SUBQ        $+16, R13
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
+
+piece17:
+	VXORPS  X3, X3, X3
+	LEAQ    (SI)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece18
+	SUBQ    $+2, R13
+	VPINSRW $0x00, (R13), X3, X3
+
+piece18:
+	TESTQ   $+2, R9
+	JEQ     piece19
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece19:
+	TESTQ   $+4, R9
+	JEQ     piece20
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ       $+8, R9
+	JEQ         piece21
+	SUBQ        $+16, R13
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
+
+piece21:
+endif12:
 	VXORPS    Y2, Y0, Y2
 	VXORPS    Y3, Y0, Y3
 	VPMAXSW   Y2, Y3, Y4
@@ -17988,110 +17735,46 @@ loop13:
 	VPMINSW   Y2, Y3, Y2
 	VPBLENDVB Y5, Y4, Y2, Y5
 	VXORPS    Y5, Y0, Y5
+	CMPQ      R9, $+16
+	JLT       endif23
 	VMOVUPS   Y5, (BX)
 	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop13
+	JMP       endif22
 
-endif12:
-	CMPQ    R9, $+0
-	JLE     endif14
-	VXORPS  X2, X2, X2
-	LEAQ    (CX)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPINSRW $0x00, (R13), X2, X2
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VINSERTI128 $0x01, X2, Y2, Y2
-	VINSERTF128 $0x00, (R13), Y2, Y2
-
-piece18:
-	VXORPS  X3, X3, X3
-	LEAQ    (SI)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece19
-	SUBQ    $+2, R13
-	VPINSRW $0x00, (R13), X3, X3
-
-piece19:
-	TESTQ   $+2, R9
-	JEQ     piece20
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece20:
-	TESTQ   $+4, R9
-	JEQ     piece21
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece21:
-	TESTQ       $+8, R9
-	JEQ         piece22
-	SUBQ        $+16, R13
-	VINSERTI128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, (R13), Y3, Y3
-
-piece22:
-	VXORPS       Y2, Y0, Y2
-	VXORPS       Y3, Y0, Y3
-	VPMAXSW      Y2, Y3, Y4
-	VXORPS       Y1, Y0, Y5
-	VXORPS       Y4, Y0, Y6
-	VPCMPGTW     Y5, Y6, Y5
-	VPMINSW      Y2, Y3, Y2
-	VPBLENDVB    Y5, Y4, Y2, Y5
-	VXORPS       Y5, Y0, Y5
+endif23:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece24
 	VMOVUPS      X5, (R13)
 	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R13
 
-piece23:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece25
 	VMOVQ   X5, (R13)
 	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R13
 
-piece24:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece26
 	VMOVD   X5, (R13)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R13
 
-piece25:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece27
 	VPEXTRW $0x00, X5, (R13)
 
-piece26:
-endif14:
+piece27:
+endif22:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -18123,18 +17806,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18205,8 +17881,10 @@ loop6:
 	VXORPS    Y9, Y0, Y9
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y8, (BX)
-	VMOVUPS   Y9, 32(BX)
+
+rarely8not:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -18215,14 +17893,78 @@ endif9:
 	JGE  loop6
 
 endif7:
-	CMPQ R9, $+16
-	JLT  endif12
+	CMPQ R9, $+0
+	JLE  endif10
 
-loop13:
-	VMOVUPS   (CX), Y2
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y3
-	ADDQ      DI, SI
+loop11:
+	CMPQ    R9, $+16
+	JLT     endif13
+	VMOVUPS (CX), Y2
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y3
+	ADDQ    DI, SI
+	JMP     endif12
+
+endif13:
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece14
+	SUBQ    $+2, R13
+	VPINSRW $0x00, (R13), X2, X2
+
+piece14:
+	TESTQ   $+2, R9
+	JEQ     piece15
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
+
+piece15:
+	TESTQ   $+4, R9
+	JEQ     piece16
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
+
+piece16:
+	TESTQ       $+8, R9
+	JEQ         piece17
+	SUBQ        $+16, R13
+	VINSERTI128 $0x01, X2, Y2, Y2
+	VINSERTF128 $0x00, (R13), Y2, Y2
+
+piece17:
+	VXORPS  X3, X3, X3
+	LEAQ    (SI)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece18
+	SUBQ    $+2, R13
+	VPINSRW $0x00, (R13), X3, X3
+
+piece18:
+	TESTQ   $+2, R9
+	JEQ     piece19
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece19:
+	TESTQ   $+4, R9
+	JEQ     piece20
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ       $+8, R9
+	JEQ         piece21
+	SUBQ        $+16, R13
+	VINSERTI128 $0x01, X3, Y3, Y3
+	VINSERTF128 $0x00, (R13), Y3, Y3
+
+piece21:
+endif12:
 	VXORPS    Y2, Y0, Y2
 	VXORPS    Y3, Y0, Y3
 	VPMAXSW   Y2, Y3, Y4
@@ -18232,110 +17974,46 @@ loop13:
 	VPMINSW   Y2, Y3, Y2
 	VPBLENDVB Y5, Y4, Y2, Y5
 	VXORPS    Y5, Y0, Y5
+	CMPQ      R9, $+16
+	JLT       endif23
 	VMOVUPS   Y5, (BX)
 	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop13
+	JMP       endif22
 
-endif12:
-	CMPQ    R9, $+0
-	JLE     endif14
-	VXORPS  X2, X2, X2
-	LEAQ    (CX)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece15
-	SUBQ    $+2, R13
-	VPINSRW $0x00, (R13), X2, X2
-
-piece15:
-	TESTQ   $+2, R9
-	JEQ     piece16
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
-
-piece16:
-	TESTQ   $+4, R9
-	JEQ     piece17
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
-
-piece17:
-	TESTQ       $+8, R9
-	JEQ         piece18
-	SUBQ        $+16, R13
-	VINSERTI128 $0x01, X2, Y2, Y2
-	VINSERTF128 $0x00, (R13), Y2, Y2
-
-piece18:
-	VXORPS  X3, X3, X3
-	LEAQ    (SI)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece19
-	SUBQ    $+2, R13
-	VPINSRW $0x00, (R13), X3, X3
-
-piece19:
-	TESTQ   $+2, R9
-	JEQ     piece20
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
-
-piece20:
-	TESTQ   $+4, R9
-	JEQ     piece21
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
-
-piece21:
-	TESTQ       $+8, R9
-	JEQ         piece22
-	SUBQ        $+16, R13
-	VINSERTI128 $0x01, X3, Y3, Y3
-	VINSERTF128 $0x00, (R13), Y3, Y3
-
-piece22:
-	VXORPS       Y2, Y0, Y2
-	VXORPS       Y3, Y0, Y3
-	VPMAXSW      Y2, Y3, Y4
-	VXORPS       Y1, Y0, Y5
-	VXORPS       Y4, Y0, Y6
-	VPCMPGTW     Y5, Y6, Y5
-	VPMINSW      Y2, Y3, Y2
-	VPBLENDVB    Y5, Y4, Y2, Y5
-	VXORPS       Y5, Y0, Y5
+endif23:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece23
+	JEQ          piece24
 	VMOVUPS      X5, (R13)
 	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R13
 
-piece23:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece24
+	JEQ     piece25
 	VMOVQ   X5, (R13)
 	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R13
 
-piece24:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece25
+	JEQ     piece26
 	VMOVD   X5, (R13)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R13
 
-piece25:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece26
+	JEQ     piece27
 	VPEXTRW $0x00, X5, (R13)
 
-piece26:
-endif14:
+piece27:
+endif22:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop11
+
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -18367,18 +18045,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18435,10 +18106,12 @@ loop4:
 	VPTERNLOGD $0xb2, Z9, Z0, Z5
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z2, (BX)
-	VMOVUPS    Z3, 64(BX)
-	VMOVUPS    Z4, 128(BX)
-	VMOVUPS    Z5, 192(BX)
+
+rarely6not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -18448,9 +18121,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z2
 	ADDQ       $+64, CX
 	VMAXPS     Z2, Z1, Z3
@@ -18460,18 +18133,18 @@ loop11:
 	ADDQ       $+64, BX
 	ADDQ       $-16, R10
 	CMPQ       R10, $+16
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        R10, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z2
 	VMAXPS      Z2, Z1, Z3
 	VMAXPS      Z1, Z2, Z1
 	VPTERNLOGD  $0xb2, Z3, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18508,21 +18181,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    (CX)(DX*1), Z2
 	LEAQ       (CX)(DX*2), CX
@@ -18548,23 +18221,25 @@ loop18:
 	VPTERNLOGD $0xb2, Z11, Z0, Z7
 	VPTERNLOGD $0xb2, Z12, Z0, Z8
 	CMPQ       112(AX), $+0
-	JNE        rarely20
-	VMOVUPS    Z5, (BX)
-	VMOVUPS    Z6, 64(BX)
-	VMOVUPS    Z7, 128(BX)
-	VMOVUPS    Z8, 192(BX)
+	JNE        rarely18
 
-endif21:
+rarely18not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+
+endif19:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+16
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
@@ -18576,11 +18251,11 @@ loop25:
 	ADDQ       $+64, BX
 	ADDQ       $-16, R9
 	CMPQ       R9, $+16
-	JGE        loop25
+	JGE        loop21
 
-endif24:
+endif20:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMAXPS      Z1, Z2, Z3
@@ -18588,37 +18263,28 @@ endif24:
 	VPTERNLOGD  $0xb2, Z3, Z0, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -18626,9 +18292,9 @@ rarely14:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -18637,25 +18303,16 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func maximumFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18730,10 +18387,12 @@ loop6:
 	VPTERNLOGD $0xb2, Z12, Z0, Z8
 	CMPQ       112(AX), $+0
 	JNE        rarely8
-	VMOVUPS    Z5, (BX)
-	VMOVUPS    Z6, 64(BX)
-	VMOVUPS    Z7, 128(BX)
-	VMOVUPS    Z8, 192(BX)
+
+rarely8not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -18743,9 +18402,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
@@ -18757,11 +18416,11 @@ loop13:
 	ADDQ       $+64, BX
 	ADDQ       $-8, R9
 	CMPQ       R9, $+8
-	JGE        loop13
+	JGE        loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VMAXPD      Z1, Z2, Z3
@@ -18769,7 +18428,7 @@ endif12:
 	VPTERNLOGD  $0xb2, Z3, Z0, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -18801,22 +18460,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18874,6 +18524,8 @@ loop6:
 	VPMAXSB Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -18885,9 +18537,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -18897,17 +18549,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VPMAXSB    Z0, Z1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -18939,18 +18591,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19008,6 +18653,8 @@ loop6:
 	VPMAXSW Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -19019,9 +18666,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -19031,17 +18678,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VPMAXSW     Z0, Z1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -19073,18 +18720,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19142,6 +18782,8 @@ loop6:
 	VPMAXSD Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -19153,9 +18795,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -19165,17 +18807,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VPMAXSD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -19207,18 +18849,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19276,6 +18911,8 @@ loop6:
 	VPMAXSQ Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -19287,9 +18924,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -19299,17 +18936,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VPMAXSQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -19341,18 +18978,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19410,6 +19040,8 @@ loop6:
 	VPMAXUB Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -19421,9 +19053,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+64
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -19433,17 +19065,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R9
 	CMPQ    R9, $+64
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ       R9, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VPMAXUB    Z0, Z1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -19475,18 +19107,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19544,6 +19169,8 @@ loop6:
 	VPMAXUW Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -19555,9 +19182,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -19567,17 +19194,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R9
 	CMPQ    R9, $+32
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VPMAXUW     Z0, Z1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -19609,18 +19236,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19678,6 +19298,8 @@ loop6:
 	VPMAXUD Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -19689,9 +19311,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -19701,17 +19323,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VPMAXUD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -19743,18 +19365,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -19812,6 +19427,8 @@ loop6:
 	VPMAXUQ Z1, Z3, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -19823,9 +19440,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -19835,17 +19452,17 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VPMAXUQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -19877,18 +19494,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -19960,8 +19570,10 @@ loop6:
 	VXORPS    Z7, Z0, Z7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z6, (BX)
-	VMOVUPS   Z7, 64(BX)
+
+rarely8not:
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -19971,9 +19583,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -19989,11 +19601,11 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z2
 	VMOVDQU16.Z (SI), K1, Z3
 	VXORPS      Z2, Z0, Z2
@@ -20005,7 +19617,7 @@ endif12:
 	VXORPS      Z4, Z0, Z4
 	VMOVDQU16   Z4, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -20037,18 +19649,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z6, (BX)
 	VMOVNTPS Z7, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func maximumBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -20120,8 +19725,10 @@ loop6:
 	VXORPS    Z7, Z0, Z7
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z6, (BX)
-	VMOVUPS   Z7, 64(BX)
+
+rarely8not:
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -20131,9 +19738,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+32
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z3
@@ -20149,11 +19756,11 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-32, R9
 	CMPQ      R9, $+32
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Z2
 	VMOVDQU16.Z (SI), K1, Z3
 	VXORPS      Z2, Z0, Z2
@@ -20165,7 +19772,7 @@ endif12:
 	VXORPS      Z4, Z0, Z4
 	VMOVDQU16   Z4, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -20197,18 +19804,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z6, (BX)
 	VMOVNTPS Z7, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func clampFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -20286,6 +19886,8 @@ loop6:
 	VORPS   Y7, Y5, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -20299,9 +19901,9 @@ endif9:
 
 endif7:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMAXPS  Y0, Y2, Y0
@@ -20312,11 +19914,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -20328,7 +19930,7 @@ endif12:
 	VORPS        Y0, Y5, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20349,25 +19951,25 @@ endif2:
 	SHLQ $0x03, R9
 	MOVQ $+0, R10
 
-loop15:
+loop13:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
 	JEQ  rarely16
 
 endif17:
-	CMPQ DI, $+0
+	CMPQ R9, $+0
 	JEQ  rarely18
 
 endif19:
-	CMPQ R9, $+0
-	JEQ  rarely20
-
-endif21:
 	CMPQ    R11, $+32
-	JLT     endif23
+	JLT     endif21
 	PCALIGN $0x40
 
-loop22:
+loop20:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
@@ -20419,23 +20021,25 @@ loop22:
 	VORPS   Y2, Y10, Y2
 	VORPS   Y3, Y11, Y3
 	CMPQ    112(AX), $+0
-	JNE     rarely24
+	JNE     rarely22
+
+rarely22not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif25:
+endif23:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop22
+	JGE  loop20
 
-endif23:
+endif21:
 	CMPQ R11, $+8
-	JLT  endif28
+	JLT  endif24
 
-loop29:
+loop25:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -20454,11 +20058,11 @@ loop29:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop29
+	JGE     loop25
 
-endif28:
+endif24:
 	CMPQ         R11, $+0
-	JLE          endif30
+	JLE          endif26
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -20476,7 +20080,7 @@ endif28:
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif30:
+endif26:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -20491,7 +20095,7 @@ endif30:
 	IMULQ R10, R8
 	ADDQ  40(AX), R8
 	CMPQ  R10, 8(AX)
-	JLT   loop15
+	JLT   loop13
 
 endif1:
 	VZEROUPPER
@@ -20508,24 +20112,15 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
+	JMP      endif9
 
-endif10:
-	JMP endif9
-
-rarely16:
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	ADDQ         24(AX), CX
@@ -20533,9 +20128,9 @@ rarely16:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif17
+	JMP          endif15
 
-rarely18:
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	ADDQ         32(AX), SI
@@ -20544,9 +20139,9 @@ rarely18:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif19
+	JMP          endif17
 
-rarely20:
+rarely18:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	ADDQ         40(AX), R8
@@ -20555,25 +20150,16 @@ rarely20:
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
-	JMP          endif21
+	JMP          endif19
 
-rarely24:
-	TESTQ   $+63, BX
-	JEQ     endif27
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif26
-
-endif27:
+rarely22:
+	TESTQ    $+63, BX
+	JNE      rarely22not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif26:
-	JMP endif25
+	JMP      endif23
 
 DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
 GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
@@ -20654,6 +20240,8 @@ loop6:
 	VORPS   Y7, Y5, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -20667,9 +20255,9 @@ endif9:
 
 endif7:
 	CMPQ DI, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMAXPD  Y0, Y2, Y0
@@ -20680,11 +20268,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -20696,7 +20284,7 @@ endif12:
 	VORPS        Y0, Y5, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20717,25 +20305,25 @@ endif2:
 	SHLQ $0x02, R9
 	MOVQ $+0, R10
 
-loop15:
+loop13:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
 	JEQ  rarely16
 
 endif17:
-	CMPQ DI, $+0
+	CMPQ R9, $+0
 	JEQ  rarely18
 
 endif19:
-	CMPQ R9, $+0
-	JEQ  rarely20
-
-endif21:
 	CMPQ    R11, $+16
-	JLT     endif23
+	JLT     endif21
 	PCALIGN $0x40
 
-loop22:
+loop20:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
@@ -20787,23 +20375,25 @@ loop22:
 	VORPS   Y2, Y10, Y2
 	VORPS   Y3, Y11, Y3
 	CMPQ    112(AX), $+0
-	JNE     rarely24
+	JNE     rarely22
+
+rarely22not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif25:
+endif23:
 	ADDQ $+128, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop22
+	JGE  loop20
 
-endif23:
+endif21:
 	CMPQ R11, $+4
-	JLT  endif28
+	JLT  endif24
 
-loop29:
+loop25:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -20822,11 +20412,11 @@ loop29:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R11
 	CMPQ    R11, $+4
-	JGE     loop29
+	JGE     loop25
 
-endif28:
+endif24:
 	CMPQ         R11, $+0
-	JLE          endif30
+	JLE          endif26
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -20844,7 +20434,7 @@ endif28:
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif30:
+endif26:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -20859,7 +20449,7 @@ endif30:
 	IMULQ R10, R8
 	ADDQ  40(AX), R8
 	CMPQ  R10, 8(AX)
-	JLT   loop15
+	JLT   loop13
 
 endif1:
 	VZEROUPPER
@@ -20876,24 +20466,15 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
+	JMP      endif9
 
-endif10:
-	JMP endif9
-
-rarely16:
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	ADDQ         24(AX), CX
@@ -20901,9 +20482,9 @@ rarely16:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif17
+	JMP          endif15
 
-rarely18:
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	ADDQ         32(AX), SI
@@ -20912,9 +20493,9 @@ rarely18:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif19
+	JMP          endif17
 
-rarely20:
+rarely18:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	ADDQ         40(AX), R8
@@ -20923,25 +20504,16 @@ rarely20:
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
-	JMP          endif21
+	JMP          endif19
 
-rarely24:
-	TESTQ   $+63, BX
-	JEQ     endif27
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif26
-
-endif27:
+rarely22:
+	TESTQ    $+63, BX
+	JNE      rarely22not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif26:
-	JMP endif25
+	JMP      endif23
 
 DATA bits_7ff8000000000001<>+0(SB)/8, $0x7ff8000000000001
 GLOBL bits_7ff8000000000001<>(SB), RODATA|NOPTR, $8
@@ -21009,6 +20581,8 @@ loop8:
 	VPMINSB Y3, Y11, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -21022,9 +20596,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+32
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -21037,155 +20611,155 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R11
 	CMPQ    R11, $+32
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ    R11, $+0
-	JLE     endif16
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R11*1), CX
 	TESTQ   $+1, R11
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+1, CX
 	VPINSRB $0x00, (CX), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (CX), X0, X0
 
-piece18:
+piece16:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (CX), X0, X0
 
-piece19:
+piece17:
 	TESTQ   $+8, R11
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (CX), X0, X0
 
-piece20:
+piece18:
 	TESTQ       $+16, R11
-	JEQ         piece21
+	JEQ         piece19
 	SUBQ        $+16, CX
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
-piece21:
+piece19:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R11*1), SI
 	TESTQ   $+1, R11
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+1, SI
 	VPINSRB $0x00, (SI), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+2, R11
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+2, SI
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (SI), X1, X1
 
-piece23:
+piece21:
 	TESTQ   $+4, R11
-	JEQ     piece24
+	JEQ     piece22
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (SI), X1, X1
 
-piece24:
+piece22:
 	TESTQ   $+8, R11
-	JEQ     piece25
+	JEQ     piece23
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (SI), X1, X1
 
-piece25:
+piece23:
 	TESTQ       $+16, R11
-	JEQ         piece26
+	JEQ         piece24
 	SUBQ        $+16, SI
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (SI), Y1, Y1
 
-piece26:
+piece24:
 	VXORPS  X2, X2, X2
 	LEAQ    (R8)(R11*1), R8
 	TESTQ   $+1, R11
-	JEQ     piece27
+	JEQ     piece25
 	SUBQ    $+1, R8
 	VPINSRB $0x00, (R8), X2, X2
 
-piece27:
+piece25:
 	TESTQ   $+2, R11
-	JEQ     piece28
+	JEQ     piece26
 	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R8), X2, X2
 
-piece28:
+piece26:
 	TESTQ   $+4, R11
-	JEQ     piece29
+	JEQ     piece27
 	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R8), X2, X2
 
-piece29:
+piece27:
 	TESTQ   $+8, R11
-	JEQ     piece30
+	JEQ     piece28
 	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R8), X2, X2
 
-piece30:
+piece28:
 	TESTQ       $+16, R11
-	JEQ         piece31
+	JEQ         piece29
 	SUBQ        $+16, R8
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
-piece31:
+piece29:
 	VPMAXSB      Y0, Y1, Y0
 	VPMINSB      Y0, Y2, Y0
 	TESTQ        $+16, R11
-	JEQ          piece32
+	JEQ          piece30
 	VMOVUPS      X0, (BX)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, BX
 
-piece32:
+piece30:
 	TESTQ   $+8, R11
-	JEQ     piece33
+	JEQ     piece31
 	VMOVQ   X0, (BX)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, BX
 
-piece33:
+piece31:
 	TESTQ   $+4, R11
-	JEQ     piece34
+	JEQ     piece32
 	VMOVD   X0, (BX)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece34:
+piece32:
 	TESTQ   $+2, R11
-	JEQ     piece35
+	JEQ     piece33
 	VPEXTRW $0x00, X0, (BX)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, BX
 
-piece35:
+piece33:
 	TESTQ   $+1, R11
-	JEQ     piece36
+	JEQ     piece34
 	VPEXTRB $0x00, X0, (BX)
 
-piece36:
-endif16:
+piece34:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21237,22 +20811,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21317,6 +20882,8 @@ loop8:
 	VPMINSW Y3, Y11, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -21330,9 +20897,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -21345,127 +20912,127 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ    R11, $+0
-	JLE     endif16
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R11*2), CX
 	TESTQ   $+1, R11
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+2, CX
 	VPINSRW $0x00, (CX), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (CX), X0, X0
 
-piece18:
+piece16:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (CX), X0, X0
 
-piece19:
+piece17:
 	TESTQ       $+8, R11
-	JEQ         piece20
+	JEQ         piece18
 	SUBQ        $+16, CX
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
-piece20:
+piece18:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R11*2), SI
 	TESTQ   $+1, R11
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, SI
 	VPINSRW $0x00, (SI), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+2, R11
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (SI), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+4, R11
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (SI), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+8, R11
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, SI
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (SI), Y1, Y1
 
-piece24:
+piece22:
 	VXORPS  X2, X2, X2
 	LEAQ    (R8)(R11*2), R8
 	TESTQ   $+1, R11
-	JEQ     piece25
+	JEQ     piece23
 	SUBQ    $+2, R8
 	VPINSRW $0x00, (R8), X2, X2
 
-piece25:
+piece23:
 	TESTQ   $+2, R11
-	JEQ     piece26
+	JEQ     piece24
 	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R8), X2, X2
 
-piece26:
+piece24:
 	TESTQ   $+4, R11
-	JEQ     piece27
+	JEQ     piece25
 	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R8), X2, X2
 
-piece27:
+piece25:
 	TESTQ       $+8, R11
-	JEQ         piece28
+	JEQ         piece26
 	SUBQ        $+16, R8
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
-piece28:
+piece26:
 	VPMAXSW      Y0, Y1, Y0
 	VPMINSW      Y0, Y2, Y0
 	TESTQ        $+8, R11
-	JEQ          piece29
+	JEQ          piece27
 	VMOVUPS      X0, (BX)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, BX
 
-piece29:
+piece27:
 	TESTQ   $+4, R11
-	JEQ     piece30
+	JEQ     piece28
 	VMOVQ   X0, (BX)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, BX
 
-piece30:
+piece28:
 	TESTQ   $+2, R11
-	JEQ     piece31
+	JEQ     piece29
 	VMOVD   X0, (BX)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece31:
+piece29:
 	TESTQ   $+1, R11
-	JEQ     piece32
+	JEQ     piece30
 	VPEXTRW $0x00, X0, (BX)
 
-piece32:
-endif16:
+piece30:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21517,22 +21084,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21597,6 +21155,8 @@ loop8:
 	VPMINSD Y3, Y11, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -21610,9 +21170,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -21625,11 +21185,11 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -21641,7 +21201,7 @@ endif14:
 	VPMINSD      Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21693,22 +21253,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21781,10 +21332,12 @@ loop8:
 	VBLENDVPS Y3, Y11, Y15, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely10not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -21794,9 +21347,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+4
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -21811,11 +21364,11 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R11
 	CMPQ      R11, $+4
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -21829,7 +21382,7 @@ endif14:
 	VBLENDVPS    Y0, Y3, Y4, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21881,22 +21434,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21961,6 +21505,8 @@ loop8:
 	VPMINUB Y3, Y11, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -21974,9 +21520,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+32
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -21989,155 +21535,155 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-32, R11
 	CMPQ    R11, $+32
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ    R11, $+0
-	JLE     endif16
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R11*1), CX
 	TESTQ   $+1, R11
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+1, CX
 	VPINSRB $0x00, (CX), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (CX), X0, X0
 
-piece18:
+piece16:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (CX), X0, X0
 
-piece19:
+piece17:
 	TESTQ   $+8, R11
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (CX), X0, X0
 
-piece20:
+piece18:
 	TESTQ       $+16, R11
-	JEQ         piece21
+	JEQ         piece19
 	SUBQ        $+16, CX
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
-piece21:
+piece19:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R11*1), SI
 	TESTQ   $+1, R11
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+1, SI
 	VPINSRB $0x00, (SI), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+2, R11
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+2, SI
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (SI), X1, X1
 
-piece23:
+piece21:
 	TESTQ   $+4, R11
-	JEQ     piece24
+	JEQ     piece22
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (SI), X1, X1
 
-piece24:
+piece22:
 	TESTQ   $+8, R11
-	JEQ     piece25
+	JEQ     piece23
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (SI), X1, X1
 
-piece25:
+piece23:
 	TESTQ       $+16, R11
-	JEQ         piece26
+	JEQ         piece24
 	SUBQ        $+16, SI
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (SI), Y1, Y1
 
-piece26:
+piece24:
 	VXORPS  X2, X2, X2
 	LEAQ    (R8)(R11*1), R8
 	TESTQ   $+1, R11
-	JEQ     piece27
+	JEQ     piece25
 	SUBQ    $+1, R8
 	VPINSRB $0x00, (R8), X2, X2
 
-piece27:
+piece25:
 	TESTQ   $+2, R11
-	JEQ     piece28
+	JEQ     piece26
 	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R8), X2, X2
 
-piece28:
+piece26:
 	TESTQ   $+4, R11
-	JEQ     piece29
+	JEQ     piece27
 	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R8), X2, X2
 
-piece29:
+piece27:
 	TESTQ   $+8, R11
-	JEQ     piece30
+	JEQ     piece28
 	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R8), X2, X2
 
-piece30:
+piece28:
 	TESTQ       $+16, R11
-	JEQ         piece31
+	JEQ         piece29
 	SUBQ        $+16, R8
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
-piece31:
+piece29:
 	VPMAXUB      Y0, Y1, Y0
 	VPMINUB      Y0, Y2, Y0
 	TESTQ        $+16, R11
-	JEQ          piece32
+	JEQ          piece30
 	VMOVUPS      X0, (BX)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, BX
 
-piece32:
+piece30:
 	TESTQ   $+8, R11
-	JEQ     piece33
+	JEQ     piece31
 	VMOVQ   X0, (BX)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, BX
 
-piece33:
+piece31:
 	TESTQ   $+4, R11
-	JEQ     piece34
+	JEQ     piece32
 	VMOVD   X0, (BX)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece34:
+piece32:
 	TESTQ   $+2, R11
-	JEQ     piece35
+	JEQ     piece33
 	VPEXTRW $0x00, X0, (BX)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, BX
 
-piece35:
+piece33:
 	TESTQ   $+1, R11
-	JEQ     piece36
+	JEQ     piece34
 	VPEXTRB $0x00, X0, (BX)
 
-piece36:
-endif16:
+piece34:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -22189,22 +21735,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -22269,6 +21806,8 @@ loop8:
 	VPMINUW Y3, Y11, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -22282,9 +21821,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -22297,127 +21836,127 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ    R11, $+0
-	JLE     endif16
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R11*2), CX
 	TESTQ   $+1, R11
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+2, CX
 	VPINSRW $0x00, (CX), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (CX), X0, X0
 
-piece18:
+piece16:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (CX), X0, X0
 
-piece19:
+piece17:
 	TESTQ       $+8, R11
-	JEQ         piece20
+	JEQ         piece18
 	SUBQ        $+16, CX
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (CX), Y0, Y0
 
-piece20:
+piece18:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R11*2), SI
 	TESTQ   $+1, R11
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, SI
 	VPINSRW $0x00, (SI), X1, X1
 
-piece21:
+piece19:
 	TESTQ   $+2, R11
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (SI), X1, X1
 
-piece22:
+piece20:
 	TESTQ   $+4, R11
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (SI), X1, X1
 
-piece23:
+piece21:
 	TESTQ       $+8, R11
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, SI
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (SI), Y1, Y1
 
-piece24:
+piece22:
 	VXORPS  X2, X2, X2
 	LEAQ    (R8)(R11*2), R8
 	TESTQ   $+1, R11
-	JEQ     piece25
+	JEQ     piece23
 	SUBQ    $+2, R8
 	VPINSRW $0x00, (R8), X2, X2
 
-piece25:
+piece23:
 	TESTQ   $+2, R11
-	JEQ     piece26
+	JEQ     piece24
 	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R8), X2, X2
 
-piece26:
+piece24:
 	TESTQ   $+4, R11
-	JEQ     piece27
+	JEQ     piece25
 	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R8), X2, X2
 
-piece27:
+piece25:
 	TESTQ       $+8, R11
-	JEQ         piece28
+	JEQ         piece26
 	SUBQ        $+16, R8
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (R8), Y2, Y2
 
-piece28:
+piece26:
 	VPMAXUW      Y0, Y1, Y0
 	VPMINUW      Y0, Y2, Y0
 	TESTQ        $+8, R11
-	JEQ          piece29
+	JEQ          piece27
 	VMOVUPS      X0, (BX)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, BX
 
-piece29:
+piece27:
 	TESTQ   $+4, R11
-	JEQ     piece30
+	JEQ     piece28
 	VMOVQ   X0, (BX)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, BX
 
-piece30:
+piece28:
 	TESTQ   $+2, R11
-	JEQ     piece31
+	JEQ     piece29
 	VMOVD   X0, (BX)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, BX
 
-piece31:
+piece29:
 	TESTQ   $+1, R11
-	JEQ     piece32
+	JEQ     piece30
 	VPEXTRW $0x00, X0, (BX)
 
-piece32:
-endif16:
+piece30:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -22469,22 +22008,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -22549,6 +22079,8 @@ loop8:
 	VPMINUD Y3, Y11, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -22562,9 +22094,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -22577,11 +22109,11 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -22593,7 +22125,7 @@ endif14:
 	VPMINUD      Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -22645,22 +22177,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -22725,8 +22248,10 @@ loop8:
 	VBLENDVPS Y2, Y6, Y8, Y2
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
+
+rarely10not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
 
 endif11:
 	ADDQ $+64, BX
@@ -22736,20 +22261,20 @@ endif11:
 
 endif9:
 	CMPQ R11, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    R11, $+4
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
 	ADDQ    DI, SI
 	VMOVUPS (R8), Y3
 	ADDQ    R9, R8
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -22758,7 +22283,7 @@ endif17:
 	VMASKMOVPS   (SI), Y3, Y2
 	VMASKMOVPS   (R8), Y3, Y3
 
-endif16:
+endif14:
 	VXORPS    Y1, Y0, Y4
 	VXORPS    Y2, Y0, Y5
 	VPCMPGTQ  Y4, Y5, Y4
@@ -22768,24 +22293,24 @@ endif16:
 	VPCMPGTQ  Y1, Y2, Y1
 	VBLENDVPS Y1, Y3, Y4, Y1
 	CMPQ      R11, $+4
-	JLT       endif19
+	JLT       endif17
 	VMOVUPS   Y1, (BX)
 	ADDQ      $+32, BX
-	JMP       endif18
+	JMP       endif16
 
-endif19:
+endif17:
 	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMASKMOVPS   Y1, Y3, (BX)
 
-endif18:
+endif16:
 	ADDQ $-4, R11
 	CMPQ R11, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -22837,18 +22362,11 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -22931,6 +22449,8 @@ loop6:
 	VORPS   Z7, Z1, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
@@ -22944,9 +22464,9 @@ endif9:
 
 endif7:
 	CMPQ DI, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMAXPS  Z0, Z2, Z0
@@ -22957,11 +22477,11 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z0
 	VMAXPS      Z0, Z2, Z0
 	VANDNPS     Z0, Z4, Z0
@@ -22969,7 +22489,7 @@ endif12:
 	VORPS       Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22996,25 +22516,25 @@ endif2:
 	KMOVQ        R10, K1
 	MOVQ         $+0, R10
 
-loop15:
+loop13:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
 	JEQ  rarely16
 
 endif17:
-	CMPQ DI, $+0
+	CMPQ R9, $+0
 	JEQ  rarely18
 
 endif19:
-	CMPQ R9, $+0
-	JEQ  rarely20
-
-endif21:
 	CMPQ    R11, $+64
-	JLT     endif23
+	JLT     endif21
 	PCALIGN $0x40
 
-loop22:
+loop20:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    (CX)(DX*1), Z2
 	LEAQ       (CX)(DX*2), CX
@@ -23058,23 +22578,25 @@ loop22:
 	VORPS      Z3, Z11, Z3
 	VORPS      Z4, Z12, Z4
 	CMPQ       112(AX), $+0
-	JNE        rarely24
-	VMOVUPS    Z1, (BX)
-	VMOVUPS    Z2, 64(BX)
-	VMOVUPS    Z3, 128(BX)
-	VMOVUPS    Z4, 192(BX)
+	JNE        rarely22
 
-endif25:
+rarely22not:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif23:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop22
+	JGE  loop20
 
-endif23:
+endif21:
 	CMPQ R11, $+16
-	JLT  endif28
+	JLT  endif24
 
-loop29:
+loop25:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
@@ -23091,11 +22613,11 @@ loop29:
 	ADDQ       $+64, BX
 	ADDQ       $-16, R11
 	CMPQ       R11, $+16
-	JGE        loop29
+	JGE        loop25
 
-endif28:
+endif24:
 	CMPQ        R11, $+0
-	JLE         endif30
+	JLE         endif26
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMOVDQU32.Z (R8), K1, Z3
@@ -23107,7 +22629,7 @@ endif28:
 	VORPS       Z1, Z3, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif30:
+endif26:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23122,7 +22644,7 @@ endif30:
 	IMULQ R10, R8
 	ADDQ  40(AX), R8
 	CMPQ  R10, 8(AX)
-	JLT   loop15
+	JLT   loop13
 
 endif1:
 	VZEROUPPER
@@ -23139,24 +22661,15 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
+	JMP      endif9
 
-endif10:
-	JMP endif9
-
-rarely16:
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	ADDQ         24(AX), CX
@@ -23164,9 +22677,9 @@ rarely16:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
-	JMP          endif17
+	JMP          endif15
 
-rarely18:
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	ADDQ         32(AX), SI
@@ -23175,9 +22688,9 @@ rarely18:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
-	JMP          endif19
+	JMP          endif17
 
-rarely20:
+rarely18:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	ADDQ         40(AX), R8
@@ -23186,25 +22699,16 @@ rarely20:
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
-	JMP          endif21
+	JMP          endif19
 
-rarely24:
-	TESTQ   $+63, BX
-	JEQ     endif27
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif26
-
-endif27:
+rarely22:
+	TESTQ    $+63, BX
+	JNE      rarely22not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif26:
-	JMP endif25
+	JMP      endif23
 
 // func clampFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -23287,6 +22791,8 @@ loop6:
 	VORPS   Z7, Z1, Z7
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
@@ -23300,9 +22806,9 @@ endif9:
 
 endif7:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMAXPD  Z0, Z2, Z0
@@ -23313,11 +22819,11 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        DI, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMAXPD      Z0, Z2, Z0
 	VANDNPS     Z0, Z4, Z0
@@ -23325,7 +22831,7 @@ endif12:
 	VORPS       Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23352,25 +22858,25 @@ endif2:
 	KMOVQ        R10, K1
 	MOVQ         $+0, R10
 
-loop15:
+loop13:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
 	JEQ  rarely16
 
 endif17:
-	CMPQ DI, $+0
+	CMPQ R9, $+0
 	JEQ  rarely18
 
 endif19:
-	CMPQ R9, $+0
-	JEQ  rarely20
-
-endif21:
 	CMPQ    R11, $+32
-	JLT     endif23
+	JLT     endif21
 	PCALIGN $0x40
 
-loop22:
+loop20:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    (CX)(DX*1), Z2
 	LEAQ       (CX)(DX*2), CX
@@ -23414,23 +22920,25 @@ loop22:
 	VORPS      Z3, Z11, Z3
 	VORPS      Z4, Z12, Z4
 	CMPQ       112(AX), $+0
-	JNE        rarely24
-	VMOVUPS    Z1, (BX)
-	VMOVUPS    Z2, 64(BX)
-	VMOVUPS    Z3, 128(BX)
-	VMOVUPS    Z4, 192(BX)
+	JNE        rarely22
 
-endif25:
+rarely22not:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif23:
 	ADDQ $+256, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop22
+	JGE  loop20
 
-endif23:
+endif21:
 	CMPQ R11, $+8
-	JLT  endif28
+	JLT  endif24
 
-loop29:
+loop25:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
@@ -23447,11 +22955,11 @@ loop29:
 	ADDQ       $+64, BX
 	ADDQ       $-8, R11
 	CMPQ       R11, $+8
-	JGE        loop29
+	JGE        loop25
 
-endif28:
+endif24:
 	CMPQ        R11, $+0
-	JLE         endif30
+	JLE         endif26
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VMOVDQU64.Z (R8), K1, Z3
@@ -23463,7 +22971,7 @@ endif28:
 	VORPS       Z1, Z3, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif30:
+endif26:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23478,7 +22986,7 @@ endif30:
 	IMULQ R10, R8
 	ADDQ  40(AX), R8
 	CMPQ  R10, 8(AX)
-	JLT   loop15
+	JLT   loop13
 
 endif1:
 	VZEROUPPER
@@ -23495,24 +23003,15 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
+	JMP      endif9
 
-endif10:
-	JMP endif9
-
-rarely16:
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	ADDQ         24(AX), CX
@@ -23520,9 +23019,9 @@ rarely16:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
-	JMP          endif17
+	JMP          endif15
 
-rarely18:
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	ADDQ         32(AX), SI
@@ -23531,9 +23030,9 @@ rarely18:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
-	JMP          endif19
+	JMP          endif17
 
-rarely20:
+rarely18:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	ADDQ         40(AX), R8
@@ -23542,25 +23041,16 @@ rarely20:
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
-	JMP          endif21
+	JMP          endif19
 
-rarely24:
-	TESTQ   $+63, BX
-	JEQ     endif27
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif26
-
-endif27:
+rarely22:
+	TESTQ    $+63, BX
+	JNE      rarely22not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif26:
-	JMP endif25
+	JMP      endif23
 
 // func clampInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23617,6 +23107,8 @@ loop8:
 	VPMINSB Z1, Z5, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -23628,9 +23120,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+64
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -23643,11 +23135,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R11
 	CMPQ    R11, $+64
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ       R11, $+0
-	JLE        endif16
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VMOVDQU8.Z (R8), K1, Z2
@@ -23655,7 +23147,7 @@ endif14:
 	VPMINSB    Z0, Z2, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23707,18 +23199,11 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23775,6 +23260,8 @@ loop8:
 	VPMINSW Z1, Z5, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -23786,9 +23273,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+32
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -23801,11 +23288,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R11
 	CMPQ    R11, $+32
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VMOVDQU16.Z (R8), K1, Z2
@@ -23813,7 +23300,7 @@ endif14:
 	VPMINSW     Z0, Z2, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23865,18 +23352,11 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23933,6 +23413,8 @@ loop8:
 	VPMINSD Z1, Z5, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -23944,9 +23426,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -23959,11 +23441,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -23971,7 +23453,7 @@ endif14:
 	VPMINSD     Z0, Z2, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -24023,18 +23505,11 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24091,6 +23566,8 @@ loop8:
 	VPMINSQ Z1, Z5, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -24102,9 +23579,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -24117,11 +23594,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMOVDQU64.Z (R8), K1, Z2
@@ -24129,7 +23606,7 @@ endif14:
 	VPMINSQ     Z0, Z2, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -24181,18 +23658,11 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24249,6 +23719,8 @@ loop8:
 	VPMINUB Z1, Z5, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -24260,9 +23732,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+64
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -24275,11 +23747,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-64, R11
 	CMPQ    R11, $+64
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ       R11, $+0
-	JLE        endif16
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8.Z (SI), K1, Z1
 	VMOVDQU8.Z (R8), K1, Z2
@@ -24287,7 +23759,7 @@ endif14:
 	VPMINUB    Z0, Z2, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -24339,18 +23811,11 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24407,6 +23872,8 @@ loop8:
 	VPMINUW Z1, Z5, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -24418,9 +23885,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+32
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -24433,11 +23900,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-32, R11
 	CMPQ    R11, $+32
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16.Z (SI), K1, Z1
 	VMOVDQU16.Z (R8), K1, Z2
@@ -24445,7 +23912,7 @@ endif14:
 	VPMINUW     Z0, Z2, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -24497,18 +23964,11 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24565,6 +24025,8 @@ loop8:
 	VPMINUD Z1, Z5, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -24576,9 +24038,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -24591,11 +24053,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -24603,7 +24065,7 @@ endif14:
 	VPMINUD     Z0, Z2, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -24655,18 +24117,11 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func clampUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -24723,6 +24178,8 @@ loop8:
 	VPMINUQ Z1, Z5, Z1
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 
@@ -24734,9 +24191,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -24749,11 +24206,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMOVDQU64.Z (R8), K1, Z2
@@ -24761,7 +24218,7 @@ endif14:
 	VPMINUQ     Z0, Z2, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -24813,18 +24270,11 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func whereUint32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -24890,10 +24340,12 @@ loop8:
 	VBLENDVPS Y4, Y12, Y8, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely10not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -24903,9 +24355,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VPMOVZXBD (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -24918,11 +24370,11 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -24930,25 +24382,25 @@ endif14:
 	VXORPS       X1, X1, X1
 	LEAQ         (CX)(R11*1), CX
 	TESTQ        $+1, R11
-	JEQ          piece17
+	JEQ          piece15
 	SUBQ         $+1, CX
 	VPINSRB      $0x00, (CX), X1, X1
 
-piece17:
+piece15:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (CX), X1, X1
 
-piece18:
+piece16:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (CX), X1, X1
 
-piece19:
+piece17:
 	VMASKMOVPS (SI), Y2, Y3
 	VMASKMOVPS (R8), Y2, Y4
 	VPMOVZXBD  X1, Y1
@@ -24956,7 +24408,7 @@ piece19:
 	VBLENDVPS  Y1, Y4, Y3, Y1
 	VMASKMOVPS Y1, Y2, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -25008,22 +24460,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func whereUint64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -25089,10 +24532,12 @@ loop8:
 	VBLENDVPS Y4, Y12, Y8, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely10not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -25102,9 +24547,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+4
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VPMOVZXBQ (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -25117,11 +24562,11 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R11
 	CMPQ      R11, $+4
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -25129,18 +24574,18 @@ endif14:
 	VXORPS       X1, X1, X1
 	LEAQ         (CX)(R11*1), CX
 	TESTQ        $+1, R11
-	JEQ          piece17
+	JEQ          piece15
 	SUBQ         $+1, CX
 	VPINSRB      $0x00, (CX), X1, X1
 
-piece17:
+piece15:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (CX), X1, X1
 
-piece18:
+piece16:
 	VMASKMOVPS (SI), Y2, Y3
 	VMASKMOVPS (R8), Y2, Y4
 	VPMOVZXBQ  X1, Y1
@@ -25148,7 +24593,7 @@ piece18:
 	VBLENDVPS  Y1, Y4, Y3, Y1
 	VMASKMOVPS Y1, Y2, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -25200,22 +24645,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func whereUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -25281,10 +24717,12 @@ loop8:
 	VPBLENDVB Y4, Y12, Y8, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely10not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -25294,9 +24732,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+32
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -25309,155 +24747,155 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-32, R11
 	CMPQ      R11, $+32
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ    R11, $+0
-	JLE     endif16
+	JLE     endif14
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(R11*1), CX
 	TESTQ   $+1, R11
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+1, CX
 	VPINSRB $0x00, (CX), X1, X1
 
-piece17:
+piece15:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (CX), X1, X1
 
-piece18:
+piece16:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (CX), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+8, R11
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (CX), X1, X1
 
-piece20:
+piece18:
 	TESTQ       $+16, R11
-	JEQ         piece21
+	JEQ         piece19
 	SUBQ        $+16, CX
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (CX), Y1, Y1
 
-piece21:
+piece19:
 	VXORPS  X2, X2, X2
 	LEAQ    (SI)(R11*1), SI
 	TESTQ   $+1, R11
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+1, SI
 	VPINSRB $0x00, (SI), X2, X2
 
-piece22:
+piece20:
 	TESTQ   $+2, R11
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+2, SI
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (SI), X2, X2
 
-piece23:
+piece21:
 	TESTQ   $+4, R11
-	JEQ     piece24
+	JEQ     piece22
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (SI), X2, X2
 
-piece24:
+piece22:
 	TESTQ   $+8, R11
-	JEQ     piece25
+	JEQ     piece23
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (SI), X2, X2
 
-piece25:
+piece23:
 	TESTQ       $+16, R11
-	JEQ         piece26
+	JEQ         piece24
 	SUBQ        $+16, SI
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (SI), Y2, Y2
 
-piece26:
+piece24:
 	VXORPS  X3, X3, X3
 	LEAQ    (R8)(R11*1), R8
 	TESTQ   $+1, R11
-	JEQ     piece27
+	JEQ     piece25
 	SUBQ    $+1, R8
 	VPINSRB $0x00, (R8), X3, X3
 
-piece27:
+piece25:
 	TESTQ   $+2, R11
-	JEQ     piece28
+	JEQ     piece26
 	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R8), X3, X3
 
-piece28:
+piece26:
 	TESTQ   $+4, R11
-	JEQ     piece29
+	JEQ     piece27
 	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R8), X3, X3
 
-piece29:
+piece27:
 	TESTQ   $+8, R11
-	JEQ     piece30
+	JEQ     piece28
 	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R8), X3, X3
 
-piece30:
+piece28:
 	TESTQ       $+16, R11
-	JEQ         piece31
+	JEQ         piece29
 	SUBQ        $+16, R8
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
-piece31:
+piece29:
 	VPCMPEQB     Y0, Y1, Y1
 	VPBLENDVB    Y1, Y3, Y2, Y1
 	TESTQ        $+16, R11
-	JEQ          piece32
+	JEQ          piece30
 	VMOVUPS      X1, (BX)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, BX
 
-piece32:
+piece30:
 	TESTQ   $+8, R11
-	JEQ     piece33
+	JEQ     piece31
 	VMOVQ   X1, (BX)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, BX
 
-piece33:
+piece31:
 	TESTQ   $+4, R11
-	JEQ     piece34
+	JEQ     piece32
 	VMOVD   X1, (BX)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, BX
 
-piece34:
+piece32:
 	TESTQ   $+2, R11
-	JEQ     piece35
+	JEQ     piece33
 	VPEXTRW $0x00, X1, (BX)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, BX
 
-piece35:
+piece33:
 	TESTQ   $+1, R11
-	JEQ     piece36
+	JEQ     piece34
 	VPEXTRB $0x00, X1, (BX)
 
-piece36:
-endif16:
+piece34:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -25509,22 +24947,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func whereUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -25590,10 +25019,12 @@ loop8:
 	VPBLENDVB Y4, Y12, Y8, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely10not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -25603,9 +25034,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VPMOVZXBW (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
@@ -25618,128 +25049,128 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ    R11, $+0
-	JLE     endif16
+	JLE     endif14
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(R11*1), CX
 	TESTQ   $+1, R11
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+1, CX
 	VPINSRB $0x00, (CX), X1, X1
 
-piece17:
+piece15:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (CX), X1, X1
 
-piece18:
+piece16:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (CX), X1, X1
 
-piece19:
+piece17:
 	TESTQ   $+8, R11
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (CX), X1, X1
 
-piece20:
+piece18:
 	VXORPS  X2, X2, X2
 	LEAQ    (SI)(R11*2), SI
 	TESTQ   $+1, R11
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+2, SI
 	VPINSRW $0x00, (SI), X2, X2
 
-piece21:
+piece19:
 	TESTQ   $+2, R11
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (SI), X2, X2
 
-piece22:
+piece20:
 	TESTQ   $+4, R11
-	JEQ     piece23
+	JEQ     piece21
 	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (SI), X2, X2
 
-piece23:
+piece21:
 	TESTQ       $+8, R11
-	JEQ         piece24
+	JEQ         piece22
 	SUBQ        $+16, SI
 	VINSERTI128 $0x01, X2, Y2, Y2
 	VINSERTF128 $0x00, (SI), Y2, Y2
 
-piece24:
+piece22:
 	VXORPS  X3, X3, X3
 	LEAQ    (R8)(R11*2), R8
 	TESTQ   $+1, R11
-	JEQ     piece25
+	JEQ     piece23
 	SUBQ    $+2, R8
 	VPINSRW $0x00, (R8), X3, X3
 
-piece25:
+piece23:
 	TESTQ   $+2, R11
-	JEQ     piece26
+	JEQ     piece24
 	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R8), X3, X3
 
-piece26:
+piece24:
 	TESTQ   $+4, R11
-	JEQ     piece27
+	JEQ     piece25
 	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R8), X3, X3
 
-piece27:
+piece25:
 	TESTQ       $+8, R11
-	JEQ         piece28
+	JEQ         piece26
 	SUBQ        $+16, R8
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R8), Y3, Y3
 
-piece28:
+piece26:
 	VPMOVZXBW    X1, Y1
 	VPCMPEQW     Y0, Y1, Y1
 	VPBLENDVB    Y1, Y3, Y2, Y1
 	TESTQ        $+8, R11
-	JEQ          piece29
+	JEQ          piece27
 	VMOVUPS      X1, (BX)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, BX
 
-piece29:
+piece27:
 	TESTQ   $+4, R11
-	JEQ     piece30
+	JEQ     piece28
 	VMOVQ   X1, (BX)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, BX
 
-piece30:
+piece28:
 	TESTQ   $+2, R11
-	JEQ     piece31
+	JEQ     piece29
 	VMOVD   X1, (BX)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, BX
 
-piece31:
+piece29:
 	TESTQ   $+1, R11
-	JEQ     piece32
+	JEQ     piece30
 	VPEXTRW $0x00, X1, (BX)
 
-piece32:
-endif16:
+piece30:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -25791,22 +25222,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func whereUint32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -25877,10 +25299,12 @@ loop8:
 	VPBLENDMD Z12, Z8, K5, Z12
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Z9, (BX)
-	VMOVUPS   Z10, 64(BX)
-	VMOVUPS   Z11, 128(BX)
-	VMOVUPS   Z12, 192(BX)
+
+rarely10not:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -25890,9 +25314,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VPMOVZXBD (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -25905,11 +25329,11 @@ loop15:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU8.Z  (CX), K1, X1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMOVDQU32.Z (R8), K1, Z3
@@ -25918,7 +25342,7 @@ endif14:
 	VPBLENDMD   Z3, Z2, K2, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -25970,22 +25394,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
 	VMOVNTPS Z11, 128(BX)
 	VMOVNTPS Z12, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func whereUint64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -26056,10 +25471,12 @@ loop8:
 	VPBLENDMQ Z12, Z8, K5, Z12
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Z9, (BX)
-	VMOVUPS   Z10, 64(BX)
-	VMOVUPS   Z11, 128(BX)
-	VMOVUPS   Z12, 192(BX)
+
+rarely10not:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -26069,9 +25486,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VPMOVZXBQ (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -26084,11 +25501,11 @@ loop15:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU8.Z  (CX), K1, X1
 	VMOVDQU64.Z (SI), K1, Z2
 	VMOVDQU64.Z (R8), K1, Z3
@@ -26097,7 +25514,7 @@ endif14:
 	VPBLENDMQ   Z3, Z2, K2, Z3
 	VMOVDQU64   Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -26149,22 +25566,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
 	VMOVNTPS Z11, 128(BX)
 	VMOVNTPS Z12, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func whereUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -26235,10 +25643,12 @@ loop8:
 	VPBLENDMB Z12, Z8, K5, Z12
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Z9, (BX)
-	VMOVUPS   Z10, 64(BX)
-	VMOVUPS   Z11, 128(BX)
-	VMOVUPS   Z12, 192(BX)
+
+rarely10not:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -26248,9 +25658,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+64
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -26263,11 +25673,11 @@ loop15:
 	ADDQ      $+64, BX
 	ADDQ      $-64, R11
 	CMPQ      R11, $+64
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ       R11, $+0
-	JLE        endif16
+	JLE        endif14
 	VMOVDQU8.Z (CX), K1, Z1
 	VMOVDQU8.Z (SI), K1, Z2
 	VMOVDQU8.Z (R8), K1, Z3
@@ -26275,7 +25685,7 @@ endif14:
 	VPBLENDMB  Z3, Z2, K2, Z3
 	VMOVDQU8   Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -26327,22 +25737,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
 	VMOVNTPS Z11, 128(BX)
 	VMOVNTPS Z12, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func whereUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -26413,10 +25814,12 @@ loop8:
 	VPBLENDMW Z12, Z8, K5, Z12
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Z9, (BX)
-	VMOVUPS   Z10, 64(BX)
-	VMOVUPS   Z11, 128(BX)
-	VMOVUPS   Z12, 192(BX)
+
+rarely10not:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -26426,9 +25829,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+32
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VPMOVZXBW (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
@@ -26441,11 +25844,11 @@ loop15:
 	ADDQ      $+64, BX
 	ADDQ      $-32, R11
 	CMPQ      R11, $+32
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU8.Z  (CX), K1, Y1
 	VMOVDQU16.Z (SI), K1, Z2
 	VMOVDQU16.Z (R8), K1, Z3
@@ -26454,7 +25857,7 @@ endif14:
 	VPBLENDMW   Z3, Z2, K2, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -26506,19 +25909,10 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
 	VMOVNTPS Z11, 128(BX)
 	VMOVNTPS Z12, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11

@@ -47,6 +47,8 @@ loop4:
 	VPMINUB Y4, Y0, Y4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -60,9 +62,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VPMINUB Y1, Y0, Y1
@@ -70,83 +72,83 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-32, DI
 	CMPQ    DI, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X1, Y1, Y1
 	VINSERTF128 $0x00, (R10), Y1, Y1
 
-piece17:
+piece15:
 	VPMINUB      Y1, Y0, Y1
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X1, (R10)
 	VPSRLDQ $0x02, X1, X1
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X1, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -166,22 +168,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_01010101<>+0(SB)/4, $0x01010101
 GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
@@ -233,10 +226,12 @@ loop4:
 	VPMOVZXBW X4, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely6not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -246,9 +241,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), X1
 	ADDQ      DX, CX
 	VPMINUB   Y1, Y0, Y1
@@ -257,70 +252,70 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R10), X1, X1
 
-piece16:
+piece14:
 	VPMINUB      Y1, Y0, Y1
 	VPMOVZXBW    X1, Y1
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X1, (R10)
 	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X1, (R10)
 	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X1, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -340,22 +335,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func boolToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -404,10 +390,12 @@ loop4:
 	VPMOVZXBD X4, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely6not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -417,9 +405,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVQ     (CX), X1
 	ADDQ      DX, CX
 	VPMINUB   Y1, Y0, Y1
@@ -428,11 +416,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -440,30 +428,30 @@ endif10:
 	VXORPS       X1, X1, X1
 	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+1, R10
 	VPINSRB      $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	VPMINUB    Y1, Y0, Y1
 	VPMOVZXBD  X1, Y1
 	VMASKMOVPS Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -483,22 +471,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
@@ -557,10 +536,12 @@ loop4:
 	VCVTDQ2PS Y4, Y4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+
+rarely6not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -570,9 +551,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVQ     (CX), X1
 	ADDQ      DX, CX
 	VPMINUB   Y1, Y0, Y1
@@ -582,11 +563,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -594,31 +575,31 @@ endif10:
 	VXORPS       X1, X1, X1
 	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+1, R10
 	VPINSRB      $0x00, (R10), X1, X1
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R10), X1, X1
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R10), X1, X1
 
-piece15:
+piece13:
 	VPMINUB    Y1, Y0, Y1
 	VPMOVZXBD  X1, Y1
 	VCVTDQ2PS  Y1, Y1
 	VMASKMOVPS Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -638,22 +619,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int8ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -708,10 +680,12 @@ loop4:
 	VANDPS   Y6, Y2, Y6
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y3, (BX)
-	VMOVUPS  Y4, 32(BX)
-	VMOVUPS  Y5, 64(BX)
-	VMOVUPS  Y6, 96(BX)
+
+rarely6not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -721,9 +695,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VPCMPEQB Y0, Y3, Y3
@@ -733,85 +707,85 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-32, DI
 	CMPQ     DI, $+32
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X3, X3
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
-piece17:
+piece15:
 	VPCMPEQB     Y0, Y3, Y3
 	VXORPS       Y3, Y1, Y3
 	VANDPS       Y3, Y2, Y3
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X3, (R10)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X3, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -831,22 +805,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
 	VMOVNTPS Y5, 64(BX)
 	VMOVNTPS Y6, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
@@ -889,10 +854,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -902,78 +869,78 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXBW (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece16:
+piece14:
 	VPMOVSXBW    X0, Y0
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X0, (R10)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X0, (R10)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X0, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -993,22 +960,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int8ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1048,10 +1006,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -1061,20 +1021,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXBD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1082,29 +1042,29 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+1, R10
 	VPINSRB      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VPMOVSXBD  X0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1124,22 +1084,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int8ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1183,10 +1134,12 @@ loop4:
 	VCVTDQ2PS Y3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -1196,9 +1149,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXBD (CX), Y0
 	ADDQ      DX, CX
 	VCVTDQ2PS Y0, Y0
@@ -1206,11 +1159,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1218,30 +1171,30 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+1, R10
 	VPINSRB      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VPMOVSXBD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1261,22 +1214,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint8ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1331,10 +1275,12 @@ loop4:
 	VANDPS   Y6, Y2, Y6
 	CMPQ     112(AX), $+0
 	JNE      rarely6
-	VMOVUPS  Y3, (BX)
-	VMOVUPS  Y4, 32(BX)
-	VMOVUPS  Y5, 64(BX)
-	VMOVUPS  Y6, 96(BX)
+
+rarely6not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -1344,9 +1290,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS  (CX), Y3
 	ADDQ     DX, CX
 	VPCMPEQB Y0, Y3, Y3
@@ -1356,85 +1302,85 @@ loop11:
 	ADDQ     $+32, BX
 	ADDQ     $-32, DI
 	CMPQ     DI, $+32
-	JGE      loop11
+	JGE      loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X3, X3
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece16:
+piece14:
 	TESTQ       $+16, DI
-	JEQ         piece17
+	JEQ         piece15
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
-piece17:
+piece15:
 	VPCMPEQB     Y0, Y3, Y3
 	VXORPS       Y3, Y1, Y3
 	VANDPS       Y3, Y2, Y3
 	MOVQ         BX, R10
 	TESTQ        $+16, DI
-	JEQ          piece18
+	JEQ          piece16
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	ADDQ         $+16, R10
 
-piece18:
+piece16:
 	TESTQ   $+8, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X3, (R10)
 	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R10
 
-piece21:
+piece19:
 	TESTQ   $+1, DI
-	JEQ     piece22
+	JEQ     piece20
 	VPEXTRB $0x00, X3, (R10)
 
-piece22:
-endif12:
+piece20:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1454,22 +1400,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
 	VMOVNTPS Y5, 64(BX)
 	VMOVNTPS Y6, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint8ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1509,10 +1446,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -1522,78 +1461,78 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXBW (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ    DI, $+0
-	JLE     endif12
+	JLE     endif10
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
-	JEQ     piece13
+	JEQ     piece11
 	SUBQ    $+1, R10
 	VPINSRB $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	TESTQ   $+8, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece16:
+piece14:
 	VPMOVZXBW    X0, Y0
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece17
+	JEQ          piece15
 	VMOVUPS      X0, (R10)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R10
 
-piece17:
+piece15:
 	TESTQ   $+4, DI
-	JEQ     piece18
+	JEQ     piece16
 	VMOVQ   X0, (R10)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R10
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVD   X0, (R10)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R10
 
-piece19:
+piece17:
 	TESTQ   $+1, DI
-	JEQ     piece20
+	JEQ     piece18
 	VPEXTRW $0x00, X0, (R10)
 
-piece20:
-endif12:
+piece18:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1613,22 +1552,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint8ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1668,10 +1598,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -1681,20 +1613,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXBD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1702,29 +1634,29 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+1, R10
 	VPINSRB      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VPMOVZXBD  X0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1744,22 +1676,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint8ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1803,10 +1726,12 @@ loop4:
 	VCVTDQ2PS Y3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -1816,9 +1741,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXBD (CX), Y0
 	ADDQ      DX, CX
 	VCVTDQ2PS Y0, Y0
@@ -1826,11 +1751,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1838,30 +1763,30 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+1, R10
 	VPINSRB      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VPMOVZXBD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1881,22 +1806,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int16ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2269,10 +2185,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -2282,20 +2200,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXWD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -2303,29 +2221,29 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+2, R10
 	VPINSRW      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VPMOVSXWD  X0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2345,22 +2263,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2404,10 +2313,12 @@ loop4:
 	VCVTDQ2PS Y3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -2417,9 +2328,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXWD (CX), Y0
 	ADDQ      DX, CX
 	VCVTDQ2PS Y0, Y0
@@ -2427,11 +2338,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -2439,30 +2350,30 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+2, R10
 	VPINSRW      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VPMOVSXWD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2482,22 +2393,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint16ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2537,10 +2439,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -2550,20 +2454,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXWD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -2571,29 +2475,29 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+2, R10
 	VPINSRW      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VPMOVZXWD  X0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2613,22 +2517,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2672,10 +2567,12 @@ loop4:
 	VCVTDQ2PS Y3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -2685,9 +2582,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXWD (CX), Y0
 	ADDQ      DX, CX
 	VCVTDQ2PS Y0, Y0
@@ -2695,11 +2592,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -2707,30 +2604,30 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+2, R10
 	VPINSRW      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VPMOVZXWD  X0, Y0
 	VCVTDQ2PS  Y0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2750,22 +2647,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int32ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3204,10 +3092,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -3217,20 +3107,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXDQ (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3241,7 +3131,7 @@ endif10:
 	VPMOVSXDQ    X1, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3261,22 +3151,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -3330,10 +3211,12 @@ loop4:
 	VCVTPS2PH $0x00, Y3, X3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X2, 32(BX)
-	VMOVUPS   X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -3343,9 +3226,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VCVTDQ2PS Y0, Y0
@@ -3354,11 +3237,11 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3368,25 +3251,25 @@ endif10:
 	VCVTPS2PH    $0x00, Y1, X1
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece13
+	JEQ          piece11
 	VMOVQ        X1, (R10)
 	VPSRLDQ      $0x08, X1, X1
 	ADDQ         $+8, R10
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece14:
+piece12:
 	TESTQ   $+1, DI
-	JEQ     piece15
+	JEQ     piece13
 	VPEXTRW $0x00, X1, (R10)
 
-piece15:
-endif12:
+piece13:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3406,22 +3289,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int32ToBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3775,10 +3649,12 @@ loop4:
 	VCVTDQ2PS Y3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -3788,9 +3664,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VCVTDQ2PS Y0, Y0
@@ -3798,11 +3674,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3811,7 +3687,7 @@ endif10:
 	VCVTDQ2PS    Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3831,22 +3707,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int32ToFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3886,10 +3753,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -3899,20 +3768,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTDQ2PD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3923,7 +3792,7 @@ endif10:
 	VCVTDQ2PD    X1, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3943,22 +3812,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint32ToInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3998,10 +3858,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -4011,20 +3873,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXDQ (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -4035,7 +3897,7 @@ endif10:
 	VPMOVZXDQ    X1, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4055,22 +3917,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int64ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4498,10 +4351,12 @@ loop4:
 	VPOR         X3, X4, X3
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      X5, (BX)
-	VMOVUPS      X1, 16(BX)
-	VMOVUPS      X2, 32(BX)
-	VMOVUPS      X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X5, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -4511,9 +4366,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VPSHUFB      Y0, Y1, Y1
@@ -4523,11 +4378,11 @@ loop11:
 	ADDQ         $+16, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop11
+	JGE          loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -4540,7 +4395,7 @@ endif10:
 	VPOR         X1, X3, X1
 	VMASKMOVPS   X1, X2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4560,22 +4415,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X5, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X5, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA table_8c6b75539414<>+0(SB)/8, $0x0b0a090803020100
 DATA table_8c6b75539414<>+8(SB)/8, $0x8080808080808080
@@ -5283,8 +5129,10 @@ loop4:
 	VCVTDQ2PS    Y6, Y6
 
 endif7:
-	CMPQ    112(AX), $+0
-	JNE     rarely9
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
 	VMOVUPS X3, (BX)
 	VMOVUPS X4, 16(BX)
 	VMOVUPS X5, 32(BX)
@@ -5298,31 +5146,31 @@ endif10:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif13
+	JLT  endif11
 
-loop14:
+loop12:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VPADDQ       Y0, Y3, Y4
 	VPSRLQ       $0x19, Y4, Y4
 	VPCMPGTQ     Y1, Y4, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely15
+	JNE          rarely13
 	VPSHUFB      Y2, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
 	VCVTDQ2PS    Y4, Y4
 
-endif16:
+endif14:
 	VMOVUPS X4, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop14
+	JGE     loop12
 
-endif13:
+endif11:
 	CMPQ         DI, $+0
-	JLE          endif17
+	JLE          endif15
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -5334,16 +5182,16 @@ endif13:
 	VPSRLQ       $0x19, Y3, Y3
 	VPCMPGTQ     Y1, Y3, Y3
 	VPTEST       Y3, Y3
-	JNE          rarely18
+	JNE          rarely16
 	VPSHUFB      Y2, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X3
 	VPOR         X3, X5, X3
 	VCVTDQ2PS    Y3, Y3
 
-endif19:
+endif17:
 	VMASKMOVPS X3, X4, (BX)
 
-endif17:
+endif15:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5399,24 +5247,15 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS X3, (BX)
 	VMOVNTPS X4, 16(BX)
 	VMOVNTPS X5, 32(BX)
 	VMOVNTPS X6, 48(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely15:
+rarely13:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
 	VPADDQ       Y4, Y3, Y4
 	VPSRLQ       $0x35, Y4, Y4
@@ -5440,9 +5279,9 @@ rarely15:
 	VSUBPD       Y5, Y3, Y5
 	VADDPD       Y4, Y5, Y4
 	VCVTPD2PSY   Y4, X4
-	JMP          endif16
+	JMP          endif14
 
-rarely18:
+rarely16:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y3
 	VPADDQ       Y3, Y5, Y3
 	VPSRLQ       $0x35, Y3, Y3
@@ -5466,7 +5305,7 @@ rarely18:
 	VSUBPD       Y6, Y5, Y6
 	VADDPD       Y3, Y6, Y3
 	VCVTPD2PSY   Y3, X3
-	JMP          endif19
+	JMP          endif17
 
 // func int64ToFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5534,6 +5373,8 @@ loop4:
 	VADDPD  Y7, Y11, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -5547,9 +5388,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
 	VPSRLQ  $0x20, Y4, Y5
@@ -5562,11 +5403,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -5580,7 +5421,7 @@ endif10:
 	VADDPD       Y4, Y6, Y4
 	VMASKMOVPS   Y4, Y5, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5600,22 +5441,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint64ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5717,10 +5549,12 @@ loop4:
 	VCVTPD2PSY   Y11, X11
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      X8, (BX)
-	VMOVUPS      X9, 16(BX)
-	VMOVUPS      X10, 32(BX)
-	VMOVUPS      X11, 48(BX)
+
+rarely6not:
+	VMOVUPS X8, (BX)
+	VMOVUPS X9, 16(BX)
+	VMOVUPS X10, 32(BX)
+	VMOVUPS X11, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -5729,12 +5563,24 @@ endif7:
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif10
+	CMPQ DI, $+0
+	JLE  endif8
 
-loop11:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
+loop9:
+	CMPQ    DI, $+4
+	JLT     endif11
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
+	JMP     endif10
+
+endif11:
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+
+endif10:
 	VPSRLQ       $0x35, Y4, Y5
 	VPCMPEQQ     Y0, Y5, Y5
 	VANDPS       Y4, Y1, Y6
@@ -5751,41 +5597,25 @@ loop11:
 	VSUBPD       Y6, Y4, Y6
 	VADDPD       Y5, Y6, Y5
 	VCVTPD2PSY   Y5, X5
+	CMPQ         DI, $+4
+	JLT          endif13
 	VMOVUPS      X5, (BX)
 	ADDQ         $+16, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop11
+	JMP          endif12
 
-endif10:
-	CMPQ         DI, $+0
-	JLE          endif12
+endif13:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
-	VMASKMOVPS   (CX), Y6, Y6
-	VPSRLQ       $0x35, Y6, Y4
-	VPCMPEQQ     Y0, Y4, Y4
-	VANDPS       Y6, Y1, Y7
-	VPADDQ       Y1, Y7, Y7
-	VORPS        Y7, Y6, Y7
-	VANDNPS      Y7, Y1, Y7
-	VBLENDVPS    Y4, Y6, Y7, Y4
-	VPSRLQ       $0x20, Y4, Y6
-	VXORPS       Y6, Y2, Y6
-	VANDPS       Y4, Y3, Y4
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
-	VORPS        Y4, Y7, Y4
-	VPBROADCASTQ bits_4530000000100000<>+0(SB), Y7
-	VSUBPD       Y7, Y6, Y7
-	VADDPD       Y4, Y7, Y4
-	VCVTPD2PSY   Y4, X4
-	VMASKMOVPS   X4, X5, (BX)
+	VMASKMOVPS   X5, X6, (BX)
 
 endif12:
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop9
+
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5805,22 +5635,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X8, (BX)
-	VMOVUPS X9, 16(BX)
-	VMOVUPS X10, 32(BX)
-	VMOVUPS X11, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X8, (BX)
 	VMOVNTPS X9, 16(BX)
 	VMOVNTPS X10, 32(BX)
 	VMOVNTPS X11, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_4530000000000000<>+0(SB)/8, $0x4530000000000000
 GLOBL bits_4530000000000000<>(SB), RODATA|NOPTR, $8
@@ -5894,6 +5715,8 @@ loop4:
 	VADDPD  Y7, Y11, Y7
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
@@ -5907,9 +5730,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
 	VPSRLQ  $0x20, Y4, Y5
@@ -5922,11 +5745,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -5940,7 +5763,7 @@ endif10:
 	VADDPD       Y4, Y6, Y4
 	VMASKMOVPS   Y4, Y5, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5960,22 +5783,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -6015,10 +5829,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -6028,20 +5844,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -6049,29 +5865,29 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+2, R10
 	VPINSRW      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS  X0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6091,22 +5907,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func bFloat16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -6150,10 +5957,12 @@ loop4:
 	VPSLLD    $0x10, Y3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -6163,9 +5972,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXWD (CX), Y0
 	ADDQ      DX, CX
 	VPSLLD    $0x10, Y0, Y0
@@ -6173,11 +5982,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -6185,30 +5994,30 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+2, R10
 	VPINSRW      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VPMOVZXWD  X0, Y0
 	VPSLLD     $0x10, Y0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6228,22 +6037,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float32ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
@@ -6408,10 +6208,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -6421,20 +6223,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPS2PD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -6445,7 +6247,7 @@ endif10:
 	VCVTPS2PD    X1, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6465,22 +6267,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float32ToFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -6524,10 +6317,12 @@ loop4:
 	VCVTPS2PH $0x00, Y3, X3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X2, 32(BX)
-	VMOVUPS   X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -6537,9 +6332,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Y0, X0
@@ -6547,11 +6342,11 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -6560,25 +6355,25 @@ endif10:
 	VCVTPS2PH    $0x00, Y1, X1
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece13
+	JEQ          piece11
 	VMOVQ        X1, (R10)
 	VPSRLDQ      $0x08, X1, X1
 	ADDQ         $+8, R10
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece14:
+piece12:
 	TESTQ   $+1, DI
-	JEQ     piece15
+	JEQ     piece13
 	VPEXTRW $0x00, X1, (R10)
 
-piece15:
-endif12:
+piece13:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6598,22 +6393,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float32ToBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -7144,10 +6930,12 @@ loop4:
 	VBLENDVPS  Y10, Y6, Y2, Y10
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Y7, (BX)
-	VMOVUPS    Y8, 32(BX)
-	VMOVUPS    Y9, 64(BX)
-	VMOVUPS    Y10, 96(BX)
+
+rarely6not:
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+	VMOVUPS Y9, 64(BX)
+	VMOVUPS Y10, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -7157,9 +6945,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Y3
 	ADDQ       DX, CX
 	VCMPPS     $0x04, Y3, Y3, Y4
@@ -7172,11 +6960,11 @@ loop11:
 	ADDQ       $+32, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -7190,7 +6978,7 @@ endif10:
 	VBLENDVPS    Y5, Y3, Y2, Y5
 	VMASKMOVPS   Y5, Y4, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7210,22 +6998,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	VMOVUPS Y9, 64(BX)
-	VMOVUPS Y10, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
 	VMOVNTPS Y9, 64(BX)
 	VMOVNTPS Y10, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_cf000000<>+0(SB)/4, $0xcf000000
 GLOBL bits_cf000000<>(SB), RODATA|NOPTR, $4
@@ -7301,8 +7080,10 @@ loop4:
 	VPMOVSXDQ  X5, Y5
 
 endif7:
-	CMPQ    112(AX), $+0
-	JNE     rarely9
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 	VMOVUPS Y4, 64(BX)
@@ -7316,29 +7097,29 @@ endif10:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif13
+	JLT  endif11
 
-loop14:
+loop12:
 	VMOVUPS    (CX), X2
 	ADDQ       DX, CX
 	VANDNPS    Y2, Y0, Y3
 	VPSRLD     $0x01, Y3, Y3
 	VPCMPGTD   Y1, Y3, Y3
 	VPTEST     Y3, Y3
-	JNE        rarely15
+	JNE        rarely13
 	VCVTTPS2DQ Y2, Y2
 	VPMOVSXDQ  X2, Y2
 
-endif16:
+endif14:
 	VMOVUPS Y2, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop14
+	JGE     loop12
 
-endif13:
+endif11:
 	CMPQ         DI, $+0
-	JLE          endif17
+	JLE          endif15
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -7350,14 +7131,14 @@ endif13:
 	VPSRLD       $0x01, Y2, Y2
 	VPCMPGTD     Y1, Y2, Y2
 	VPTEST       Y2, Y2
-	JNE          rarely18
+	JNE          rarely16
 	VCVTTPS2DQ   Y3, Y3
 	VPMOVSXDQ    X3, Y3
 
-endif19:
+endif17:
 	VMASKMOVPS Y3, Y4, (BX)
 
-endif17:
+endif15:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7413,24 +7194,15 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely15:
+rarely13:
 	VCMPPS       $0x04, Y2, Y2, Y3
 	VANDNPS      Y2, Y3, Y2
 	VBROADCASTSS bits_df000000<>+0(SB), Y3
@@ -7454,9 +7226,9 @@ rarely15:
 	VORPS        Y5, Y2, Y5
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y2
 	VBLENDVPS    Y3, Y5, Y2, Y2
-	JMP          endif16
+	JMP          endif14
 
-rarely18:
+rarely16:
 	VCMPPS       $0x04, Y3, Y3, Y2
 	VANDNPS      Y3, Y2, Y3
 	VBROADCASTSS bits_df000000<>+0(SB), Y2
@@ -7480,7 +7252,7 @@ rarely18:
 	VORPS        Y6, Y3, Y6
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y3
 	VBLENDVPS    Y2, Y6, Y3, Y3
-	JMP          endif19
+	JMP          endif17
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -7841,8 +7613,10 @@ loop4:
 	VPMOVSXDQ  X4, Y4
 
 endif7:
-	CMPQ    112(AX), $+0
-	JNE     rarely9
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
 	VMOVUPS Y3, 64(BX)
@@ -7856,28 +7630,28 @@ endif10:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif13
+	JLT  endif11
 
-loop14:
+loop12:
 	VMOVUPS    (CX), X1
 	ADDQ       DX, CX
 	VPSRLD     $0x01, Y1, Y2
 	VPCMPGTD   Y0, Y2, Y2
 	VPTEST     Y2, Y2
-	JNE        rarely15
+	JNE        rarely13
 	VCVTTPS2DQ Y1, Y1
 	VPMOVSXDQ  X1, Y1
 
-endif16:
+endif14:
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop14
+	JGE     loop12
 
-endif13:
+endif11:
 	CMPQ         DI, $+0
-	JLE          endif17
+	JLE          endif15
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -7888,14 +7662,14 @@ endif13:
 	VPSRLD       $0x01, Y2, Y1
 	VPCMPGTD     Y0, Y1, Y1
 	VPTEST       Y1, Y1
-	JNE          rarely18
+	JNE          rarely16
 	VCVTTPS2DQ   Y2, Y2
 	VPMOVSXDQ    X2, Y2
 
-endif19:
+endif17:
 	VMASKMOVPS Y2, Y3, (BX)
 
-endif17:
+endif15:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7951,24 +7725,15 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely15:
+rarely13:
 	VCMPPS       $0x04, Y1, Y1, Y2
 	VANDNPS      Y1, Y2, Y1
 	VXORPS       X2, X2, X2
@@ -7992,9 +7757,9 @@ rarely15:
 	VORPS        Y4, Y1, Y4
 	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Y1
 	VBLENDVPS    Y2, Y4, Y1, Y1
-	JMP          endif16
+	JMP          endif14
 
-rarely18:
+rarely16:
 	VCMPPS       $0x04, Y2, Y2, Y1
 	VANDNPS      Y2, Y1, Y2
 	VXORPS       X1, X1, X1
@@ -8018,7 +7783,7 @@ rarely18:
 	VORPS        Y5, Y2, Y5
 	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Y2
 	VBLENDVPS    Y1, Y5, Y2, Y2
-	JMP          endif19
+	JMP          endif17
 
 DATA bits_43f0000000000000<>+0(SB)/8, $0x43f0000000000000
 GLOBL bits_43f0000000000000<>(SB), RODATA|NOPTR, $8
@@ -8512,10 +8277,12 @@ loop4:
 	VCVTPD2PSY Y3, X3
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    X0, (BX)
-	VMOVUPS    X1, 16(BX)
-	VMOVUPS    X2, 32(BX)
-	VMOVUPS    X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -8525,9 +8292,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Y0
 	ADDQ       DX, CX
 	VCVTPD2PSY Y0, X0
@@ -8535,11 +8302,11 @@ loop11:
 	ADDQ       $+16, BX
 	ADDQ       $-4, DI
 	CMPQ       DI, $+4
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -8550,7 +8317,7 @@ endif10:
 	VCVTPD2PSY   Y2, X2
 	VMASKMOVPS   X2, X1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8570,22 +8337,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float64ToInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9237,10 +8995,12 @@ loop4:
 	VCVTTPD2DQY Y5, X5
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     X2, (BX)
-	VMOVUPS     X3, 16(BX)
-	VMOVUPS     X4, 32(BX)
-	VMOVUPS     X5, 48(BX)
+
+rarely6not:
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -9250,9 +9010,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Y2
 	ADDQ        DX, CX
 	VCMPPD      $0x04, Y2, Y2, Y3
@@ -9264,11 +9024,11 @@ loop11:
 	ADDQ        $+16, BX
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -9283,7 +9043,7 @@ endif10:
 	VCVTTPD2DQY  Y4, X4
 	VMASKMOVPS   X4, X3, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9303,22 +9063,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X2, (BX)
 	VMOVNTPS X3, 16(BX)
 	VMOVNTPS X4, 32(BX)
 	VMOVNTPS X5, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_c1e0000000000000<>+0(SB)/8, $0xc1e0000000000000
 GLOBL bits_c1e0000000000000<>(SB), RODATA|NOPTR, $8
@@ -9391,8 +9142,10 @@ loop4:
 	VPMOVSXDQ   X5, Y5
 
 endif7:
-	CMPQ    112(AX), $+0
-	JNE     rarely9
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 	VMOVUPS Y4, 64(BX)
@@ -9406,29 +9159,29 @@ endif10:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif13
+	JLT  endif11
 
-loop14:
+loop12:
 	VMOVUPS     (CX), Y2
 	ADDQ        DX, CX
 	VANDNPS     Y2, Y0, Y3
 	VPSRLQ      $0x01, Y3, Y3
 	VPCMPGTQ    Y1, Y3, Y3
 	VPTEST      Y3, Y3
-	JNE         rarely15
+	JNE         rarely13
 	VCVTTPD2DQY Y2, X2
 	VPMOVSXDQ   X2, Y2
 
-endif16:
+endif14:
 	VMOVUPS Y2, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop14
+	JGE     loop12
 
-endif13:
+endif11:
 	CMPQ         DI, $+0
-	JLE          endif17
+	JLE          endif15
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -9438,14 +9191,14 @@ endif13:
 	VPSRLQ       $0x01, Y4, Y4
 	VPCMPGTQ     Y1, Y4, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely18
+	JNE          rarely16
 	VCVTTPD2DQY  Y2, X2
 	VPMOVSXDQ    X2, Y2
 
-endif19:
+endif17:
 	VMASKMOVPS Y2, Y3, (BX)
 
-endif17:
+endif15:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9500,24 +9253,15 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely15:
+rarely13:
 	VCMPPD       $0x04, Y2, Y2, Y3
 	VANDNPS      Y2, Y3, Y2
 	VPBROADCASTQ bits_c3e0000000000000<>+0(SB), Y3
@@ -9540,9 +9284,9 @@ rarely15:
 	VORPS        Y5, Y2, Y5
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y2
 	VBLENDVPS    Y3, Y5, Y2, Y2
-	JMP          endif16
+	JMP          endif14
 
-rarely18:
+rarely16:
 	VCMPPD       $0x04, Y2, Y2, Y4
 	VANDNPS      Y2, Y4, Y2
 	VPBROADCASTQ bits_c3e0000000000000<>+0(SB), Y4
@@ -9565,7 +9309,7 @@ rarely18:
 	VORPS        Y6, Y2, Y6
 	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y2
 	VBLENDVPS    Y4, Y6, Y2, Y2
-	JMP          endif19
+	JMP          endif17
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -9616,10 +9360,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -9629,20 +9375,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -9650,29 +9396,29 @@ endif10:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
-	JEQ          piece13
+	JEQ          piece11
 	SUBQ         $+2, R10
 	VPINSRW      $0x00, (R10), X0, X0
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R10), X0, X0
 
-piece14:
+piece12:
 	TESTQ   $+4, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R10), X0, X0
 
-piece15:
+piece13:
 	VCVTPH2PS  X0, Y0
 	VMASKMOVPS Y0, Y1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9692,22 +9438,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func complex64ToComplex32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -9753,10 +9490,12 @@ loop4:
 	VCVTPS2PH $0x00, Y3, X3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X0, (BX)
-	VMOVUPS   X1, 16(BX)
-	VMOVUPS   X2, 32(BX)
-	VMOVUPS   X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -9766,9 +9505,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y0
 	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Y0, X0
@@ -9776,11 +9515,11 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -9789,25 +9528,25 @@ endif10:
 	VCVTPS2PH    $0x00, Y1, X1
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece13
+	JEQ          piece11
 	VMOVQ        X1, (R10)
 	VPSRLDQ      $0x08, X1, X1
 	ADDQ         $+8, R10
 
-piece13:
+piece11:
 	TESTQ   $+2, DI
-	JEQ     piece14
+	JEQ     piece12
 	VMOVD   X1, (R10)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
-piece14:
+piece12:
 	TESTQ   $+1, DI
-	JEQ     piece15
+	JEQ     piece13
 	VPEXTRW $0x00, X1, (R10)
 
-piece15:
-endif12:
+piece13:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9827,22 +9566,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func complex64ToComplex128AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -9884,10 +9614,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -9897,20 +9629,20 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPS2PD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -9921,7 +9653,7 @@ endif10:
 	VCVTPS2PD    X1, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9941,22 +9673,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func complex128ToComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -10002,10 +9725,12 @@ loop4:
 	VCVTPD2PSY Y3, X3
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    X0, (BX)
-	VMOVUPS    X1, 16(BX)
-	VMOVUPS    X2, 32(BX)
-	VMOVUPS    X3, 48(BX)
+
+rarely6not:
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -10015,9 +9740,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Y0
 	ADDQ       DX, CX
 	VCVTPD2PSY Y0, X0
@@ -10025,11 +9750,11 @@ loop11:
 	ADDQ       $+16, BX
 	ADDQ       $-4, DI
 	CMPQ       DI, $+4
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -10040,7 +9765,7 @@ endif10:
 	VCVTPD2PSY   Y2, X2
 	VMASKMOVPS   X2, X1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10060,22 +9785,13 @@ rarely2:
 	JMP            endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func boolToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10125,6 +9841,8 @@ loop4:
 	VPMINUB Z4, Z0, Z4
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
@@ -10138,9 +9856,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VPMINUB Z1, Z0, Z1
@@ -10148,16 +9866,16 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-64, DI
 	CMPQ    DI, $+64
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z1
 	VPMINUB    Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10177,22 +9895,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func boolToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10246,10 +9955,12 @@ loop4:
 	VPMOVZXBW Y4, Z4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z1, (BX)
-	VMOVUPS   Z2, 64(BX)
-	VMOVUPS   Z3, 128(BX)
-	VMOVUPS   Z4, 192(BX)
+
+rarely6not:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -10259,9 +9970,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Y1
 	ADDQ      DX, CX
 	VPMINUB   Z1, Z0, Z1
@@ -10270,17 +9981,17 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Y1
 	VPMINUB    Z1, Z0, Z1
 	VPMOVZXBW  Y1, Z1
 	VMOVDQU16  Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10300,22 +10011,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func boolToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10369,10 +10071,12 @@ loop4:
 	VPMOVZXBD X4, Z4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z1, (BX)
-	VMOVUPS   Z2, 64(BX)
-	VMOVUPS   Z3, 128(BX)
-	VMOVUPS   Z4, 192(BX)
+
+rarely6not:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -10382,9 +10086,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), X1
 	ADDQ      DX, CX
 	VPMINUB   Z1, Z0, Z1
@@ -10393,17 +10097,17 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, X1
 	VPMINUB    Z1, Z0, Z1
 	VPMOVZXBD  X1, Z1
 	VMOVDQU32  Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10423,22 +10127,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func boolToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10496,10 +10191,12 @@ loop4:
 	VCVTDQ2PS Z4, Z4
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z1, (BX)
-	VMOVUPS   Z2, 64(BX)
-	VMOVUPS   Z3, 128(BX)
-	VMOVUPS   Z4, 192(BX)
+
+rarely6not:
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -10509,9 +10206,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), X1
 	ADDQ      DX, CX
 	VPMINUB   Z1, Z0, Z1
@@ -10521,18 +10218,18 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, X1
 	VPMINUB    Z1, Z0, Z1
 	VPMOVZXBD  X1, Z1
 	VCVTDQ2PS  Z1, Z1
 	VMOVDQU32  Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10552,22 +10249,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z1, (BX)
-	VMOVUPS Z2, 64(BX)
-	VMOVUPS Z3, 128(BX)
-	VMOVUPS Z4, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int8ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10622,10 +10310,12 @@ loop4:
 	VPBLENDMB Z1, Z0, K5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely6not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -10635,9 +10325,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VPCMPB    $0x04, Z0, Z2, K2
@@ -10646,17 +10336,17 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-64, DI
 	CMPQ      DI, $+64
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z2
 	VPCMPB     $0x04, Z0, Z2, K2
 	VPBLENDMB  Z1, Z0, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10676,22 +10366,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int8ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10736,10 +10417,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -10749,25 +10432,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXBW (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Y0
 	VPMOVSXBW  Y0, Z0
 	VMOVDQU16  Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10787,22 +10470,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int8ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10847,10 +10521,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -10860,25 +10536,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXBD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, X0
 	VPMOVSXBD  X0, Z0
 	VMOVDQU32  Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10898,22 +10574,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int8ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10962,10 +10629,12 @@ loop4:
 	VCVTDQ2PS Z3, Z3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -10975,9 +10644,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXBD (CX), Z0
 	ADDQ      DX, CX
 	VCVTDQ2PS Z0, Z0
@@ -10985,17 +10654,17 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, X0
 	VPMOVSXBD  X0, Z0
 	VCVTDQ2PS  Z0, Z0
 	VMOVDQU32  Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11015,22 +10684,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint8ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -11085,10 +10745,12 @@ loop4:
 	VPBLENDMB Z1, Z0, K5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely6not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -11098,9 +10760,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VPCMPUB   $0x04, Z0, Z2, K2
@@ -11109,17 +10771,17 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-64, DI
 	CMPQ      DI, $+64
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Z2
 	VPCMPUB    $0x04, Z0, Z2, K2
 	VPBLENDMB  Z1, Z0, K2, Z2
 	VMOVDQU8   Z2, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11139,22 +10801,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint8ToInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11199,10 +10852,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -11212,25 +10867,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXBW (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-32, DI
 	CMPQ      DI, $+32
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, Y0
 	VPMOVZXBW  Y0, Z0
 	VMOVDQU16  Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11250,22 +10905,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint8ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11310,10 +10956,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -11323,25 +10971,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXBD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, X0
 	VPMOVZXBD  X0, Z0
 	VMOVDQU32  Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11361,22 +11009,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint8ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11425,10 +11064,12 @@ loop4:
 	VCVTDQ2PS Z3, Z3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -11438,9 +11079,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXBD (CX), Z0
 	ADDQ      DX, CX
 	VCVTDQ2PS Z0, Z0
@@ -11448,17 +11089,17 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ       DI, $+0
-	JLE        endif12
+	JLE        endif10
 	VMOVDQU8.Z (CX), K1, X0
 	VPMOVZXBD  X0, Z0
 	VCVTDQ2PS  Z0, Z0
 	VMOVDQU32  Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11478,22 +11119,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int16ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11758,10 +11390,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -11771,25 +11405,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXWD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VPMOVSXWD   Y0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11809,22 +11443,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11873,10 +11498,12 @@ loop4:
 	VCVTDQ2PS Z3, Z3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -11886,9 +11513,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXWD (CX), Z0
 	ADDQ      DX, CX
 	VCVTDQ2PS Z0, Z0
@@ -11896,17 +11523,17 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VPMOVSXWD   Y0, Z0
 	VCVTDQ2PS   Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11926,22 +11553,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint16ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -11986,10 +11604,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -11999,25 +11619,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXWD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VPMOVZXWD   Y0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12037,22 +11657,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -12101,10 +11712,12 @@ loop4:
 	VCVTDQ2PS Z3, Z3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -12114,9 +11727,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXWD (CX), Z0
 	ADDQ      DX, CX
 	VCVTDQ2PS Z0, Z0
@@ -12124,17 +11737,17 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VPMOVZXWD   Y0, Z0
 	VCVTDQ2PS   Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12154,22 +11767,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int32ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -12529,10 +12133,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -12542,25 +12148,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVSXDQ (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Y0
 	VPMOVSXDQ   Y0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12580,22 +12186,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int32ToFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -12648,10 +12245,12 @@ loop4:
 	VCVTPS2PH $0x00, Z3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -12661,9 +12260,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z0
 	ADDQ      DX, CX
 	VCVTDQ2PS Z0, Z0
@@ -12672,17 +12271,17 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VCVTDQ2PS   Z0, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
 	VMOVDQU16   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12702,22 +12301,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int32ToBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -12819,10 +12409,12 @@ endif7:
 	VPERMW    Z9, Z5, Z9
 	CMPQ      112(AX), $+0
 	JNE       rarely9
-	VMOVUPS   Y6, (BX)
-	VMOVUPS   Y7, 32(BX)
-	VMOVUPS   Y8, 64(BX)
-	VMOVUPS   Y9, 96(BX)
+
+rarely9not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
 
 endif10:
 	ADDQ $+128, BX
@@ -12832,19 +12424,19 @@ endif10:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif13
+	JLT  endif11
 
-loop14:
+loop12:
 	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
 	VPADDD    Z0, Z6, Z7
 	VPSRLD    $0x19, Z7, Z7
 	VPCMPD    $0x01, Z7, Z1, K2
 	KORTESTW  K2, K2
-	JNE       rarely15
+	JNE       rarely13
 	VCVTDQ2PS Z6, Z6
 
-endif16:
+endif14:
 	VCMPPS    $0x04, Z6, Z6, K2
 	VPBLENDMD Z2, Z6, K2, Z6
 	VPSRLD    $0x10, Z6, Z7
@@ -12856,20 +12448,20 @@ endif16:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop14
+	JGE       loop12
 
-endif13:
+endif11:
 	CMPQ        DI, $+0
-	JLE         endif17
+	JLE         endif15
 	VMOVDQU32.Z (CX), K1, Z6
 	VPADDD      Z0, Z6, Z7
 	VPSRLD      $0x19, Z7, Z7
 	VPCMPD      $0x01, Z7, Z1, K2
 	KORTESTW    K2, K2
-	JNE         rarely18
+	JNE         rarely16
 	VCVTDQ2PS   Z6, Z6
 
-endif19:
+endif17:
 	VCMPPS    $0x04, Z6, Z6, K2
 	VPBLENDMD Z2, Z6, K2, Z6
 	VPSRLD    $0x10, Z6, Z7
@@ -12879,7 +12471,7 @@ endif19:
 	VPERMW    Z6, Z5, Z6
 	VMOVDQU16 Y6, K1, (BX)
 
-endif17:
+endif15:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12935,24 +12527,15 @@ loop8:
 	JMP             endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
 	VMOVNTPS Y8, 64(BX)
 	VMOVNTPS Y9, 96(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely15:
+rarely13:
 	VBROADCASTSS bits_00800000<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z7
 	VPSRLD       $0x18, Z7, Z7
@@ -12973,9 +12556,9 @@ rarely15:
 	VPERMW       Z6, Z5, Z6
 	VPMOVZXWD    Y6, Z6
 	VPSLLD       $0x10, Z6, Z6
-	JMP          endif16
+	JMP          endif14
 
-rarely18:
+rarely16:
 	VBROADCASTSS bits_00800000<>+0(SB), Z7
 	VPADDD       Z7, Z6, Z7
 	VPSRLD       $0x18, Z7, Z7
@@ -12996,7 +12579,7 @@ rarely18:
 	VPERMW       Z6, Z5, Z6
 	VPMOVZXWD    Y6, Z6
 	VPSLLD       $0x10, Z6, Z6
-	JMP          endif19
+	JMP          endif17
 
 DATA table_68dad557d030<>+0(SB)/8, $0x0007000500030001
 DATA table_68dad557d030<>+8(SB)/8, $0x000f000d000b0009
@@ -13051,10 +12634,12 @@ loop4:
 	VCVTDQ2PS Z3, Z3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -13064,9 +12649,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z0
 	ADDQ      DX, CX
 	VCVTDQ2PS Z0, Z0
@@ -13074,16 +12659,16 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VCVTDQ2PS   Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13103,22 +12688,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13163,10 +12739,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -13176,25 +12754,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTDQ2PD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Y0
 	VCVTDQ2PD   Y0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13214,22 +12792,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13274,10 +12843,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -13287,25 +12858,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXDQ (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Y0
 	VPMOVZXDQ   Y0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13325,22 +12896,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint32ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -13389,10 +12951,12 @@ loop4:
 	VCVTUDQ2PS Z3, Z3
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z0, (BX)
-	VMOVUPS    Z1, 64(BX)
-	VMOVUPS    Z2, 128(BX)
-	VMOVUPS    Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -13402,9 +12966,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z0
 	ADDQ       DX, CX
 	VCVTUDQ2PS Z0, Z0
@@ -13412,16 +12976,16 @@ loop11:
 	ADDQ       $+64, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VCVTUDQ2PS  Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13441,22 +13005,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint32ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13501,10 +13056,12 @@ loop4:
 	LEAQ       (CX)(DX*2), CX
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z0, (BX)
-	VMOVUPS    Z1, 64(BX)
-	VMOVUPS    Z2, 128(BX)
-	VMOVUPS    Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -13514,25 +13071,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTUDQ2PD (CX), Z0
 	ADDQ       DX, CX
 	VMOVUPS    Z0, (BX)
 	ADDQ       $+64, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Y0
 	VCVTUDQ2PD  Y0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13552,22 +13109,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int64ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13813,6 +13361,8 @@ loop4:
 	VPMOVQW Z3, X3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS X0, (BX)
 	VMOVUPS X1, 16(BX)
 	VMOVUPS X2, 32(BX)
@@ -13826,9 +13376,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VPMOVQW Z0, X0
@@ -13836,16 +13386,16 @@ loop11:
 	ADDQ    $+16, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VPMOVQW     Z0, X0
 	VMOVDQU16   X0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13865,22 +13415,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X0, (BX)
 	VMOVNTPS X1, 16(BX)
 	VMOVNTPS X2, 32(BX)
 	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int64ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -13929,6 +13470,8 @@ loop4:
 	VPMOVQD Z3, Y3
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -13942,9 +13485,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VPMOVQD Z0, Y0
@@ -13952,16 +13495,16 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VPMOVQD     Z0, Y0
 	VMOVDQU32   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13981,22 +13524,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int64ToFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -14074,10 +13608,12 @@ endif7:
 	VCVTPS2PH $0x00, Z5, Y5
 	CMPQ      112(AX), $+0
 	JNE       rarely9
-	VMOVUPS   X2, (BX)
-	VMOVUPS   X3, 16(BX)
-	VMOVUPS   X4, 32(BX)
-	VMOVUPS   X5, 48(BX)
+
+rarely9not:
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -14087,44 +13623,44 @@ endif10:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif13
+	JLT  endif11
 
-loop14:
+loop12:
 	VMOVUPS   (CX), Z2
 	ADDQ      DX, CX
 	VPADDQ    Z0, Z2, Z3
 	VPSRLQ    $0x19, Z3, Z3
 	VPCMPQ    $0x01, Z3, Z1, K2
 	KORTESTB  K2, K2
-	JNE       rarely15
+	JNE       rarely13
 	VPMOVQD   Z2, Y2
 	VCVTDQ2PS Z2, Z2
 
-endif16:
+endif14:
 	VCVTPS2PH $0x00, Z2, Y2
 	VMOVUPS   X2, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop14
+	JGE       loop12
 
-endif13:
+endif11:
 	CMPQ        DI, $+0
-	JLE         endif17
+	JLE         endif15
 	VMOVDQU64.Z (CX), K1, Z2
 	VPADDQ      Z0, Z2, Z3
 	VPSRLQ      $0x19, Z3, Z3
 	VPCMPQ      $0x01, Z3, Z1, K2
 	KORTESTB    K2, K2
-	JNE         rarely18
+	JNE         rarely16
 	VPMOVQD     Z2, Y2
 	VCVTDQ2PS   Z2, Z2
 
-endif19:
+endif17:
 	VCVTPS2PH $0x00, Z2, Y2
 	VMOVDQU16 X2, K1, (BX)
 
-endif17:
+endif15:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14180,24 +13716,15 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS X2, (BX)
 	VMOVNTPS X3, 16(BX)
 	VMOVNTPS X4, 32(BX)
 	VMOVNTPS X5, 48(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely15:
+rarely13:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z3
 	VPSRLQ       $0x35, Z3, Z3
@@ -14221,9 +13748,9 @@ rarely15:
 	VCVTPD2PS    Z4, Y4
 	VCVTPS2PH    $0x00, Z4, Y4
 	VCVTPH2PS    Y4, Z2
-	JMP          endif16
+	JMP          endif14
 
-rarely18:
+rarely16:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Z3
 	VPADDQ       Z3, Z2, Z3
 	VPSRLQ       $0x35, Z3, Z3
@@ -14247,7 +13774,7 @@ rarely18:
 	VCVTPD2PS    Z4, Y4
 	VCVTPS2PH    $0x00, Z4, Y4
 	VCVTPH2PS    Y4, Z2
-	JMP          endif19
+	JMP          endif17
 
 // func int64ToBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -14353,10 +13880,12 @@ endif7:
 	VPERMW    Z9, Z5, Z9
 	CMPQ      112(AX), $+0
 	JNE       rarely9
-	VMOVUPS   X6, (BX)
-	VMOVUPS   X7, 16(BX)
-	VMOVUPS   X8, 32(BX)
-	VMOVUPS   X9, 48(BX)
+
+rarely9not:
+	VMOVUPS X6, (BX)
+	VMOVUPS X7, 16(BX)
+	VMOVUPS X8, 32(BX)
+	VMOVUPS X9, 48(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -14366,20 +13895,20 @@ endif10:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif13
+	JLT  endif11
 
-loop14:
+loop12:
 	VMOVUPS   (CX), Z6
 	ADDQ      DX, CX
 	VPADDQ    Z0, Z6, Z7
 	VPSRLQ    $0x19, Z7, Z7
 	VPCMPQ    $0x01, Z7, Z1, K2
 	KORTESTB  K2, K2
-	JNE       rarely15
+	JNE       rarely13
 	VPMOVQD   Z6, Y6
 	VCVTDQ2PS Z6, Z6
 
-endif16:
+endif14:
 	VCMPPS    $0x04, Z6, Z6, K2
 	VPBLENDMD Z2, Z6, K2, Z6
 	VPSRLD    $0x10, Z6, Z7
@@ -14391,21 +13920,21 @@ endif16:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop14
+	JGE       loop12
 
-endif13:
+endif11:
 	CMPQ        DI, $+0
-	JLE         endif17
+	JLE         endif15
 	VMOVDQU64.Z (CX), K1, Z6
 	VPADDQ      Z0, Z6, Z7
 	VPSRLQ      $0x19, Z7, Z7
 	VPCMPQ      $0x01, Z7, Z1, K2
 	KORTESTB    K2, K2
-	JNE         rarely18
+	JNE         rarely16
 	VPMOVQD     Z6, Y6
 	VCVTDQ2PS   Z6, Z6
 
-endif19:
+endif17:
 	VCMPPS    $0x04, Z6, Z6, K2
 	VPBLENDMD Z2, Z6, K2, Z6
 	VPSRLD    $0x10, Z6, Z7
@@ -14415,7 +13944,7 @@ endif19:
 	VPERMW    Z6, Z5, Z6
 	VMOVDQU16 X6, K1, (BX)
 
-endif17:
+endif15:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14482,24 +14011,15 @@ loop8:
 	JMP             endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS X6, (BX)
-	VMOVUPS X7, 16(BX)
-	VMOVUPS X8, 32(BX)
-	VMOVUPS X9, 48(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS X6, (BX)
 	VMOVNTPS X7, 16(BX)
 	VMOVNTPS X8, 32(BX)
 	VMOVNTPS X9, 48(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely15:
+rarely13:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Z7
 	VPADDQ       Z7, Z6, Z7
 	VPSRLQ       $0x35, Z7, Z7
@@ -14530,9 +14050,9 @@ rarely15:
 	VPERMW       Z8, Z5, Z8
 	VPMOVZXWD    Y8, Z8
 	VPSLLD       $0x10, Z8, Z6
-	JMP          endif16
+	JMP          endif14
 
-rarely18:
+rarely16:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Z7
 	VPADDQ       Z7, Z6, Z7
 	VPSRLQ       $0x35, Z7, Z7
@@ -14563,7 +14083,7 @@ rarely18:
 	VPERMW       Z8, Z5, Z8
 	VPMOVZXWD    Y8, Z8
 	VPSLLD       $0x10, Z8, Z6
-	JMP          endif19
+	JMP          endif17
 
 // func int64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -14612,10 +14132,12 @@ loop4:
 	VCVTQQ2PS Z3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -14625,9 +14147,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z0
 	ADDQ      DX, CX
 	VCVTQQ2PS Z0, Y0
@@ -14635,16 +14157,16 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VCVTQQ2PS   Z0, Y0
 	VMOVDQU32   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14664,22 +14186,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func int64ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14728,10 +14241,12 @@ loop4:
 	VCVTQQ2PD Z3, Z3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -14741,9 +14256,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z0
 	ADDQ      DX, CX
 	VCVTQQ2PD Z0, Z0
@@ -14751,16 +14266,16 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VCVTQQ2PD   Z0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14780,22 +14295,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -14844,10 +14350,12 @@ loop4:
 	VCVTUQQ2PS Z3, Y3
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Y0, (BX)
-	VMOVUPS    Y1, 32(BX)
-	VMOVUPS    Y2, 64(BX)
-	VMOVUPS    Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -14857,9 +14365,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z0
 	ADDQ       DX, CX
 	VCVTUQQ2PS Z0, Y0
@@ -14867,16 +14375,16 @@ loop11:
 	ADDQ       $+32, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VCVTUQQ2PS  Z0, Y0
 	VMOVDQU32   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -14896,22 +14404,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func uint64ToFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14960,10 +14459,12 @@ loop4:
 	VCVTUQQ2PD Z3, Z3
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z0, (BX)
-	VMOVUPS    Z1, 64(BX)
-	VMOVUPS    Z2, 128(BX)
-	VMOVUPS    Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -14973,9 +14474,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z0
 	ADDQ       DX, CX
 	VCVTUQQ2PD Z0, Z0
@@ -14983,16 +14484,16 @@ loop11:
 	ADDQ       $+64, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VCVTUQQ2PD  Z0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15012,22 +14513,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -15072,10 +14564,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -15085,25 +14579,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VCVTPH2PS   Y0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15123,22 +14617,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func bFloat16ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -15187,10 +14672,12 @@ loop4:
 	VPSLLD    $0x10, Z3, Z3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -15200,9 +14687,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VPMOVZXWD (CX), Z0
 	ADDQ      DX, CX
 	VPSLLD    $0x10, Z0, Z0
@@ -15210,17 +14697,17 @@ loop11:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VPMOVZXWD   Y0, Z0
 	VPSLLD      $0x10, Z0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15240,22 +14727,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float32ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -15406,10 +14884,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -15419,25 +14899,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPS2PD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Y0
 	VCVTPS2PD   Y0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15457,22 +14937,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float32ToFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -15521,10 +14992,12 @@ loop4:
 	VCVTPS2PH $0x00, Z3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -15534,9 +15007,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z0
 	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Z0, Y0
@@ -15544,16 +15017,16 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
 	VMOVDQU16   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15573,22 +15046,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float32ToBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -15665,10 +15129,12 @@ loop4:
 	VPERMW    Z7, Z3, Z7
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely6not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -15678,9 +15144,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z4
 	ADDQ      DX, CX
 	VCMPPS    $0x04, Z4, Z4, K2
@@ -15694,11 +15160,11 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
@@ -15709,7 +15175,7 @@ endif10:
 	VPERMW      Z4, Z3, Z4
 	VMOVDQU16   Y4, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15729,22 +15195,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float32ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -16068,10 +15525,12 @@ loop4:
 	VPBLENDMD  Z7, Z3, K5, Z7
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, 64(BX)
-	VMOVUPS    Z6, 128(BX)
-	VMOVUPS    Z7, 192(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -16081,9 +15540,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VCMPPS     $0x04, Z4, Z4, K2
@@ -16096,11 +15555,11 @@ loop11:
 	ADDQ       $+64, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
@@ -16110,7 +15569,7 @@ endif10:
 	VPBLENDMD   Z4, Z3, K2, Z4
 	VMOVDQU32   Z4, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16130,22 +15589,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -16222,10 +15672,12 @@ loop4:
 	VPBLENDMQ  Z7, Z3, K5, Z7
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, 64(BX)
-	VMOVUPS    Z6, 128(BX)
-	VMOVUPS    Z7, 192(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -16235,9 +15687,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Y4
 	ADDQ       DX, CX
 	VCMPPS     $0x04, Z4, Z4, K2
@@ -16251,11 +15703,11 @@ loop11:
 	ADDQ       $+64, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Y4
 	VCMPPS      $0x04, Z4, Z4, K2
 	VPBLENDMD   Z0, Z4, K2, Z4
@@ -16266,7 +15718,7 @@ endif10:
 	VPBLENDMQ   Z4, Z3, K2, Z4
 	VMOVDQU64   Z4, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16286,22 +15738,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float32ToUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -16598,10 +16041,12 @@ loop4:
 	VPBLENDMD   Z6, Z2, K5, Z6
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z3, (BX)
-	VMOVUPS     Z4, 64(BX)
-	VMOVUPS     Z5, 128(BX)
-	VMOVUPS     Z6, 192(BX)
+
+rarely6not:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -16611,9 +16056,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Z3
 	ADDQ        DX, CX
 	VCMPPS      $0x04, Z3, Z3, K2
@@ -16626,11 +16071,11 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z3
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
@@ -16640,7 +16085,7 @@ endif10:
 	VPBLENDMD   Z3, Z2, K2, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16660,22 +16105,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
-	VMOVUPS Z6, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
 	VMOVNTPS Z5, 128(BX)
 	VMOVNTPS Z6, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_4f800000<>+0(SB)/4, $0x4f800000
 GLOBL bits_4f800000<>(SB), RODATA|NOPTR, $4
@@ -16754,10 +16190,12 @@ loop4:
 	VPBLENDMQ   Z6, Z2, K5, Z6
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z3, (BX)
-	VMOVUPS     Z4, 64(BX)
-	VMOVUPS     Z5, 128(BX)
-	VMOVUPS     Z6, 192(BX)
+
+rarely6not:
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -16767,9 +16205,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS     (CX), Y3
 	ADDQ        DX, CX
 	VCMPPS      $0x04, Z3, Z3, K2
@@ -16783,11 +16221,11 @@ loop11:
 	ADDQ        $+64, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Y3
 	VCMPPS      $0x04, Z3, Z3, K2
 	VPBLENDMD   Z0, Z3, K2, Z3
@@ -16798,7 +16236,7 @@ endif10:
 	VPBLENDMQ   Z3, Z2, K2, Z3
 	VMOVDQU64   Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16818,22 +16256,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
-	VMOVUPS Z6, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
 	VMOVNTPS Z5, 128(BX)
 	VMOVNTPS Z6, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float64ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -17006,10 +16435,12 @@ loop4:
 	VCVTPS2PH $0x00, Z8, Y8
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X5, (BX)
-	VMOVUPS   X6, 16(BX)
-	VMOVUPS   X7, 32(BX)
-	VMOVUPS   X8, 48(BX)
+
+rarely6not:
+	VMOVUPS X5, (BX)
+	VMOVUPS X6, 16(BX)
+	VMOVUPS X7, 32(BX)
+	VMOVUPS X8, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -17019,9 +16450,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z1
 	ADDQ      DX, CX
 	VANDPS    Z1, Z0, Z2
@@ -17034,11 +16465,11 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z1
 	VANDPS      Z1, Z0, Z2
 	VPADDQ      Z0, Z2, Z2
@@ -17048,7 +16479,7 @@ endif10:
 	VCVTPS2PH   $0x00, Z2, Y2
 	VMOVDQU16   X2, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17068,22 +16499,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X5, (BX)
-	VMOVUPS X6, 16(BX)
-	VMOVUPS X7, 32(BX)
-	VMOVUPS X8, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X5, (BX)
 	VMOVNTPS X6, 16(BX)
 	VMOVNTPS X7, 32(BX)
 	VMOVNTPS X8, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float64ToBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -17181,10 +16603,12 @@ loop4:
 	VPERMW    Z12, Z4, Z12
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   X9, (BX)
-	VMOVUPS   X10, 16(BX)
-	VMOVUPS   X11, 32(BX)
-	VMOVUPS   X12, 48(BX)
+
+rarely6not:
+	VMOVUPS X9, (BX)
+	VMOVUPS X10, 16(BX)
+	VMOVUPS X11, 32(BX)
+	VMOVUPS X12, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -17194,9 +16618,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z5
 	ADDQ      DX, CX
 	VANDPS    Z5, Z0, Z6
@@ -17215,11 +16639,11 @@ loop11:
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z5
 	VANDPS      Z5, Z0, Z6
 	VPADDQ      Z0, Z6, Z6
@@ -17235,7 +16659,7 @@ endif10:
 	VPERMW      Z6, Z4, Z6
 	VMOVDQU16   X6, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17255,22 +16679,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X9, (BX)
-	VMOVUPS X10, 16(BX)
-	VMOVUPS X11, 32(BX)
-	VMOVUPS X12, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X9, (BX)
 	VMOVNTPS X10, 16(BX)
 	VMOVNTPS X11, 32(BX)
 	VMOVNTPS X12, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -17319,10 +16734,12 @@ loop4:
 	VCVTPD2PS Z3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -17332,9 +16749,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z0
 	ADDQ      DX, CX
 	VCVTPD2PS Z0, Y0
@@ -17342,16 +16759,16 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VCVTPD2PS   Z0, Y0
 	VMOVDQU32   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17371,22 +16788,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float64ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -17699,10 +17107,12 @@ loop4:
 	VPMOVDW    Z6, Y6
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    X3, (BX)
-	VMOVUPS    X4, 16(BX)
-	VMOVUPS    X5, 32(BX)
-	VMOVUPS    X6, 48(BX)
+
+rarely6not:
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -17712,9 +17122,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VCMPPD     $0x04, Z3, Z3, K2
@@ -17727,11 +17137,11 @@ loop11:
 	ADDQ       $+16, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z3
 	VCMPPD      $0x04, Z3, Z3, K2
 	VPBLENDMQ   Z0, Z3, K2, Z3
@@ -17741,7 +17151,7 @@ endif10:
 	VPMOVDW     Z3, Y3
 	VMOVDQU16   X3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17761,22 +17171,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X3, (BX)
 	VMOVNTPS X4, 16(BX)
 	VMOVNTPS X5, 32(BX)
 	VMOVNTPS X6, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float64ToUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -17839,10 +17240,12 @@ loop4:
 	VPMOVDW    Z5, Y5
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    X2, (BX)
-	VMOVUPS    X3, 16(BX)
-	VMOVUPS    X4, 32(BX)
-	VMOVUPS    X5, 48(BX)
+
+rarely6not:
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -17852,9 +17255,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
 	VMAXPD     Z0, Z2, Z2
@@ -17865,11 +17268,11 @@ loop11:
 	ADDQ       $+16, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z2
 	VMAXPD      Z0, Z2, Z2
 	VMINPD      Z2, Z1, Z2
@@ -17877,7 +17280,7 @@ endif10:
 	VPMOVDW     Z2, Y2
 	VMOVDQU16   X2, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17897,22 +17300,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X2, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X2, (BX)
 	VMOVNTPS X3, 16(BX)
 	VMOVNTPS X4, 32(BX)
 	VMOVNTPS X5, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float64ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -17980,10 +17374,12 @@ loop4:
 	VCVTTPD2DQ Z6, Y6
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Y3, (BX)
-	VMOVUPS    Y4, 32(BX)
-	VMOVUPS    Y5, 64(BX)
-	VMOVUPS    Y6, 96(BX)
+
+rarely6not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -17993,9 +17389,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z3
 	ADDQ       DX, CX
 	VCMPPD     $0x04, Z3, Z3, K2
@@ -18007,11 +17403,11 @@ loop11:
 	ADDQ       $+32, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z3
 	VCMPPD      $0x04, Z3, Z3, K2
 	VPBLENDMQ   Z0, Z3, K2, Z3
@@ -18020,7 +17416,7 @@ endif10:
 	VCVTTPD2DQ  Z3, Y3
 	VMOVDQU32   Y3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18040,22 +17436,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
 	VMOVNTPS Y5, 64(BX)
 	VMOVNTPS Y6, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func float64ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -18128,10 +17515,12 @@ loop4:
 	VPBLENDMQ  Z7, Z3, K5, Z7
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, 64(BX)
-	VMOVUPS    Z6, 128(BX)
-	VMOVUPS    Z7, 192(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -18141,9 +17530,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z4
 	ADDQ       DX, CX
 	VCMPPD     $0x04, Z4, Z4, K2
@@ -18156,11 +17545,11 @@ loop11:
 	ADDQ       $+64, BX
 	ADDQ       $-8, DI
 	CMPQ       DI, $+8
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z4
 	VCMPPD      $0x04, Z4, Z4, K2
 	VPBLENDMQ   Z0, Z4, K2, Z4
@@ -18170,7 +17559,7 @@ endif10:
 	VPBLENDMQ   Z4, Z3, K2, Z4
 	VMOVDQU64   Z4, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18190,22 +17579,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func complex32ToComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -18253,10 +17633,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -18266,25 +17648,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VCVTPH2PS   Y0, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18304,22 +17686,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func complex64ToComplex32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -18371,10 +17744,12 @@ loop4:
 	VCVTPS2PH $0x00, Z3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -18384,9 +17759,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z0
 	ADDQ      DX, CX
 	VCVTPS2PH $0x00, Z0, Y0
@@ -18394,16 +17769,16 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
 	VMOVDQU16   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18423,22 +17798,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func complex64ToComplex128AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -18486,10 +17852,12 @@ loop4:
 	LEAQ      (CX)(DX*2), CX
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Z0, (BX)
-	VMOVUPS   Z1, 64(BX)
-	VMOVUPS   Z2, 128(BX)
-	VMOVUPS   Z3, 192(BX)
+
+rarely6not:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -18499,25 +17867,25 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPS2PD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Y0
 	VCVTPS2PD   Y0, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18537,22 +17905,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func complex128ToComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -18604,10 +17963,12 @@ loop4:
 	VCVTPD2PS Z3, Y3
 	CMPQ      112(AX), $+0
 	JNE       rarely6
-	VMOVUPS   Y0, (BX)
-	VMOVUPS   Y1, 32(BX)
-	VMOVUPS   Y2, 64(BX)
-	VMOVUPS   Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -18617,9 +17978,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS   (CX), Z0
 	ADDQ      DX, CX
 	VCVTPD2PS Z0, Y0
@@ -18627,16 +17988,16 @@ loop11:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop11
+	JGE       loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU64.Z (CX), K1, Z0
 	VCVTPD2PS   Z0, Y0
 	VMOVDQU32   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18656,19 +18017,10 @@ rarely2:
 	JMP             endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7

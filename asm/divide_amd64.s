@@ -291,8 +291,10 @@ loop6:
 	VBLENDVPS    Y6, Y4, Y12, Y6
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
+
+rarely8not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -302,18 +304,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+4
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y6
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
@@ -321,7 +323,7 @@ endif15:
 	VMASKMOVPS   (CX), Y6, Y5
 	VMASKMOVPS   (SI), Y6, Y6
 
-endif14:
+endif12:
 	VDIVPD       Y6, Y5, Y7
 	VROUNDPD     $0x09, Y7, Y7
 	VCMPPD       $0x00, Y0, Y7, Y8
@@ -339,24 +341,24 @@ endif14:
 	VANDPS       Y5, Y6, Y5
 	VBLENDVPS    Y5, Y4, Y8, Y5
 	CMPQ         R9, $+4
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
 	VMASKMOVPS   Y5, Y7, (BX)
 
-endif16:
+endif14:
 	ADDQ $-4, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -388,18 +390,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -641,8 +636,10 @@ loop6:
 	VCVTPD2PS    Z12, Y12
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y11, (BX)
-	VMOVUPS      Y12, 32(BX)
+
+rarely8not:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -652,22 +649,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y6
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Y5
 	VMOVDQU32.Z (SI), K1, Y6
 
-endif14:
+endif12:
 	VCVTPS2PD    Y5, Z5
 	VCVTPS2PD    Y6, Z6
 	VDIVPD       Z6, Z5, Z7
@@ -688,20 +685,20 @@ endif14:
 	VPBLENDMQ    Z4, Z8, K2, Z8
 	VCVTPD2PS    Z8, Y8
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y8, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Y8, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -733,18 +730,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func floorDivideFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -837,8 +827,10 @@ loop6:
 	VPBLENDMQ    Z4, Z12, K3, Z12
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z11, (BX)
-	VMOVUPS      Z12, 64(BX)
+
+rarely8not:
+	VMOVUPS Z11, (BX)
+	VMOVUPS Z12, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -848,22 +840,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z6
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU64.Z (CX), K1, Z5
 	VMOVDQU64.Z (SI), K1, Z6
 
-endif14:
+endif12:
 	VDIVPD       Z6, Z5, Z7
 	VRNDSCALEPD  $0x09, Z7, Z7
 	VCMPPD       $0x00, Z0, Z7, K2
@@ -881,20 +873,20 @@ endif14:
 	KANDQ        K2, K3, K2
 	VPBLENDMQ    Z4, Z8, K2, Z8
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z8, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU64 Z8, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -926,18 +918,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z11, (BX)
-	VMOVUPS Z12, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z11, (BX)
 	VMOVNTPS Z12, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func floorDivideInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -1005,8 +990,10 @@ loop6:
 	VCVTTPD2DQ  Z5, Y5
 	CMPQ        112(AX), $+0
 	JNE         rarely8
-	VMOVUPS     Y4, (BX)
-	VMOVUPS     Y5, 32(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -1016,9 +1003,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTDQ2PD   (CX), Z2
 	ADDQ        DX, CX
 	VCVTDQ2PD   (SI), Z3
@@ -1032,11 +1019,11 @@ loop13:
 	ADDQ        $+32, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop13
+	JGE         loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Y2
 	VMOVDQU32.Z (SI), K1, Y3
 	VCVTDQ2PD   Y2, Z2
@@ -1048,7 +1035,7 @@ endif12:
 	VCVTTPD2DQ  Z3, Y3
 	VMOVDQU32   Y3, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1080,18 +1067,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func truncDivideFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1271,8 +1251,10 @@ loop6:
 	VROUNDPD $0x0b, Y3, Y3
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y2, (BX)
-	VMOVUPS  Y3, 32(BX)
+
+rarely8not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -1282,9 +1264,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS  (CX), Y0
 	ADDQ     DX, CX
 	VMOVUPS  (SI), Y1
@@ -1295,11 +1277,11 @@ loop13:
 	ADDQ     $+32, BX
 	ADDQ     $-4, R9
 	CMPQ     R9, $+4
-	JGE      loop13
+	JGE      loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -1310,7 +1292,7 @@ endif12:
 	VROUNDPD     $0x0b, Y2, Y2
 	VMASKMOVPS   Y2, Y1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1342,18 +1324,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func truncDivideInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1550,8 +1525,10 @@ loop6:
 	VCVTPD2PS   Z3, Y3
 	CMPQ        112(AX), $+0
 	JNE         rarely8
-	VMOVUPS     Y2, (BX)
-	VMOVUPS     Y3, 32(BX)
+
+rarely8not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -1561,9 +1538,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPS2PD   (CX), Z0
 	ADDQ        DX, CX
 	VCVTPS2PD   (SI), Z1
@@ -1575,11 +1552,11 @@ loop13:
 	ADDQ        $+32, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop13
+	JGE         loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Y0
 	VMOVDQU32.Z (SI), K1, Y1
 	VCVTPS2PD   Y0, Z0
@@ -1589,7 +1566,7 @@ endif12:
 	VCVTPD2PS   Z1, Y1
 	VMOVDQU32   Y1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1621,18 +1598,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func truncDivideFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -1692,8 +1662,10 @@ loop6:
 	VRNDSCALEPD $0x0b, Z3, Z3
 	CMPQ        112(AX), $+0
 	JNE         rarely8
-	VMOVUPS     Z2, (BX)
-	VMOVUPS     Z3, 64(BX)
+
+rarely8not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -1703,9 +1675,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS     (CX), Z0
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z1
@@ -1716,18 +1688,18 @@ loop13:
 	ADDQ        $+64, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop13
+	JGE         loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VDIVPD      Z1, Z0, Z1
 	VRNDSCALEPD $0x0b, Z1, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1759,18 +1731,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func truncDivideInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -1838,8 +1803,10 @@ loop6:
 	VCVTTPD2DQ  Z5, Y5
 	CMPQ        112(AX), $+0
 	JNE         rarely8
-	VMOVUPS     Y4, (BX)
-	VMOVUPS     Y5, 32(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -1849,9 +1816,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTDQ2PD   (CX), Z2
 	ADDQ        DX, CX
 	VCVTDQ2PD   (SI), Z3
@@ -1865,11 +1832,11 @@ loop13:
 	ADDQ        $+32, BX
 	ADDQ        $-8, R9
 	CMPQ        R9, $+8
-	JGE         loop13
+	JGE         loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Y2
 	VMOVDQU32.Z (SI), K1, Y3
 	VCVTDQ2PD   Y2, Z2
@@ -1881,7 +1848,7 @@ endif12:
 	VCVTTPD2DQ  Z3, Y3
 	VMOVDQU32   Y3, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1913,18 +1880,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func remainderFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -2044,8 +2004,10 @@ endif9:
 	VORPS        Y0, Y4, Y0
 	CMPQ         112(AX), $+0
 	JNE          rarely12
-	VMOVUPS      Y2, (BX)
-	VMOVUPS      Y0, 32(BX)
+
+rarely12not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y0, 32(BX)
 
 endif13:
 	ADDQ $+64, BX
@@ -2055,18 +2017,18 @@ endif13:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif16
+	JLE  endif14
 
-loop17:
+loop15:
 	CMPQ    R9, $+8
-	JLT     endif19
+	JLT     endif17
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
 	ADDQ    DI, SI
-	JMP     endif18
+	JMP     endif16
 
-endif19:
+endif17:
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -2074,7 +2036,7 @@ endif19:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   (SI), Y1, Y1
 
-endif18:
+endif16:
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
 	VANDNPS      Y0, Y2, Y2
 	VBROADCASTSS bits_80000000<>+0(SB), Y3
@@ -2090,9 +2052,9 @@ endif18:
 	VMULPS       Y2, Y3, Y2
 	VCMPPS       $0x12, Y4, Y2, Y2
 	VPTEST       Y2, Y2
-	JNE          rarely20
+	JNE          rarely18
 
-endif21:
+endif19:
 	VDIVPS       Y3, Y4, Y2
 	VROUNDPS     $0x0b, Y2, Y2
 	VFNMADD213PS Y4, Y3, Y2
@@ -2118,24 +2080,24 @@ endif21:
 	VANDNPS      Y2, Y1, Y2
 	VORPS        Y0, Y2, Y0
 	CMPQ         R9, $+8
-	JLT          endif25
+	JLT          endif23
 	VMOVUPS      Y0, (BX)
 	ADDQ         $+32, BX
-	JMP          endif24
+	JMP          endif22
 
-endif25:
+endif23:
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif24:
+endif22:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop17
+	JGT  loop15
 
-endif16:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2221,23 +2183,16 @@ loop11:
 	JMP          endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y0, 32(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y0, 32(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely20:
+rarely18:
 	VMOVAPS Y3, Y2
 
-loop22:
+loop20:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y5
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y4, Y5, Y5
@@ -2248,9 +2203,9 @@ loop22:
 	VMULPS       Y5, Y2, Y5
 	VCMPPS       $0x12, Y4, Y5, Y5
 	VPTEST       Y5, Y5
-	JNE          loop22
+	JNE          loop20
 
-loop23:
+loop21:
 	VDIVPS       Y2, Y4, Y5
 	VROUNDPS     $0x0b, Y5, Y5
 	VFNMADD213PS Y4, Y2, Y5
@@ -2265,8 +2220,8 @@ loop23:
 	VMAXPS       Y5, Y3, Y2
 	VCMPPS       $0x11, Y2, Y3, Y5
 	VPTEST       Y5, Y5
-	JNE          loop23
-	JMP          endif21
+	JNE          loop21
+	JMP          endif19
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -2401,8 +2356,10 @@ endif9:
 	VORPS        Y0, Y4, Y0
 	CMPQ         112(AX), $+0
 	JNE          rarely12
-	VMOVUPS      Y2, (BX)
-	VMOVUPS      Y0, 32(BX)
+
+rarely12not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y0, 32(BX)
 
 endif13:
 	ADDQ $+64, BX
@@ -2412,18 +2369,18 @@ endif13:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif16
+	JLE  endif14
 
-loop17:
+loop15:
 	CMPQ    R9, $+4
-	JLT     endif19
+	JLT     endif17
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
 	ADDQ    DI, SI
-	JMP     endif18
+	JMP     endif16
 
-endif19:
+endif17:
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -2431,7 +2388,7 @@ endif19:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   (SI), Y1, Y1
 
-endif18:
+endif16:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
 	VANDNPS      Y0, Y2, Y2
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
@@ -2447,9 +2404,9 @@ endif18:
 	VMULPD       Y2, Y3, Y2
 	VCMPPD       $0x12, Y4, Y2, Y2
 	VPTEST       Y2, Y2
-	JNE          rarely20
+	JNE          rarely18
 
-endif21:
+endif19:
 	VDIVPD       Y3, Y4, Y2
 	VROUNDPD     $0x0b, Y2, Y2
 	VFNMADD213PD Y4, Y3, Y2
@@ -2475,24 +2432,24 @@ endif21:
 	VANDNPS      Y2, Y1, Y2
 	VORPS        Y0, Y2, Y0
 	CMPQ         R9, $+4
-	JLT          endif25
+	JLT          endif23
 	VMOVUPS      Y0, (BX)
 	ADDQ         $+32, BX
-	JMP          endif24
+	JMP          endif22
 
-endif25:
+endif23:
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif24:
+endif22:
 	ADDQ $-4, R9
 	CMPQ R9, $+0
-	JGT  loop17
+	JGT  loop15
 
-endif16:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2578,23 +2535,16 @@ loop11:
 	JMP          endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y0, 32(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y0, 32(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely20:
+rarely18:
 	VMOVAPS Y3, Y2
 
-loop22:
+loop20:
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
 	VMULPD       Y5, Y2, Y5
 	VCMPPD       $0x12, Y4, Y5, Y5
@@ -2605,9 +2555,9 @@ loop22:
 	VMULPD       Y5, Y2, Y5
 	VCMPPD       $0x12, Y4, Y5, Y5
 	VPTEST       Y5, Y5
-	JNE          loop22
+	JNE          loop20
 
-loop23:
+loop21:
 	VDIVPD       Y2, Y4, Y5
 	VROUNDPD     $0x0b, Y5, Y5
 	VFNMADD213PD Y4, Y2, Y5
@@ -2622,8 +2572,8 @@ loop23:
 	VMAXPD       Y5, Y3, Y2
 	VCMPPD       $0x11, Y2, Y3, Y5
 	VPTEST       Y5, Y5
-	JNE          loop23
-	JMP          endif21
+	JNE          loop21
+	JMP          endif19
 
 DATA bits_4330000000000000<>+0(SB)/8, $0x4330000000000000
 GLOBL bits_4330000000000000<>(SB), RODATA|NOPTR, $8
@@ -2872,8 +2822,10 @@ endif9:
 	VPTERNLOGD   $0xb8, Z8, Z0, Z6
 	CMPQ         112(AX), $+0
 	JNE          rarely12
-	VMOVUPS      Z5, (BX)
-	VMOVUPS      Z6, 64(BX)
+
+rarely12not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
 
 endif13:
 	ADDQ $+128, BX
@@ -2883,22 +2835,22 @@ endif13:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif16
+	JLE  endif14
 
-loop17:
+loop15:
 	CMPQ    R9, $+16
-	JLT     endif19
+	JLT     endif17
 	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z6
 	ADDQ    DI, SI
-	JMP     endif18
+	JMP     endif16
 
-endif19:
+endif17:
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 
-endif18:
+endif16:
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z8
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -2908,9 +2860,9 @@ endif18:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       rarely20
+	JNE       rarely18
 
-endif21:
+endif19:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -2928,20 +2880,20 @@ endif21:
 	VPBLENDMD    Z5, Z7, K2, Z5
 	VPTERNLOGD   $0xb8, Z6, Z0, Z5
 	CMPQ         R9, $+16
-	JLT          endif25
+	JLT          endif23
 	VMOVUPS      Z5, (BX)
 	ADDQ         $+64, BX
-	JMP          endif24
+	JMP          endif22
 
-endif25:
+endif23:
 	VMOVDQU32 Z5, K1, (BX)
 
-endif24:
+endif22:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop17
+	JGT  loop15
 
-endif16:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3023,23 +2975,16 @@ loop11:
 	JMP          endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely20:
+rarely18:
 	VMOVAPS Z8, Z9
 
-loop22:
+loop20:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	VMULPS    Z4, Z9, Z10
@@ -3047,9 +2992,9 @@ loop22:
 	VMULPS    Z4, Z9, Z10
 	VCMPPS    $0x12, Z7, Z10, K2
 	KORTESTW  K2, K2
-	JNE       loop22
+	JNE       loop20
 
-loop23:
+loop21:
 	VDIVPS       Z9, Z7, Z10
 	VRNDSCALEPS  $0x0b, Z10, Z10
 	VFNMADD213PS Z7, Z9, Z10
@@ -3063,8 +3008,8 @@ loop23:
 	VMAXPS       Z10, Z8, Z9
 	VCMPPS       $0x11, Z9, Z8, K2
 	KORTESTW     K2, K2
-	JNE          loop23
-	JMP          endif21
+	JNE          loop21
+	JMP          endif19
 
 // func remainderFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3178,8 +3123,10 @@ endif9:
 	VPTERNLOGD   $0xb8, Z8, Z0, Z6
 	CMPQ         112(AX), $+0
 	JNE          rarely12
-	VMOVUPS      Z5, (BX)
-	VMOVUPS      Z6, 64(BX)
+
+rarely12not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
 
 endif13:
 	ADDQ $+128, BX
@@ -3189,22 +3136,22 @@ endif13:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif16
+	JLE  endif14
 
-loop17:
+loop15:
 	CMPQ    R9, $+8
-	JLT     endif19
+	JLT     endif17
 	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z6
 	ADDQ    DI, SI
-	JMP     endif18
+	JMP     endif16
 
-endif19:
+endif17:
 	VMOVDQU64.Z (CX), K1, Z5
 	VMOVDQU64.Z (SI), K1, Z6
 
-endif18:
+endif16:
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z8
 	VCMPPD    $0x11, Z1, Z7, K2
@@ -3214,9 +3161,9 @@ endif18:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	KORTESTB  K2, K2
-	JNE       rarely20
+	JNE       rarely18
 
-endif21:
+endif19:
 	VDIVPD       Z8, Z7, Z9
 	VRNDSCALEPD  $0x0b, Z9, Z9
 	VFNMADD213PD Z7, Z8, Z9
@@ -3234,20 +3181,20 @@ endif21:
 	VPBLENDMQ    Z5, Z7, K2, Z5
 	VPTERNLOGD   $0xb8, Z6, Z0, Z5
 	CMPQ         R9, $+8
-	JLT          endif25
+	JLT          endif23
 	VMOVUPS      Z5, (BX)
 	ADDQ         $+64, BX
-	JMP          endif24
+	JMP          endif22
 
-endif25:
+endif23:
 	VMOVDQU64 Z5, K1, (BX)
 
-endif24:
+endif22:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop17
+	JGT  loop15
 
-endif16:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3329,23 +3276,16 @@ loop11:
 	JMP          endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely20:
+rarely18:
 	VMOVAPS Z8, Z9
 
-loop22:
+loop20:
 	VMULPD    Z4, Z9, Z10
 	VCMPPD    $0x12, Z7, Z10, K2
 	VMULPD    Z4, Z9, Z10
@@ -3353,9 +3293,9 @@ loop22:
 	VMULPD    Z4, Z9, Z10
 	VCMPPD    $0x12, Z7, Z10, K2
 	KORTESTB  K2, K2
-	JNE       loop22
+	JNE       loop20
 
-loop23:
+loop21:
 	VDIVPD       Z9, Z7, Z10
 	VRNDSCALEPD  $0x0b, Z10, Z10
 	VFNMADD213PD Z7, Z9, Z10
@@ -3369,8 +3309,8 @@ loop23:
 	VMAXPD       Z10, Z8, Z9
 	VCMPPD       $0x11, Z9, Z8, K2
 	KORTESTB     K2, K2
-	JNE          loop23
-	JMP          endif21
+	JNE          loop21
+	JMP          endif19
 
 // func remainderInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -3434,8 +3374,10 @@ loop6:
 	VCVTTPD2DQ   Z1, Y1
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
+
+rarely8not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -3445,9 +3387,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTDQ2PD    (CX), Z0
 	ADDQ         DX, CX
 	VCVTDQ2PD    (SI), Z1
@@ -3460,11 +3402,11 @@ loop13:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop13
+	JGE          loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Y0
 	VMOVDQU32.Z  (SI), K1, Y1
 	VCVTDQ2PD    Y0, Z0
@@ -3475,7 +3417,7 @@ endif12:
 	VCVTTPD2DQ   Z0, Y0
 	VMOVDQU32    Y0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3507,18 +3449,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func fmodFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -3616,8 +3551,10 @@ endif9:
 	VORPS        Y5, Y3, Y5
 	CMPQ         112(AX), $+0
 	JNE          rarely12
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
+
+rarely12not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif13:
 	ADDQ $+64, BX
@@ -3627,18 +3564,18 @@ endif13:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif16
+	JLE  endif14
 
-loop17:
+loop15:
 	CMPQ    R9, $+8
-	JLT     endif19
+	JLT     endif17
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif18
+	JMP     endif16
 
-endif19:
+endif17:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -3646,7 +3583,7 @@ endif19:
 	VMASKMOVPS   (CX), Y3, Y2
 	VMASKMOVPS   (SI), Y3, Y3
 
-endif18:
+endif16:
 	VANDNPS      Y2, Y0, Y4
 	VANDNPS      Y3, Y0, Y3
 	VCMPPS       $0x11, Y1, Y4, Y5
@@ -3659,9 +3596,9 @@ endif18:
 	VMULPS       Y4, Y3, Y4
 	VCMPPS       $0x12, Y5, Y4, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely20
+	JNE          rarely18
 
-endif21:
+endif19:
 	VDIVPS       Y3, Y5, Y4
 	VROUNDPS     $0x0b, Y4, Y4
 	VFNMADD213PS Y5, Y3, Y4
@@ -3674,24 +3611,24 @@ endif21:
 	VANDPS       Y2, Y0, Y2
 	VORPS        Y3, Y2, Y3
 	CMPQ         R9, $+8
-	JLT          endif25
+	JLT          endif23
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	JMP          endif24
+	JMP          endif22
 
-endif25:
+endif23:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y2, Y4
 	VMASKMOVPS   Y3, Y4, (BX)
 
-endif24:
+endif22:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop17
+	JGT  loop15
 
-endif16:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3777,23 +3714,16 @@ loop11:
 	JMP          endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely20:
+rarely18:
 	VMOVAPS Y3, Y4
 
-loop22:
+loop20:
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
 	VMULPS       Y6, Y4, Y6
 	VCMPPS       $0x12, Y5, Y6, Y6
@@ -3804,9 +3734,9 @@ loop22:
 	VMULPS       Y6, Y4, Y6
 	VCMPPS       $0x12, Y5, Y6, Y6
 	VPTEST       Y6, Y6
-	JNE          loop22
+	JNE          loop20
 
-loop23:
+loop21:
 	VDIVPS       Y4, Y5, Y6
 	VROUNDPS     $0x0b, Y6, Y6
 	VFNMADD213PS Y5, Y4, Y6
@@ -3821,8 +3751,8 @@ loop23:
 	VMAXPS       Y6, Y3, Y4
 	VCMPPS       $0x11, Y4, Y3, Y6
 	VPTEST       Y6, Y6
-	JNE          loop23
-	JMP          endif21
+	JNE          loop21
+	JMP          endif19
 
 // func fmodFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -3920,8 +3850,10 @@ endif9:
 	VORPS        Y5, Y3, Y5
 	CMPQ         112(AX), $+0
 	JNE          rarely12
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
+
+rarely12not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif13:
 	ADDQ $+64, BX
@@ -3931,18 +3863,18 @@ endif13:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif16
+	JLE  endif14
 
-loop17:
+loop15:
 	CMPQ    R9, $+4
-	JLT     endif19
+	JLT     endif17
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif18
+	JMP     endif16
 
-endif19:
+endif17:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
@@ -3950,7 +3882,7 @@ endif19:
 	VMASKMOVPS   (CX), Y3, Y2
 	VMASKMOVPS   (SI), Y3, Y3
 
-endif18:
+endif16:
 	VANDNPS      Y2, Y0, Y4
 	VANDNPS      Y3, Y0, Y3
 	VCMPPD       $0x11, Y1, Y4, Y5
@@ -3963,9 +3895,9 @@ endif18:
 	VMULPD       Y4, Y3, Y4
 	VCMPPD       $0x12, Y5, Y4, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely20
+	JNE          rarely18
 
-endif21:
+endif19:
 	VDIVPD       Y3, Y5, Y4
 	VROUNDPD     $0x0b, Y4, Y4
 	VFNMADD213PD Y5, Y3, Y4
@@ -3978,24 +3910,24 @@ endif21:
 	VANDPS       Y2, Y0, Y2
 	VORPS        Y3, Y2, Y3
 	CMPQ         R9, $+4
-	JLT          endif25
+	JLT          endif23
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	JMP          endif24
+	JMP          endif22
 
-endif25:
+endif23:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y2, Y4
 	VMASKMOVPS   Y3, Y4, (BX)
 
-endif24:
+endif22:
 	ADDQ $-4, R9
 	CMPQ R9, $+0
-	JGT  loop17
+	JGT  loop15
 
-endif16:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4081,23 +4013,16 @@ loop11:
 	JMP          endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely20:
+rarely18:
 	VMOVAPS Y3, Y4
 
-loop22:
+loop20:
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
 	VMULPD       Y6, Y4, Y6
 	VCMPPD       $0x12, Y5, Y6, Y6
@@ -4108,9 +4033,9 @@ loop22:
 	VMULPD       Y6, Y4, Y6
 	VCMPPD       $0x12, Y5, Y6, Y6
 	VPTEST       Y6, Y6
-	JNE          loop22
+	JNE          loop20
 
-loop23:
+loop21:
 	VDIVPD       Y4, Y5, Y6
 	VROUNDPD     $0x0b, Y6, Y6
 	VFNMADD213PD Y5, Y4, Y6
@@ -4125,8 +4050,8 @@ loop23:
 	VMAXPD       Y6, Y3, Y4
 	VCMPPD       $0x11, Y4, Y3, Y6
 	VPTEST       Y6, Y6
-	JNE          loop23
-	JMP          endif21
+	JNE          loop21
+	JMP          endif19
 
 // func fmodInt32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -4357,8 +4282,10 @@ endif9:
 	VORPS        Z10, Z6, Z10
 	CMPQ         112(AX), $+0
 	JNE          rarely12
-	VMOVUPS      Z9, (BX)
-	VMOVUPS      Z10, 64(BX)
+
+rarely12not:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
 
 endif13:
 	ADDQ $+128, BX
@@ -4368,22 +4295,22 @@ endif13:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif16
+	JLE  endif14
 
-loop17:
+loop15:
 	CMPQ    R9, $+16
-	JLT     endif19
+	JLT     endif17
 	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z6
 	ADDQ    DI, SI
-	JMP     endif18
+	JMP     endif16
 
-endif19:
+endif17:
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 
-endif18:
+endif16:
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z6
 	VCMPPS    $0x11, Z1, Z7, K2
@@ -4393,9 +4320,9 @@ endif18:
 	VMULPS    Z4, Z6, Z8
 	VCMPPS    $0x12, Z7, Z8, K2
 	KORTESTW  K2, K2
-	JNE       rarely20
+	JNE       rarely18
 
-endif21:
+endif19:
 	VDIVPS       Z6, Z7, Z8
 	VRNDSCALEPS  $0x0b, Z8, Z8
 	VFNMADD213PS Z7, Z6, Z8
@@ -4407,20 +4334,20 @@ endif21:
 	VANDPS       Z5, Z0, Z5
 	VORPS        Z7, Z5, Z7
 	CMPQ         R9, $+16
-	JLT          endif25
+	JLT          endif23
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	JMP          endif24
+	JMP          endif22
 
-endif25:
+endif23:
 	VMOVDQU32 Z7, K1, (BX)
 
-endif24:
+endif22:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop17
+	JGT  loop15
 
-endif16:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4502,23 +4429,16 @@ loop11:
 	JMP          endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely20:
+rarely18:
 	VMOVAPS Z6, Z8
 
-loop22:
+loop20:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	VMULPS    Z4, Z8, Z9
@@ -4526,9 +4446,9 @@ loop22:
 	VMULPS    Z4, Z8, Z9
 	VCMPPS    $0x12, Z7, Z9, K2
 	KORTESTW  K2, K2
-	JNE       loop22
+	JNE       loop20
 
-loop23:
+loop21:
 	VDIVPS       Z8, Z7, Z9
 	VRNDSCALEPS  $0x0b, Z9, Z9
 	VFNMADD213PS Z7, Z8, Z9
@@ -4542,8 +4462,8 @@ loop23:
 	VMAXPS       Z9, Z6, Z8
 	VCMPPS       $0x11, Z8, Z6, K2
 	KORTESTW     K2, K2
-	JNE          loop23
-	JMP          endif21
+	JNE          loop21
+	JMP          endif19
 
 // func fmodFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4645,8 +4565,10 @@ endif9:
 	VORPS        Z10, Z6, Z10
 	CMPQ         112(AX), $+0
 	JNE          rarely12
-	VMOVUPS      Z9, (BX)
-	VMOVUPS      Z10, 64(BX)
+
+rarely12not:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
 
 endif13:
 	ADDQ $+128, BX
@@ -4656,22 +4578,22 @@ endif13:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif16
+	JLE  endif14
 
-loop17:
+loop15:
 	CMPQ    R9, $+8
-	JLT     endif19
+	JLT     endif17
 	VMOVUPS (CX), Z5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z6
 	ADDQ    DI, SI
-	JMP     endif18
+	JMP     endif16
 
-endif19:
+endif17:
 	VMOVDQU64.Z (CX), K1, Z5
 	VMOVDQU64.Z (SI), K1, Z6
 
-endif18:
+endif16:
 	VANDNPS   Z5, Z0, Z7
 	VANDNPS   Z6, Z0, Z6
 	VCMPPD    $0x11, Z1, Z7, K2
@@ -4681,9 +4603,9 @@ endif18:
 	VMULPD    Z4, Z6, Z8
 	VCMPPD    $0x12, Z7, Z8, K2
 	KORTESTB  K2, K2
-	JNE       rarely20
+	JNE       rarely18
 
-endif21:
+endif19:
 	VDIVPD       Z6, Z7, Z8
 	VRNDSCALEPD  $0x0b, Z8, Z8
 	VFNMADD213PD Z7, Z6, Z8
@@ -4695,20 +4617,20 @@ endif21:
 	VANDPS       Z5, Z0, Z5
 	VORPS        Z7, Z5, Z7
 	CMPQ         R9, $+8
-	JLT          endif25
+	JLT          endif23
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	JMP          endif24
+	JMP          endif22
 
-endif25:
+endif23:
 	VMOVDQU64 Z7, K1, (BX)
 
-endif24:
+endif22:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop17
+	JGT  loop15
 
-endif16:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4790,23 +4712,16 @@ loop11:
 	JMP          endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely20:
+rarely18:
 	VMOVAPS Z6, Z8
 
-loop22:
+loop20:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	VMULPD    Z4, Z8, Z9
@@ -4814,9 +4729,9 @@ loop22:
 	VMULPD    Z4, Z8, Z9
 	VCMPPD    $0x12, Z7, Z9, K2
 	KORTESTB  K2, K2
-	JNE       loop22
+	JNE       loop20
 
-loop23:
+loop21:
 	VDIVPD       Z8, Z7, Z9
 	VRNDSCALEPD  $0x0b, Z9, Z9
 	VFNMADD213PD Z7, Z8, Z9
@@ -4830,8 +4745,8 @@ loop23:
 	VMAXPD       Z9, Z6, Z8
 	VCMPPD       $0x11, Z8, Z6, K2
 	KORTESTB     K2, K2
-	JNE          loop23
-	JMP          endif21
+	JNE          loop21
+	JMP          endif19
 
 // func fmodInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -4895,8 +4810,10 @@ loop6:
 	VCVTTPD2DQ   Z1, Y1
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
+
+rarely8not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -4906,9 +4823,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTDQ2PD    (CX), Z0
 	ADDQ         DX, CX
 	VCVTDQ2PD    (SI), Z1
@@ -4921,11 +4838,11 @@ loop13:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
-	JGE          loop13
+	JGE          loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVDQU32.Z  (CX), K1, Y0
 	VMOVDQU32.Z  (SI), K1, Y1
 	VCVTDQ2PD    Y0, Z0
@@ -4936,7 +4853,7 @@ endif12:
 	VCVTTPD2DQ   Z0, Y0
 	VMOVDQU32    Y0, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4968,15 +4885,8 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9

@@ -120,8 +120,10 @@ loop4:
 	VFMADD231PS  Y7, Y11, Y6
 
 endif7:
-	CMPQ    112(AX), $+0
-	JNE     rarely9
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y4, 32(BX)
 	VMOVUPS Y5, 64(BX)
@@ -135,27 +137,27 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+8
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   (CX), Y4, Y3
 
-endif15:
+endif13:
 	VANDNPS      Y3, Y0, Y4
 	VCMPPS       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely17
+	JNE          rarely15
 	VBROADCASTSS bits_49c00000<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VBROADCASTSS bits_49c00000<>+0(SB), Y5
@@ -176,26 +178,26 @@ endif15:
 	VPADDD       Y3, Y4, Y3
 	VFMADD213PS  Y3, Y5, Y3
 
-endif18:
+endif16:
 	CMPQ    DI, $+8
-	JLT     endif20
+	JLT     endif18
 	VMOVUPS Y3, (BX)
 	ADDQ    $+32, BX
-	JMP     endif19
+	JMP     endif17
 
-endif20:
+endif18:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VMASKMOVPS   Y3, Y5, (BX)
 
-endif19:
+endif17:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -257,24 +259,15 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
 	VMOVNTPS Y5, 64(BX)
 	VMOVNTPS Y6, 96(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y4
@@ -304,7 +297,7 @@ rarely17:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VMULPS       Y4, Y6, Y3
-	JMP          endif18
+	JMP          endif16
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -448,8 +441,10 @@ loop4:
 	VFMADD231PD  Y15, Y13, Y8
 
 endif7:
-	CMPQ    112(AX), $+0
-	JNE     rarely9
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
 	VMOVUPS Y7, (BX)
 	VMOVUPS Y8, 32(BX)
 
@@ -461,27 +456,27 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+4
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y7
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   (CX), Y8, Y7
 
-endif15:
+endif13:
 	VANDNPS      Y7, Y0, Y8
 	VCMPPD       $0x11, Y8, Y1, Y8
 	VPTEST       Y8, Y8
-	JNE          rarely17
+	JNE          rarely15
 	VMOVAPS      Y3, Y8
 	VFMADD231PD  Y2, Y7, Y8
 	VSUBPD       Y3, Y8, Y9
@@ -510,26 +505,26 @@ endif15:
 	VPADDQ       Y11, Y8, Y11
 	VFMADD213PD  Y11, Y10, Y11
 
-endif18:
+endif16:
 	CMPQ    DI, $+4
-	JLT     endif20
+	JLT     endif18
 	VMOVUPS Y11, (BX)
 	ADDQ    $+32, BX
-	JMP     endif19
+	JMP     endif17
 
-endif20:
+endif18:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   Y11, Y8, (BX)
 
-endif19:
+endif17:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -597,20 +592,13 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y8
@@ -648,7 +636,7 @@ rarely17:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
 	VPADDQ       Y8, Y7, Y8
 	VMULPD       Y8, Y12, Y11
-	JMP          endif18
+	JMP          endif16
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -826,10 +814,12 @@ endif7:
 	VCVTPS2PH $0x00, Y6, X6
 	CMPQ      112(AX), $+0
 	JNE       rarely9
-	VMOVUPS   X3, (BX)
-	VMOVUPS   X4, 16(BX)
-	VMOVUPS   X5, 32(BX)
-	VMOVUPS   X6, 48(BX)
+
+rarely9not:
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -839,44 +829,44 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+8
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), X3
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece17:
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece18:
+piece16:
 	TESTQ   $+4, DI
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece19:
-endif15:
+piece17:
+endif13:
 	VCVTPH2PS    X3, Y3
 	VANDNPS      Y3, Y0, Y4
 	VCMPPS       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely20
+	JNE          rarely18
 	VBROADCASTSS bits_4b400000<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VBROADCASTSS bits_4b400000<>+0(SB), Y5
@@ -894,41 +884,41 @@ endif15:
 	VPADDD       Y3, Y4, Y3
 	VFMADD213PS  Y3, Y5, Y3
 
-endif21:
+endif19:
 	VCVTPS2PH $0x00, Y3, X3
 	CMPQ      DI, $+8
-	JLT       endif23
+	JLT       endif21
 	VMOVUPS   X3, (BX)
 	ADDQ      $+16, BX
-	JMP       endif22
+	JMP       endif20
 
-endif23:
+endif21:
 	MOVQ    BX, R10
 	TESTQ   $+4, DI
-	JEQ     piece24
+	JEQ     piece22
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece24:
+piece22:
 	TESTQ   $+2, DI
-	JEQ     piece25
+	JEQ     piece23
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece25:
+piece23:
 	TESTQ   $+1, DI
-	JEQ     piece26
+	JEQ     piece24
 	VPEXTRW $0x00, X3, (R10)
 
-piece26:
-endif22:
+piece24:
+endif20:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -987,24 +977,15 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS X3, (BX)
 	VMOVNTPS X4, 16(BX)
 	VMOVNTPS X5, 32(BX)
 	VMOVNTPS X6, 48(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely20:
+rarely18:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y4
@@ -1031,7 +1012,7 @@ rarely20:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VMULPS       Y4, Y6, Y3
-	JMP          endif21
+	JMP          endif19
 
 DATA bits_4b400000<>+0(SB)/4, $0x4b400000
 GLOBL bits_4b400000<>(SB), RODATA|NOPTR, $4
@@ -1166,8 +1147,10 @@ endif7:
 	VPBLENDW     $0xaa, Y6, Y7, Y6
 	CMPQ         112(AX), $+0
 	JNE          rarely9
-	VMOVUPS      Y3, (BX)
-	VMOVUPS      Y6, 32(BX)
+
+rarely9not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -1177,46 +1160,46 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+16
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece17:
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece18:
+piece16:
 	TESTQ   $+4, DI
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece19:
+piece17:
 	TESTQ       $+8, DI
-	JEQ         piece20
+	JEQ         piece18
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
-piece20:
-endif15:
+piece18:
+endif13:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VANDNPS      Y4, Y1, Y5
@@ -1225,7 +1208,7 @@ endif15:
 	VCMPPS       $0x11, Y6, Y2, Y6
 	VORPS        Y5, Y6, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely21
+	JNE          rarely19
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
 	VBROADCASTSS bits_4b400000<>+0(SB), Y6
 	VMOVAPS      Y6, Y7
@@ -1256,7 +1239,7 @@ endif15:
 	VFMADD231PS  Y7, Y9, Y4
 	VFMADD213PS  Y3, Y5, Y3
 
-endif22:
+endif20:
 	VBROADCASTSS bits_00008000<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y5
 	VPSRLD       $0x10, Y5, Y5
@@ -1264,45 +1247,45 @@ endif22:
 	VPADDD       Y4, Y3, Y4
 	VPBLENDW     $0xaa, Y4, Y5, Y4
 	CMPQ         DI, $+16
-	JLT          endif25
+	JLT          endif23
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	JMP          endif24
+	JMP          endif22
 
-endif25:
+endif23:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece26
+	JEQ          piece24
 	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R10
 
-piece26:
+piece24:
 	TESTQ   $+4, DI
-	JEQ     piece27
+	JEQ     piece25
 	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R10
 
-piece27:
+piece25:
 	TESTQ   $+2, DI
-	JEQ     piece28
+	JEQ     piece26
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece28:
+piece26:
 	TESTQ   $+1, DI
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRW $0x00, X4, (R10)
 
-piece29:
-endif24:
+piece27:
+endif22:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1362,23 +1345,16 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y6, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely21:
+rarely19:
 	MOVQ $+2, R10
 
-loop23:
+loop21:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
 	VMAXPS       Y4, Y5, Y4
 	VBROADCASTSS bits_42b17228<>+0(SB), Y5
@@ -1410,8 +1386,8 @@ loop23:
 	VMOVAPS      Y5, Y3
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop23
-	JMP          endif22
+	JGT          loop21
+	JMP          endif20
 
 DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
 GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
@@ -1519,10 +1495,12 @@ loop4:
 	VSCALEFPS    Z20, Z16, Z20
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z17, (BX)
-	VMOVUPS      Z18, 64(BX)
-	VMOVUPS      Z19, 128(BX)
-	VMOVUPS      Z20, 192(BX)
+
+rarely6not:
+	VMOVUPS Z17, (BX)
+	VMOVUPS Z18, 64(BX)
+	VMOVUPS Z19, 128(BX)
+	VMOVUPS Z20, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -1532,9 +1510,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS      (CX), Z9
 	ADDQ         DX, CX
 	VMAXPS       Z9, Z0, Z9
@@ -1553,11 +1531,11 @@ loop11:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop11
+	JGE          loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVDQU32.Z  (CX), K1, Z9
 	VMAXPS       Z9, Z0, Z9
 	VMOVAPS      Z2, Z10
@@ -1573,7 +1551,7 @@ endif10:
 	VSCALEFPS    Z11, Z10, Z11
 	VMOVDQU32    Z11, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1593,22 +1571,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z17, (BX)
-	VMOVUPS Z18, 64(BX)
-	VMOVUPS Z19, 128(BX)
-	VMOVUPS Z20, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z17, (BX)
 	VMOVNTPS Z18, 64(BX)
 	VMOVNTPS Z19, 128(BX)
 	VMOVNTPS Z20, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_48c00000<>+0(SB)/4, $0x48c00000
 GLOBL bits_48c00000<>(SB), RODATA|NOPTR, $4
@@ -1759,10 +1728,12 @@ loop4:
 	VSCALEFPD    Z24, Z20, Z24
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z21, (BX)
-	VMOVUPS      Z22, 64(BX)
-	VMOVUPS      Z23, 128(BX)
-	VMOVUPS      Z24, 192(BX)
+
+rarely6not:
+	VMOVUPS Z21, (BX)
+	VMOVUPS Z22, 64(BX)
+	VMOVUPS Z23, 128(BX)
+	VMOVUPS Z24, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -1772,19 +1743,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z13
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z13
 
-endif12:
+endif10:
 	VMAXPD       Z13, Z0, Z13
 	VMOVAPS      Z2, Z14
 	VFMADD231PD  Z1, Z13, Z14
@@ -1802,20 +1773,20 @@ endif12:
 	VFMADD213PD  Z14, Z16, Z14
 	VSCALEFPD    Z15, Z14, Z15
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z15, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z15, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1835,22 +1806,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z22, 64(BX)
-	VMOVUPS Z23, 128(BX)
-	VMOVUPS Z24, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z21, (BX)
 	VMOVNTPS Z22, 64(BX)
 	VMOVNTPS Z23, 128(BX)
 	VMOVNTPS Z24, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_42f8000000000000<>+0(SB)/8, $0x42f8000000000000
 GLOBL bits_42f8000000000000<>(SB), RODATA|NOPTR, $8
@@ -1973,10 +1935,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z8, Y8
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y5, (BX)
-	VMOVUPS     Y6, 32(BX)
-	VMOVUPS     Y7, 64(BX)
-	VMOVUPS     Y8, 96(BX)
+
+rarely6not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -1986,9 +1950,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS   (CX), Z5
 	ADDQ        DX, CX
 	VMULPS      Z0, Z5, Z5
@@ -2003,11 +1967,11 @@ loop11:
 	ADDQ        $+32, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop11
+	JGE         loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y5
 	VCVTPH2PS   Y5, Z5
 	VMULPS      Z0, Z5, Z5
@@ -2020,7 +1984,7 @@ endif10:
 	VCVTPS2PH   $0x00, Z5, Y5
 	VMOVDQU16   Y5, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2040,22 +2004,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_3d9fc92d<>+0(SB)/4, $0x3d9fc92d
 GLOBL bits_3d9fc92d<>(SB), RODATA|NOPTR, $4
@@ -2156,8 +2111,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z8, Z0, Z10
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z9, (BX)
-	VMOVUPS     Z10, 64(BX)
+
+rarely6not:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -2167,19 +2124,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z7
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z7
 
-endif12:
+endif10:
 	VPSLLD      $0x10, Z7, Z8
 	VANDPS      Z7, Z0, Z7
 	VMULPS      Z1, Z8, Z8
@@ -2201,20 +2158,20 @@ endif12:
 	VPADDD      Z6, Z7, Z7
 	VPTERNLOGD  $0xb8, Z7, Z0, Z8
 	CMPQ        DI, $+32
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Z8, (BX)
 	ADDQ        $+64, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z8, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2234,18 +2191,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func expm1Float32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -2340,8 +2290,10 @@ loop4:
 	VBLENDVPS    Y7, Y5, Y11, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+
+rarely6not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -2351,23 +2303,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VMASKMOVPS   (CX), Y5, Y4
 
-endif12:
+endif10:
 	VANDNPS      Y4, Y0, Y5
 	VCMPPS       $0x11, Y1, Y5, Y5
 	VMAXPS       Y4, Y2, Y6
@@ -2401,24 +2353,24 @@ endif12:
 	VADDPS       Y8, Y8, Y8
 	VBLENDVPS    Y5, Y4, Y8, Y5
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2438,18 +2390,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_33800000<>+0(SB)/4, $0x33800000
 GLOBL bits_33800000<>(SB), RODATA|NOPTR, $4
@@ -2583,8 +2528,10 @@ loop4:
 	VBLENDVPS    Y7, Y5, Y11, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+
+rarely6not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -2594,23 +2541,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+4
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VMASKMOVPS   (CX), Y5, Y4
 
-endif12:
+endif10:
 	VANDNPS      Y4, Y0, Y5
 	VCMPPD       $0x11, Y1, Y5, Y5
 	VMAXPD       Y4, Y2, Y6
@@ -2654,24 +2601,24 @@ endif12:
 	VADDPD       Y8, Y8, Y8
 	VBLENDVPS    Y5, Y4, Y8, Y5
 	CMPQ         DI, $+4
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif14:
+endif12:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2691,18 +2638,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_3ca0000000000000<>+0(SB)/8, $0x3ca0000000000000
 GLOBL bits_3ca0000000000000<>(SB), RODATA|NOPTR, $8
@@ -3333,10 +3273,12 @@ loop4:
 	VPBLENDMD    Z15, Z27, K5, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, 128(BX)
-	VMOVUPS      Z15, 192(BX)
+
+rarely6not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -3346,19 +3288,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU32.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VANDNPS      Z12, Z0, Z13
 	VCMPPS       $0x11, Z1, Z13, K2
 	VMAXPS       Z12, Z2, Z13
@@ -3384,20 +3326,20 @@ endif12:
 	VADDPS       Z15, Z15, Z15
 	VPBLENDMD    Z12, Z15, K2, Z12
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU32 Z12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3417,22 +3359,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func expm1Float64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -3604,10 +3537,12 @@ loop4:
 	VPBLENDMQ    Z15, Z27, K5, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, 128(BX)
-	VMOVUPS      Z15, 192(BX)
+
+rarely6not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -3617,19 +3552,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VANDNPS      Z12, Z0, Z13
 	VCMPPD       $0x11, Z1, Z13, K2
 	VMAXPD       Z12, Z2, Z13
@@ -3665,20 +3600,20 @@ endif12:
 	VADDPD       Z15, Z15, Z15
 	VPBLENDMQ    Z12, Z15, K2, Z12
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3698,22 +3633,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func expm1Float16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -3849,10 +3775,12 @@ loop4:
 	VCVTPS2PH    $0x00, Z14, Y14
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y11, (BX)
-	VMOVUPS      Y12, 32(BX)
-	VMOVUPS      Y13, 64(BX)
-	VMOVUPS      Y14, 96(BX)
+
+rarely6not:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -3862,19 +3790,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y11
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y11
 
-endif12:
+endif10:
 	VCVTPH2PS    Y11, Z11
 	VANDNPS      Z11, Z0, Z12
 	VCMPPS       $0x11, Z1, Z12, K2
@@ -3897,20 +3825,20 @@ endif12:
 	VPBLENDMD    Z11, Z14, K2, Z11
 	VCVTPS2PH    $0x00, Z11, Y11
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y11, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y11, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3930,22 +3858,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 	VMOVNTPS Y13, 64(BX)
 	VMOVNTPS Y14, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func expm1BFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4083,8 +4002,10 @@ loop4:
 	VPTERNLOGD   $0xb8, Z13, Z0, Z15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z14, (BX)
-	VMOVUPS      Z15, 64(BX)
+
+rarely6not:
+	VMOVUPS Z14, (BX)
+	VMOVUPS Z15, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -4094,19 +4015,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VPSLLD       $0x10, Z12, Z13
 	VANDPS       Z12, Z0, Z12
 	VANDNPS      Z13, Z1, Z14
@@ -4150,20 +4071,20 @@ endif12:
 	VPADDD       Z11, Z12, Z12
 	VPTERNLOGD   $0xb8, Z12, Z0, Z13
 	CMPQ         DI, $+32
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z13, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z13, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4183,18 +4104,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z14, (BX)
 	VMOVNTPS Z15, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func logFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -4278,8 +4192,10 @@ endif7:
 	VFMADD231PS  Y5, Y8, Y10
 	CMPQ         112(AX), $+0
 	JNE          rarely9
-	VMOVUPS      Y9, (BX)
-	VMOVUPS      Y10, 32(BX)
+
+rarely9not:
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -4289,34 +4205,34 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+8
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   (CX), Y6, Y5
 
-endif15:
+endif13:
 	VPADDD    Y0, Y5, Y6
 	VPCMPGTD  Y6, Y1, Y6
 	VPTEST    Y6, Y6
-	JNE       rarely17
+	JNE       rarely15
 	VPSUBD    Y2, Y5, Y5
 	VANDPS    Y5, Y3, Y6
 	VPADDD    Y2, Y6, Y6
 	VPSRAD    $0x17, Y5, Y5
 	VCVTDQ2PS Y5, Y5
 
-endif18:
+endif16:
 	VSUBPS       Y4, Y6, Y7
 	VADDPS       Y4, Y6, Y6
 	VDIVPS       Y6, Y7, Y6
@@ -4331,24 +4247,24 @@ endif18:
 	VBROADCASTSS bits_3f317218<>+0(SB), Y6
 	VFMADD231PS  Y6, Y5, Y7
 	CMPQ         DI, $+8
-	JLT          endif20
+	JLT          endif18
 	VMOVUPS      Y7, (BX)
 	ADDQ         $+32, BX
-	JMP          endif19
+	JMP          endif17
 
-endif20:
+endif18:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   Y7, Y6, (BX)
 
-endif19:
+endif17:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4405,20 +4321,13 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VPCMPGTD     Y5, Y0, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
 	VMULPS       Y6, Y5, Y6
@@ -4442,7 +4351,7 @@ rarely17:
 	VBLENDVPS    Y8, Y5, Y9, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y7, Y5, Y8, Y5
-	JMP          endif18
+	JMP          endif16
 
 DATA bits_00800000<>+0(SB)/4, $0x00800000
 GLOBL bits_00800000<>(SB), RODATA|NOPTR, $4
@@ -4580,8 +4489,10 @@ endif7:
 	VFMADD231PD  Y5, Y9, Y8
 	CMPQ         112(AX), $+0
 	JNE          rarely9
-	VMOVUPS      Y10, (BX)
-	VMOVUPS      Y8, 32(BX)
+
+rarely9not:
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y8, 32(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -4591,27 +4502,27 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+4
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   (CX), Y6, Y5
 
-endif15:
+endif13:
 	VPADDQ       Y0, Y5, Y6
 	VPCMPGTQ     Y6, Y1, Y6
 	VPTEST       Y6, Y6
-	JNE          rarely17
+	JNE          rarely15
 	VPADDQ       Y2, Y5, Y5
 	VANDPS       Y5, Y3, Y6
 	VPADDQ       Y4, Y6, Y6
@@ -4621,7 +4532,7 @@ endif15:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y7
 	VSUBPD       Y7, Y5, Y7
 
-endif18:
+endif16:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
 	VSUBPD       Y5, Y6, Y5
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
@@ -4646,24 +4557,24 @@ endif18:
 	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y6
 	VFMADD231PD  Y6, Y7, Y5
 	CMPQ         DI, $+4
-	JLT          endif20
+	JLT          endif18
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	JMP          endif19
+	JMP          endif17
 
-endif20:
+endif18:
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
 	VMASKMOVPS   Y5, Y7, (BX)
 
-endif19:
+endif17:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4723,20 +4634,13 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y8, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y10, (BX)
 	VMOVNTPS Y8, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VPCMPGTQ     Y5, Y0, Y7
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
@@ -4763,7 +4667,7 @@ rarely17:
 	VBLENDVPS    Y9, Y5, Y8, Y9
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
 	VBLENDVPS    Y7, Y5, Y9, Y7
-	JMP          endif18
+	JMP          endif16
 
 DATA bits_0010000000000000<>+0(SB)/8, $0x0010000000000000
 GLOBL bits_0010000000000000<>(SB), RODATA|NOPTR, $8
@@ -5485,10 +5389,12 @@ loop4:
 	VADDPS       Z27, Z19, Z27
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z24, (BX)
-	VMOVUPS      Z25, 64(BX)
-	VMOVUPS      Z26, 128(BX)
-	VMOVUPS      Z27, 192(BX)
+
+rarely6not:
+	VMOVUPS Z24, (BX)
+	VMOVUPS Z25, 64(BX)
+	VMOVUPS Z26, 128(BX)
+	VMOVUPS Z27, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -5498,19 +5404,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU32.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VGETMANTPS   $0x08, Z12, Z13
 	VGETEXPPS    Z12, Z12
 	VMOVAPS      Z1, Z14
@@ -5532,20 +5438,20 @@ endif12:
 	VADDPS       Z13, Z14, Z13
 	VADDPS       Z15, Z13, Z15
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z15, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU32 Z15, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5565,22 +5471,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z24, (BX)
-	VMOVUPS Z25, 64(BX)
-	VMOVUPS Z26, 128(BX)
-	VMOVUPS Z27, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z24, (BX)
 	VMOVNTPS Z25, 64(BX)
 	VMOVNTPS Z26, 128(BX)
 	VMOVNTPS Z27, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_41f80000<>+0(SB)/4, $0x41f80000
 GLOBL bits_41f80000<>(SB), RODATA|NOPTR, $4
@@ -5828,10 +5725,12 @@ loop4:
 	VADDPD       Z27, Z19, Z27
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z24, (BX)
-	VMOVUPS      Z25, 64(BX)
-	VMOVUPS      Z26, 128(BX)
-	VMOVUPS      Z27, 192(BX)
+
+rarely6not:
+	VMOVUPS Z24, (BX)
+	VMOVUPS Z25, 64(BX)
+	VMOVUPS Z26, 128(BX)
+	VMOVUPS Z27, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -5841,19 +5740,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VGETMANTPD   $0x08, Z12, Z13
 	VGETEXPPD    Z12, Z12
 	VMOVAPS      Z1, Z14
@@ -5887,20 +5786,20 @@ endif12:
 	VADDPD       Z13, Z14, Z13
 	VADDPD       Z15, Z13, Z15
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z15, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z15, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -5920,22 +5819,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z24, (BX)
-	VMOVUPS Z25, 64(BX)
-	VMOVUPS Z26, 128(BX)
-	VMOVUPS Z27, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z24, (BX)
 	VMOVNTPS Z25, 64(BX)
 	VMOVNTPS Z26, 128(BX)
 	VMOVNTPS Z27, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_402e000000000000<>+0(SB)/8, $0x402e000000000000
 GLOBL bits_402e000000000000<>(SB), RODATA|NOPTR, $8
@@ -6144,10 +6034,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z21, Y21
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y18, (BX)
-	VMOVUPS     Y19, 32(BX)
-	VMOVUPS     Y20, 64(BX)
-	VMOVUPS     Y21, 96(BX)
+
+rarely6not:
+	VMOVUPS Y18, (BX)
+	VMOVUPS Y19, 32(BX)
+	VMOVUPS Y20, 64(BX)
+	VMOVUPS Y21, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -6157,19 +6049,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y10
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y10
 
-endif12:
+endif10:
 	VCVTPH2PS   Y10, Z10
 	VGETMANTPS  $0x08, Z10, Z11
 	VGETEXPPS   Z10, Z10
@@ -6185,20 +6077,20 @@ endif12:
 	VFMADD231PS Z11, Z10, Z12
 	VCVTPS2PH   $0x00, Z12, Y12
 	CMPQ        DI, $+16
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Y12, (BX)
 	ADDQ        $+32, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6218,22 +6110,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y18, (BX)
-	VMOVUPS Y19, 32(BX)
-	VMOVUPS Y20, 64(BX)
-	VMOVUPS Y21, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y18, (BX)
 	VMOVNTPS Y19, 32(BX)
 	VMOVNTPS Y20, 64(BX)
 	VMOVNTPS Y21, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA table_3ebdd2325508<>+0(SB)/8, $0x3d020aec00000000
 DATA table_3ebdd2325508<>+8(SB)/8, $0x3dc99af33d842cc6
@@ -6373,8 +6256,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z23, Z0, Z21
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z20, (BX)
-	VMOVUPS     Z21, 64(BX)
+
+rarely6not:
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -6384,19 +6269,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VPSLLD      $0x10, Z12, Z13
 	VANDPS      Z12, Z0, Z12
 	VGETMANTPS  $0x08, Z13, Z14
@@ -6428,20 +6313,20 @@ endif12:
 	VPADDD      Z11, Z17, Z17
 	VPTERNLOGD  $0xb8, Z17, Z0, Z16
 	CMPQ        DI, $+32
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Z16, (BX)
 	ADDQ        $+64, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z16, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6461,18 +6346,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z20, (BX)
 	VMOVNTPS Z21, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func log1pFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -6578,8 +6456,10 @@ endif7:
 	VORPS        Y4, Y3, Y4
 	CMPQ         112(AX), $+0
 	JNE          rarely9
-	VMOVUPS      Y1, (BX)
-	VMOVUPS      Y4, 32(BX)
+
+rarely9not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y4, 32(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -6589,23 +6469,23 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+8
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   (CX), Y2, Y1
 
-endif15:
+endif13:
 	VADDPS       Y0, Y1, Y2
 	VSUBPS       Y0, Y2, Y3
 	VSUBPS       Y3, Y1, Y3
@@ -6615,7 +6495,7 @@ endif15:
 	VBROADCASTSS bits_01000000<>+0(SB), Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely17
+	JNE          rarely15
 	VBROADCASTSS bits_3f3504f3<>+0(SB), Y4
 	VPSUBD       Y4, Y2, Y4
 	VBROADCASTSS bits_007fffff<>+0(SB), Y2
@@ -6625,7 +6505,7 @@ endif15:
 	VPSRAD       $0x17, Y4, Y4
 	VCVTDQ2PS    Y4, Y4
 
-endif18:
+endif16:
 	VSUBPS       Y0, Y5, Y2
 	VADDPS       Y0, Y5, Y5
 	VDIVPS       Y5, Y2, Y5
@@ -6648,24 +6528,24 @@ endif18:
 	VANDNPS      Y4, Y1, Y4
 	VORPS        Y2, Y4, Y2
 	CMPQ         DI, $+8
-	JLT          endif20
+	JLT          endif18
 	VMOVUPS      Y2, (BX)
 	ADDQ         $+32, BX
-	JMP          endif19
+	JMP          endif17
 
-endif20:
+endif18:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y1, Y3
 	VMASKMOVPS   Y2, Y3, (BX)
 
-endif19:
+endif17:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6726,20 +6606,13 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y4, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y4, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VBROADCASTSS bits_00800000<>+0(SB), Y4
 	VPCMPGTD     Y2, Y4, Y4
 	VBROADCASTSS bits_4b000000<>+0(SB), Y5
@@ -6767,7 +6640,7 @@ rarely17:
 	VBLENDVPS    Y6, Y2, Y7, Y6
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y2
 	VBLENDVPS    Y4, Y2, Y6, Y4
-	JMP          endif18
+	JMP          endif16
 
 // func log1pFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -6889,8 +6762,10 @@ endif7:
 	VORPS        Y4, Y3, Y4
 	CMPQ         112(AX), $+0
 	JNE          rarely9
-	VMOVUPS      Y1, (BX)
-	VMOVUPS      Y4, 32(BX)
+
+rarely9not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y4, 32(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -6900,23 +6775,23 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+4
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   (CX), Y2, Y1
 
-endif15:
+endif13:
 	VADDPD       Y0, Y1, Y2
 	VSUBPD       Y0, Y2, Y3
 	VSUBPD       Y3, Y1, Y3
@@ -6926,7 +6801,7 @@ endif15:
 	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely17
+	JNE          rarely15
 	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y4
 	VPADDQ       Y4, Y2, Y4
 	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y2
@@ -6939,7 +6814,7 @@ endif15:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y2
 	VSUBPD       Y2, Y4, Y2
 
-endif18:
+endif16:
 	VSUBPD       Y0, Y5, Y4
 	VADDPD       Y0, Y5, Y5
 	VDIVPD       Y5, Y4, Y5
@@ -6970,24 +6845,24 @@ endif18:
 	VANDNPS      Y2, Y1, Y2
 	VORPS        Y3, Y2, Y3
 	CMPQ         DI, $+4
-	JLT          endif20
+	JLT          endif18
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	JMP          endif19
+	JMP          endif17
 
-endif20:
+endif18:
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif19:
+endif17:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7051,20 +6926,13 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y4, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y4, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
 	VPCMPGTQ     Y2, Y4, Y4
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
@@ -7095,7 +6963,7 @@ rarely17:
 	VBLENDVPS    Y7, Y2, Y6, Y7
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y2
 	VBLENDVPS    Y4, Y2, Y7, Y2
-	JMP          endif18
+	JMP          endif16
 
 // func log1pFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -7862,10 +7730,12 @@ loop4:
 	VPTERNLOGD   $0xb8, Z7, Z9, Z8
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, 128(BX)
-	VMOVUPS      Z8, 192(BX)
+
+rarely6not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -7875,19 +7745,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z4
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU32.Z (CX), K1, Z4
 
-endif12:
+endif10:
 	VADDPS       Z0, Z4, Z5
 	VSUBPS       Z0, Z5, Z6
 	VSUBPS       Z6, Z4, Z6
@@ -7927,20 +7797,20 @@ endif12:
 	VBROADCASTSS bits_80000000<>+0(SB), Z6
 	VPTERNLOGD   $0xb8, Z4, Z6, Z5
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z5, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU32 Z5, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -7960,22 +7830,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func log1pFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -8170,10 +8031,12 @@ loop4:
 	VPTERNLOGD   $0xb8, Z7, Z9, Z8
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z13, 64(BX)
-	VMOVUPS      Z14, 128(BX)
-	VMOVUPS      Z8, 192(BX)
+
+rarely6not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -8183,19 +8046,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z4
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z4
 
-endif12:
+endif10:
 	VADDPD       Z0, Z4, Z5
 	VSUBPD       Z0, Z5, Z6
 	VSUBPD       Z6, Z4, Z6
@@ -8247,20 +8110,20 @@ endif12:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z6
 	VPTERNLOGD   $0xb8, Z4, Z6, Z5
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z5, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z5, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8280,22 +8143,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func log1pFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -8420,10 +8274,12 @@ loop4:
 	VCVTPS2PH    $0x00, Z15, Y15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y12, (BX)
-	VMOVUPS      Y13, 32(BX)
-	VMOVUPS      Y14, 64(BX)
-	VMOVUPS      Y15, 96(BX)
+
+rarely6not:
+	VMOVUPS Y12, (BX)
+	VMOVUPS Y13, 32(BX)
+	VMOVUPS Y14, 64(BX)
+	VMOVUPS Y15, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -8433,19 +8289,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y12
 
-endif12:
+endif10:
 	VCVTPH2PS    Y12, Z12
 	VADDPS       Z0, Z12, Z13
 	VANDNPS      Z12, Z1, Z14
@@ -8465,20 +8321,20 @@ endif12:
 	VPBLENDMD    Z12, Z15, K2, Z12
 	VCVTPS2PH    $0x00, Z12, Y12
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y12, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8498,22 +8354,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y12, (BX)
-	VMOVUPS Y13, 32(BX)
-	VMOVUPS Y14, 64(BX)
-	VMOVUPS Y15, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y12, (BX)
 	VMOVNTPS Y13, 32(BX)
 	VMOVNTPS Y14, 64(BX)
 	VMOVNTPS Y15, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func log1pBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -8646,8 +8493,10 @@ loop4:
 	VPTERNLOGD   $0xb8, Z15, Z0, Z16
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z14, (BX)
-	VMOVUPS      Z16, 64(BX)
+
+rarely6not:
+	VMOVUPS Z14, (BX)
+	VMOVUPS Z16, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -8657,19 +8506,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VPSLLD       $0x10, Z12, Z13
 	VANDPS       Z12, Z0, Z12
 	VADDPS       Z1, Z13, Z14
@@ -8712,20 +8561,20 @@ endif12:
 	VPADDD       Z13, Z12, Z13
 	VPTERNLOGD   $0xb8, Z13, Z0, Z14
 	CMPQ         DI, $+32
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z14, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z14, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8745,18 +8594,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z16, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z14, (BX)
 	VMOVNTPS Z16, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func rsqrtFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -8832,8 +8674,10 @@ loop4:
 	VFMADD213PS  Y11, Y13, Y9
 
 endif7:
-	CMPQ    112(AX), $+0
-	JNE     rarely9
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 
@@ -8845,27 +8689,27 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+8
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y8
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
 	VPCMPGTD     Y9, Y8, Y9
 	VMASKMOVPS   (CX), Y9, Y8
 
-endif15:
+endif13:
 	VPADDD       Y0, Y8, Y9
 	VPCMPGTD     Y9, Y1, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely17
+	JNE          rarely15
 	VPSRLD       $0x01, Y8, Y9
 	VPSUBD       Y9, Y2, Y9
 	VMULPS       Y9, Y8, Y10
@@ -8879,26 +8723,26 @@ endif15:
 	VMULPS       Y9, Y7, Y10
 	VFMADD231PS  Y8, Y10, Y9
 
-endif18:
+endif16:
 	CMPQ    DI, $+8
-	JLT     endif20
+	JLT     endif18
 	VMOVUPS Y9, (BX)
 	ADDQ    $+32, BX
-	JMP     endif19
+	JMP     endif17
 
-endif20:
+endif18:
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
 	VPCMPGTD     Y10, Y8, Y10
 	VMASKMOVPS   Y9, Y10, (BX)
 
-endif19:
+endif17:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8946,20 +8790,13 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VPADDD       Y0, Y8, Y9
 	VPCMPGTD     Y9, Y1, Y9
 	VSQRTPS      Y8, Y10
@@ -8977,7 +8814,7 @@ rarely17:
 	VMULPS       Y11, Y7, Y12
 	VFMADD231PS  Y8, Y12, Y11
 	VBLENDVPS    Y9, Y10, Y11, Y9
-	JMP          endif18
+	JMP          endif16
 
 DATA bits_5f400000<>+0(SB)/4, $0x5f400000
 GLOBL bits_5f400000<>(SB), RODATA|NOPTR, $4
@@ -9072,8 +8909,10 @@ loop4:
 	VFMADD213PD  Y11, Y14, Y9
 
 endif7:
-	CMPQ    112(AX), $+0
-	JNE     rarely9
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 
@@ -9085,27 +8924,27 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+4
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y8
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
 	VPCMPGTD     Y9, Y8, Y9
 	VMASKMOVPS   (CX), Y9, Y8
 
-endif15:
+endif13:
 	VPADDQ       Y0, Y8, Y9
 	VPCMPGTQ     Y9, Y1, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely17
+	JNE          rarely15
 	VPSRLQ       $0x01, Y8, Y9
 	VPSUBQ       Y9, Y2, Y9
 	VMULPD       Y9, Y8, Y10
@@ -9123,26 +8962,26 @@ endif15:
 	VMULPD       Y9, Y11, Y11
 	VFMADD231PD  Y8, Y11, Y9
 
-endif18:
+endif16:
 	CMPQ    DI, $+4
-	JLT     endif20
+	JLT     endif18
 	VMOVUPS Y9, (BX)
 	ADDQ    $+32, BX
-	JMP     endif19
+	JMP     endif17
 
-endif20:
+endif18:
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
 	VPCMPGTD     Y10, Y8, Y10
 	VMASKMOVPS   Y9, Y10, (BX)
 
-endif19:
+endif17:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9194,20 +9033,13 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely17:
+rarely15:
 	VPADDQ       Y0, Y8, Y9
 	VPCMPGTQ     Y9, Y1, Y9
 	VSQRTPD      Y8, Y10
@@ -9229,7 +9061,7 @@ rarely17:
 	VMULPD       Y11, Y13, Y13
 	VFMADD231PD  Y8, Y13, Y11
 	VBLENDVPS    Y9, Y10, Y11, Y9
-	JMP          endif18
+	JMP          endif16
 
 DATA bits_5fe8000000000000<>+0(SB)/8, $0x5fe8000000000000
 GLOBL bits_5fe8000000000000<>(SB), RODATA|NOPTR, $8
@@ -9343,10 +9175,12 @@ endif7:
 	VCVTPS2PH $0x00, Y6, X6
 	CMPQ      112(AX), $+0
 	JNE       rarely9
-	VMOVUPS   X3, (BX)
-	VMOVUPS   X4, 16(BX)
-	VMOVUPS   X5, 32(BX)
-	VMOVUPS   X6, 48(BX)
+
+rarely9not:
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -9356,15 +9190,15 @@ endif10:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif13
+	JLT  endif11
 
-loop14:
+loop12:
 	VCVTPH2PS    (CX), Y3
 	ADDQ         DX, CX
 	VPADDD       Y0, Y3, Y4
 	VPCMPGTD     Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely15
+	JNE          rarely13
 	VPSRLD       $0x01, Y3, Y4
 	VPSUBD       Y4, Y2, Y4
 	VMULPS       Y4, Y3, Y3
@@ -9376,44 +9210,44 @@ loop14:
 	VFMADD231PS  Y3, Y6, Y5
 	VMULPS       Y4, Y5, Y4
 
-endif16:
+endif14:
 	VCVTPS2PH $0x00, Y4, X4
 	VMOVUPS   X4, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop14
+	JGE       loop12
 
-endif13:
+endif11:
 	CMPQ    DI, $+0
-	JLE     endif17
+	JLE     endif15
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece20:
+piece18:
 	VCVTPH2PS    X3, Y3
 	VPADDD       Y0, Y3, Y4
 	VPCMPGTD     Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely21
+	JNE          rarely19
 	VPSRLD       $0x01, Y3, Y4
 	VPSUBD       Y4, Y2, Y4
 	VMULPS       Y4, Y3, Y3
@@ -9425,29 +9259,29 @@ piece20:
 	VFMADD231PS  Y3, Y6, Y5
 	VMULPS       Y4, Y5, Y4
 
-endif22:
+endif20:
 	VCVTPS2PH $0x00, Y4, X4
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece23
+	JEQ       piece21
 	VMOVQ     X4, (R10)
 	VPSRLDQ   $0x08, X4, X4
 	ADDQ      $+8, R10
 
-piece23:
+piece21:
 	TESTQ   $+2, DI
-	JEQ     piece24
+	JEQ     piece22
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece24:
+piece22:
 	TESTQ   $+1, DI
-	JEQ     piece25
+	JEQ     piece23
 	VPEXTRW $0x00, X4, (R10)
 
-piece25:
-endif17:
+piece23:
+endif15:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9496,24 +9330,15 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS X3, (BX)
 	VMOVNTPS X4, 16(BX)
 	VMOVNTPS X5, 32(BX)
 	VMOVNTPS X6, 48(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely15:
+rarely13:
 	VPADDD       Y0, Y3, Y4
 	VPCMPGTD     Y4, Y1, Y4
 	VSQRTPS      Y3, Y5
@@ -9530,9 +9355,9 @@ rarely15:
 	VFMADD231PS  Y3, Y8, Y7
 	VMULPS       Y6, Y7, Y6
 	VBLENDVPS    Y4, Y5, Y6, Y4
-	JMP          endif16
+	JMP          endif14
 
-rarely21:
+rarely19:
 	VPADDD       Y0, Y3, Y4
 	VPCMPGTD     Y4, Y1, Y4
 	VSQRTPS      Y3, Y5
@@ -9549,7 +9374,7 @@ rarely21:
 	VFMADD231PS  Y3, Y8, Y7
 	VMULPS       Y6, Y7, Y6
 	VBLENDVPS    Y4, Y5, Y6, Y4
-	JMP          endif22
+	JMP          endif20
 
 // func rsqrtBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -9653,8 +9478,10 @@ endif7:
 	VPBLENDW     $0xaa, Y6, Y7, Y6
 	CMPQ         112(AX), $+0
 	JNE          rarely9
-	VMOVUPS      Y3, (BX)
-	VMOVUPS      Y6, 32(BX)
+
+rarely9not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif10:
 	ADDQ $+64, BX
@@ -9664,46 +9491,46 @@ endif10:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif13
+	JLE  endif11
 
-loop14:
+loop12:
 	CMPQ    DI, $+16
-	JLT     endif16
+	JLT     endif14
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
-	JMP     endif15
+	JMP     endif13
 
-endif16:
+endif14:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece17:
+piece15:
 	TESTQ   $+2, DI
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece18:
+piece16:
 	TESTQ   $+4, DI
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece19:
+piece17:
 	TESTQ       $+8, DI
-	JEQ         piece20
+	JEQ         piece18
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
-piece20:
-endif15:
+piece18:
+endif13:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VPADDD       Y1, Y4, Y5
@@ -9712,7 +9539,7 @@ endif15:
 	VPCMPGTD     Y6, Y2, Y6
 	VORPS        Y5, Y6, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely21
+	JNE          rarely19
 	VPSRLD       $0x01, Y4, Y5
 	VPSRLD       $0x01, Y3, Y6
 	VBROADCASTSS bits_5f400000<>+0(SB), Y7
@@ -9733,7 +9560,7 @@ endif15:
 	VMULPS       Y5, Y9, Y4
 	VMULPS       Y6, Y7, Y3
 
-endif22:
+endif20:
 	VBROADCASTSS bits_00008000<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y5
 	VPSRLD       $0x10, Y5, Y5
@@ -9741,45 +9568,45 @@ endif22:
 	VPADDD       Y4, Y3, Y4
 	VPBLENDW     $0xaa, Y4, Y5, Y4
 	CMPQ         DI, $+16
-	JLT          endif25
+	JLT          endif23
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	JMP          endif24
+	JMP          endif22
 
-endif25:
+endif23:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece26
+	JEQ          piece24
 	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R10
 
-piece26:
+piece24:
 	TESTQ   $+4, DI
-	JEQ     piece27
+	JEQ     piece25
 	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R10
 
-piece27:
+piece25:
 	TESTQ   $+2, DI
-	JEQ     piece28
+	JEQ     piece26
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece28:
+piece26:
 	TESTQ   $+1, DI
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRW $0x00, X4, (R10)
 
-piece29:
-endif24:
+piece27:
+endif22:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop14
+	JGT  loop12
 
-endif13:
+endif11:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9829,23 +9656,16 @@ loop8:
 	JMP          endif7
 
 rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif11
-
-endif12:
+	TESTQ    $+63, BX
+	JNE      rarely9not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y6, 32(BX)
+	JMP      endif10
 
-endif11:
-	JMP endif10
-
-rarely21:
+rarely19:
 	MOVQ $+2, R10
 
-loop23:
+loop21:
 	VPADDD       Y1, Y4, Y5
 	VPCMPGTD     Y5, Y2, Y5
 	VSQRTPS      Y4, Y6
@@ -9867,8 +9687,8 @@ loop23:
 	VMOVAPS      Y5, Y3
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop23
-	JMP          endif22
+	JGT          loop21
+	JMP          endif20
 
 // func rsqrtFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9939,10 +9759,12 @@ loop4:
 	VFMADD231PS  Z5, Z13, Z9
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z6, (BX)
-	VMOVUPS      Z7, 64(BX)
-	VMOVUPS      Z8, 128(BX)
-	VMOVUPS      Z9, 192(BX)
+
+rarely6not:
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	VMOVUPS Z9, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -9952,9 +9774,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS      (CX), Z2
 	ADDQ         DX, CX
 	VRSQRT14PS   Z2, Z3
@@ -9967,11 +9789,11 @@ loop11:
 	ADDQ         $+64, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop11
+	JGE          loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVDQU32.Z  (CX), K1, Z2
 	VRSQRT14PS   Z2, Z3
 	VMULPS       Z3, Z2, Z2
@@ -9981,7 +9803,7 @@ endif10:
 	VFMADD231PS  Z2, Z4, Z3
 	VMOVDQU32    Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10001,22 +9823,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z8, 128(BX)
-	VMOVUPS Z9, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z6, (BX)
 	VMOVNTPS Z7, 64(BX)
 	VMOVNTPS Z8, 128(BX)
 	VMOVNTPS Z9, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func rsqrtFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10101,10 +9914,12 @@ loop4:
 	VFMADD231PD  Z7, Z15, Z11
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z8, (BX)
-	VMOVUPS      Z9, 64(BX)
-	VMOVUPS      Z10, 128(BX)
-	VMOVUPS      Z11, 192(BX)
+
+rarely6not:
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -10114,9 +9929,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS      (CX), Z4
 	ADDQ         DX, CX
 	VRSQRT14PD   Z4, Z5
@@ -10132,11 +9947,11 @@ loop11:
 	ADDQ         $+64, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop11
+	JGE          loop9
 
-endif10:
+endif8:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVDQU64.Z  (CX), K1, Z4
 	VRSQRT14PD   Z4, Z5
 	VMULPD       Z5, Z4, Z4
@@ -10149,7 +9964,7 @@ endif10:
 	VFMADD231PD  Z4, Z6, Z5
 	VMOVDQU64    Z5, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10169,22 +9984,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z8, (BX)
 	VMOVNTPS Z9, 64(BX)
 	VMOVNTPS Z10, 128(BX)
 	VMOVNTPS Z11, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func rsqrtFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -10237,10 +10043,12 @@ loop4:
 	VCVTPS2PH  $0x00, Z3, Y3
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Y0, (BX)
-	VMOVUPS    Y1, 32(BX)
-	VMOVUPS    Y2, 64(BX)
-	VMOVUPS    Y3, 96(BX)
+
+rarely6not:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -10250,9 +10058,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VCVTPH2PS  (CX), Z0
 	ADDQ       DX, CX
 	VRSQRT14PS Z0, Z0
@@ -10261,18 +10069,18 @@ loop11:
 	ADDQ       $+32, BX
 	ADDQ       $-16, DI
 	CMPQ       DI, $+16
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Y0
 	VCVTPH2PS   Y0, Z0
 	VRSQRT14PS  Z0, Z0
 	VCVTPS2PH   $0x00, Z0, Y0
 	VMOVDQU16   Y0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10292,22 +10100,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func rsqrtBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -10367,8 +10166,10 @@ loop4:
 	VPTERNLOGD $0xb8, Z3, Z0, Z5
 	CMPQ       112(AX), $+0
 	JNE        rarely6
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, 64(BX)
+
+rarely6not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -10378,9 +10179,9 @@ endif7:
 
 endif5:
 	CMPQ DI, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
 	VPSLLD     $0x10, Z2, Z3
@@ -10395,11 +10196,11 @@ loop11:
 	ADDQ       $+64, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
-	JGE        loop11
+	JGE        loop9
 
-endif10:
+endif8:
 	CMPQ        DI, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU16.Z (CX), K1, Z2
 	VPSLLD      $0x10, Z2, Z3
 	VANDPS      Z2, Z0, Z2
@@ -10411,7 +10212,7 @@ endif10:
 	VPTERNLOGD  $0xb8, Z2, Z0, Z3
 	VMOVDQU16   Z3, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10431,18 +10232,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func powFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -10515,8 +10309,10 @@ loop6:
 	JNE       rarely8
 
 endif9:
-	CMPQ    112(AX), $+0
-	JNE     rarely12
+	CMPQ 112(AX), $+0
+	JNE  rarely12
+
+rarely12not:
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 
@@ -10528,27 +10324,27 @@ endif13:
 
 endif7:
 	CMPQ DI, $+8
-	JLT  endif16
+	JLT  endif14
 
-loop17:
+loop15:
 	VMOVUPS   (CX), Y4
 	ADDQ      DX, CX
 	VMULPS    Y4, Y4, Y5
 	VBLENDVPS Y0, Y4, Y2, Y6
 	VMULPS    Y6, Y5, Y6
 	VPTEST    Y1, Y1
-	JNE       rarely18
+	JNE       rarely16
 
-endif19:
+endif17:
 	VMOVUPS Y6, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop17
+	JGE     loop15
 
-endif16:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif22
+	JLE          endif20
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -10558,12 +10354,12 @@ endif16:
 	VBLENDVPS    Y0, Y4, Y2, Y7
 	VMULPS       Y7, Y6, Y7
 	VPTEST       Y1, Y1
-	JNE          rarely23
-
-endif24:
-	VMASKMOVPS Y7, Y5, (BX)
+	JNE          rarely21
 
 endif22:
+	VMASKMOVPS Y7, Y5, (BX)
+
+endif20:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -10598,21 +10394,21 @@ endif2:
 	IMULQ        DI, R9
 	SUBQ         R9, R12
 
-loop27:
+loop25:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely26
+
+endif27:
+	CMPQ DI, $+0
 	JEQ  rarely28
 
 endif29:
-	CMPQ DI, $+0
-	JEQ  rarely30
-
-endif31:
 	CMPQ    R9, $+8
-	JLT     endif33
+	JLT     endif31
 	PCALIGN $0x40
 
-loop32:
+loop30:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y5
@@ -10627,7 +10423,7 @@ loop32:
 	VBROADCASTSS bits_01000000<>+0(SB), Y8
 	VPCMPGTD     Y7, Y8, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely34
+	JNE          rarely32
 	VBROADCASTSS bits_3f800000<>+0(SB), Y7
 	VPSUBD       Y7, Y4, Y7
 	VBROADCASTSS bits_007fffff<>+0(SB), Y8
@@ -10637,7 +10433,7 @@ loop32:
 	VPSRAD       $0x17, Y7, Y7
 	VCVTDQ2PS    Y7, Y7
 
-endif35:
+endif33:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y8
 	VBROADCASTSS bits_4b400001<>+0(SB), Y10
 	VFMADD231PS  Y8, Y9, Y10
@@ -10685,7 +10481,7 @@ endif35:
 	VPCMPGTD     Y10, Y9, Y10
 	VORPS        Y10, Y6, Y10
 	VPTEST       Y10, Y10
-	JNE          rarely36
+	JNE          rarely34
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
 	VBROADCASTSS bits_49c00000<>+0(SB), Y5
 	VFMADD231PS  Y4, Y8, Y5
@@ -10711,16 +10507,16 @@ endif35:
 	VPADDD       Y6, Y5, Y6
 	VFMADD213PS  Y6, Y4, Y6
 
-endif37:
+endif35:
 	VMOVUPS Y6, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop32
+	JGE     loop30
 
-endif33:
+endif31:
 	CMPQ         R9, $+0
-	JLE          endif44
+	JLE          endif42
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -10737,7 +10533,7 @@ endif33:
 	VBROADCASTSS bits_01000000<>+0(SB), Y9
 	VPCMPGTD     Y8, Y9, Y8
 	VPTEST       Y8, Y8
-	JNE          rarely45
+	JNE          rarely43
 	VBROADCASTSS bits_3f800000<>+0(SB), Y8
 	VPSUBD       Y8, Y4, Y8
 	VBROADCASTSS bits_007fffff<>+0(SB), Y9
@@ -10747,7 +10543,7 @@ endif33:
 	VPSRAD       $0x17, Y8, Y8
 	VCVTDQ2PS    Y8, Y8
 
-endif46:
+endif44:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y9
 	VBROADCASTSS bits_4b400001<>+0(SB), Y11
 	VFMADD231PS  Y9, Y10, Y11
@@ -10795,7 +10591,7 @@ endif46:
 	VPCMPGTD     Y11, Y10, Y11
 	VORPS        Y11, Y7, Y11
 	VPTEST       Y11, Y11
-	JNE          rarely47
+	JNE          rarely45
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
 	VBROADCASTSS bits_49c00000<>+0(SB), Y6
 	VFMADD231PS  Y4, Y9, Y6
@@ -10821,16 +10617,16 @@ endif46:
 	VPADDD       Y7, Y6, Y7
 	VFMADD213PS  Y7, Y4, Y7
 
-endif48:
+endif46:
 	VMASKMOVPS Y7, Y5, (BX)
 
-endif44:
+endif42:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop27
+	JLT  loop25
 
 endif1:
 	VZEROUPPER
@@ -10884,25 +10680,18 @@ endif11:
 	JMP       endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely18:
+rarely16:
 	VBROADCASTSS bits_80000000<>+0(SB), Y5
 	VANDNPS      Y3, Y5, Y5
 	VCMPPS       $0x11, Y2, Y5, Y5
 	VPTEST       Y5, Y5
-	JEQ          endif20
+	JEQ          endif18
 	VBROADCASTSS bits_ff800000<>+0(SB), Y7
 	VCMPPS       $0x00, Y7, Y4, Y7
 	VXORPS       X8, X8, X8
@@ -10912,26 +10701,26 @@ rarely18:
 	VBLENDVPS    Y7, Y9, Y8, Y7
 	VBLENDVPS    Y5, Y7, Y4, Y4
 
-endif20:
+endif18:
 	VXORPS    X5, X5, X5
 	VCMPPS    $0x11, Y5, Y3, Y5
 	VPTEST    Y5, Y5
-	JEQ       endif21
+	JEQ       endif19
 	VXORPS    X5, X5, X5
 	VCMPPS    $0x11, Y5, Y3, Y5
 	VDIVPS    Y4, Y2, Y7
 	VBLENDVPS Y5, Y7, Y4, Y4
 
-endif21:
+endif19:
 	VBLENDVPS Y1, Y4, Y6, Y6
-	JMP       endif19
+	JMP       endif17
 
-rarely23:
+rarely21:
 	VBROADCASTSS bits_80000000<>+0(SB), Y6
 	VANDNPS      Y3, Y6, Y6
 	VCMPPS       $0x11, Y2, Y6, Y6
 	VPTEST       Y6, Y6
-	JEQ          endif25
+	JEQ          endif23
 	VBROADCASTSS bits_ff800000<>+0(SB), Y8
 	VCMPPS       $0x00, Y8, Y4, Y8
 	VXORPS       X9, X9, X9
@@ -10941,21 +10730,21 @@ rarely23:
 	VBLENDVPS    Y8, Y10, Y9, Y8
 	VBLENDVPS    Y6, Y8, Y4, Y4
 
-endif25:
+endif23:
 	VXORPS    X6, X6, X6
 	VCMPPS    $0x11, Y6, Y3, Y6
 	VPTEST    Y6, Y6
-	JEQ       endif26
+	JEQ       endif24
 	VXORPS    X6, X6, X6
 	VCMPPS    $0x11, Y6, Y3, Y6
 	VDIVPS    Y4, Y2, Y8
 	VBLENDVPS Y6, Y8, Y4, Y4
 
-endif26:
+endif24:
 	VBLENDVPS Y1, Y4, Y7, Y7
-	JMP       endif24
+	JMP       endif22
 
-rarely28:
+rarely26:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -10963,9 +10752,9 @@ rarely28:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
-	JMP          endif29
+	JMP          endif27
 
-rarely30:
+rarely28:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -10974,9 +10763,9 @@ rarely30:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y4, (SI)
-	JMP          endif31
+	JMP          endif29
 
-rarely34:
+rarely32:
 	VBROADCASTSS bits_00800000<>+0(SB), Y7
 	VPCMPGTD     Y4, Y7, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y8
@@ -11004,9 +10793,9 @@ rarely34:
 	VBLENDVPS    Y8, Y11, Y10, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
 	VBLENDVPS    Y7, Y10, Y8, Y7
-	JMP          endif35
+	JMP          endif33
 
-rarely38:
+rarely36:
 	VBROADCASTSS bits_00800000<>+0(SB), Y6
 	VPCMPGTD     Y11, Y6, Y6
 	VBROADCASTSS bits_4b000000<>+0(SB), Y7
@@ -11034,15 +10823,15 @@ rarely38:
 	VBLENDVPS    Y8, Y10, Y7, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
 	VBLENDVPS    Y6, Y7, Y8, Y6
-	JMP          endif39
+	JMP          endif37
 
-rarely40:
+rarely38:
 	VBROADCASTSS bits_80000000<>+0(SB), Y6
 	VANDNPS      Y5, Y6, Y6
 	VBROADCASTSS bits_3f800000<>+0(SB), Y7
 	VCMPPS       $0x11, Y7, Y6, Y7
 	VPTEST       Y7, Y7
-	JEQ          endif42
+	JEQ          endif40
 	VBROADCASTSS bits_ff800000<>+0(SB), Y6
 	VCMPPS       $0x00, Y6, Y4, Y6
 	VXORPS       X8, X8, X8
@@ -11052,22 +10841,22 @@ rarely40:
 	VBLENDVPS    Y6, Y9, Y8, Y6
 	VBLENDVPS    Y7, Y6, Y4, Y4
 
-endif42:
+endif40:
 	VXORPS       X6, X6, X6
 	VCMPPS       $0x11, Y6, Y5, Y6
 	VPTEST       Y6, Y6
-	JEQ          endif43
+	JEQ          endif41
 	VXORPS       X6, X6, X6
 	VCMPPS       $0x11, Y6, Y5, Y6
 	VBROADCASTSS bits_3f800000<>+0(SB), Y5
 	VDIVPS       Y4, Y5, Y5
 	VBLENDVPS    Y6, Y5, Y4, Y4
 
-endif43:
+endif41:
 	VBLENDVPS Y13, Y4, Y10, Y10
-	JMP       endif41
+	JMP       endif39
 
-rarely36:
+rarely34:
 	VBROADCASTSS bits_80000000<>+0(SB), Y6
 	VANDNPS      Y4, Y6, Y11
 	VBROADCASTSS bits_00800000<>+0(SB), Y6
@@ -11075,7 +10864,7 @@ rarely36:
 	VBROADCASTSS bits_01000000<>+0(SB), Y7
 	VPCMPGTD     Y6, Y7, Y6
 	VPTEST       Y6, Y6
-	JNE          rarely38
+	JNE          rarely36
 	VBROADCASTSS bits_3f800000<>+0(SB), Y6
 	VPSUBD       Y6, Y11, Y6
 	VBROADCASTSS bits_007fffff<>+0(SB), Y7
@@ -11085,7 +10874,7 @@ rarely36:
 	VPSRAD       $0x17, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
 
-endif39:
+endif37:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y7
 	VBROADCASTSS bits_4b400001<>+0(SB), Y8
 	VFMADD231PS  Y7, Y9, Y8
@@ -11205,13 +10994,13 @@ endif39:
 	VBLENDVPS    Y6, Y4, Y8, Y6
 	VMULPS       Y6, Y7, Y10
 	VPTEST       Y13, Y13
-	JNE          rarely40
+	JNE          rarely38
 
-endif41:
+endif39:
 	VBLENDVPS Y12, Y10, Y11, Y6
-	JMP       endif37
+	JMP       endif35
 
-rarely45:
+rarely43:
 	VBROADCASTSS bits_00800000<>+0(SB), Y8
 	VPCMPGTD     Y4, Y8, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y9
@@ -11239,9 +11028,9 @@ rarely45:
 	VBLENDVPS    Y9, Y12, Y11, Y9
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y11
 	VBLENDVPS    Y8, Y11, Y9, Y8
-	JMP          endif46
+	JMP          endif44
 
-rarely49:
+rarely47:
 	VBROADCASTSS bits_00800000<>+0(SB), Y7
 	VPCMPGTD     Y12, Y7, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y8
@@ -11269,15 +11058,15 @@ rarely49:
 	VBLENDVPS    Y9, Y11, Y8, Y9
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y8
 	VBLENDVPS    Y7, Y8, Y9, Y7
-	JMP          endif50
+	JMP          endif48
 
-rarely51:
+rarely49:
 	VBROADCASTSS bits_80000000<>+0(SB), Y7
 	VANDNPS      Y6, Y7, Y7
 	VBROADCASTSS bits_3f800000<>+0(SB), Y8
 	VCMPPS       $0x11, Y8, Y7, Y8
 	VPTEST       Y8, Y8
-	JEQ          endif53
+	JEQ          endif51
 	VBROADCASTSS bits_ff800000<>+0(SB), Y7
 	VCMPPS       $0x00, Y7, Y4, Y7
 	VXORPS       X9, X9, X9
@@ -11287,22 +11076,22 @@ rarely51:
 	VBLENDVPS    Y7, Y10, Y9, Y7
 	VBLENDVPS    Y8, Y7, Y4, Y4
 
-endif53:
+endif51:
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x11, Y7, Y6, Y7
 	VPTEST       Y7, Y7
-	JEQ          endif54
+	JEQ          endif52
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x11, Y7, Y6, Y7
 	VBROADCASTSS bits_3f800000<>+0(SB), Y6
 	VDIVPS       Y4, Y6, Y6
 	VBLENDVPS    Y7, Y6, Y4, Y4
 
-endif54:
+endif52:
 	VBLENDVPS Y14, Y4, Y11, Y11
-	JMP       endif52
+	JMP       endif50
 
-rarely47:
+rarely45:
 	VBROADCASTSS bits_80000000<>+0(SB), Y7
 	VANDNPS      Y4, Y7, Y12
 	VBROADCASTSS bits_00800000<>+0(SB), Y7
@@ -11310,7 +11099,7 @@ rarely47:
 	VBROADCASTSS bits_01000000<>+0(SB), Y8
 	VPCMPGTD     Y7, Y8, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely49
+	JNE          rarely47
 	VBROADCASTSS bits_3f800000<>+0(SB), Y7
 	VPSUBD       Y7, Y12, Y7
 	VBROADCASTSS bits_007fffff<>+0(SB), Y8
@@ -11320,7 +11109,7 @@ rarely47:
 	VPSRAD       $0x17, Y7, Y7
 	VCVTDQ2PS    Y7, Y7
 
-endif50:
+endif48:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y8
 	VBROADCASTSS bits_4b400001<>+0(SB), Y9
 	VFMADD231PS  Y8, Y10, Y9
@@ -11440,11 +11229,11 @@ endif50:
 	VBLENDVPS    Y7, Y4, Y9, Y7
 	VMULPS       Y7, Y8, Y11
 	VPTEST       Y14, Y14
-	JNE          rarely51
+	JNE          rarely49
 
-endif52:
+endif50:
 	VBLENDVPS Y13, Y11, Y12, Y7
-	JMP       endif48
+	JMP       endif46
 
 DATA bits_00400000<>+0(SB)/4, $0x00400000
 GLOBL bits_00400000<>(SB), RODATA|NOPTR, $4
@@ -11577,8 +11366,10 @@ loop6:
 	JNE       rarely8
 
 endif9:
-	CMPQ    112(AX), $+0
-	JNE     rarely12
+	CMPQ 112(AX), $+0
+	JNE  rarely12
+
+rarely12not:
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 
@@ -11590,27 +11381,27 @@ endif13:
 
 endif7:
 	CMPQ DI, $+4
-	JLT  endif16
+	JLT  endif14
 
-loop17:
+loop15:
 	VMOVUPS   (CX), Y4
 	ADDQ      DX, CX
 	VMULPD    Y4, Y4, Y5
 	VBLENDVPS Y0, Y4, Y2, Y6
 	VMULPD    Y6, Y5, Y6
 	VPTEST    Y1, Y1
-	JNE       rarely18
+	JNE       rarely16
 
-endif19:
+endif17:
 	VMOVUPS Y6, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop17
+	JGE     loop15
 
-endif16:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif22
+	JLE          endif20
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
@@ -11620,12 +11411,12 @@ endif16:
 	VBLENDVPS    Y0, Y4, Y2, Y7
 	VMULPD       Y7, Y6, Y7
 	VPTEST       Y1, Y1
-	JNE          rarely23
-
-endif24:
-	VMASKMOVPS Y7, Y5, (BX)
+	JNE          rarely21
 
 endif22:
+	VMASKMOVPS Y7, Y5, (BX)
+
+endif20:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11661,21 +11452,21 @@ endif2:
 	IMULQ        DI, R9
 	SUBQ         R9, R12
 
-loop27:
+loop25:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely26
+
+endif27:
+	CMPQ DI, $+0
 	JEQ  rarely28
 
 endif29:
-	CMPQ DI, $+0
-	JEQ  rarely30
-
-endif31:
 	CMPQ    R9, $+4
-	JLT     endif33
+	JLT     endif31
 	PCALIGN $0x40
 
-loop32:
+loop30:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y6
@@ -11689,7 +11480,7 @@ loop32:
 	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y9
 	VPCMPGTQ     Y8, Y9, Y8
 	VPTEST       Y8, Y8
-	JNE          rarely34
+	JNE          rarely32
 	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y8
 	VPADDQ       Y8, Y5, Y8
 	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y9
@@ -11702,7 +11493,7 @@ loop32:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y9
 	VSUBPD       Y9, Y8, Y9
 
-endif35:
+endif33:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
 	VSUBPD       Y8, Y10, Y8
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
@@ -11755,7 +11546,7 @@ endif35:
 	VPCMPGTQ     Y11, Y10, Y11
 	VORPS        Y11, Y7, Y11
 	VPTEST       Y11, Y11
-	JNE          rarely36
+	JNE          rarely34
 	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y5
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
 	VFMADD231PD  Y5, Y8, Y6
@@ -11797,16 +11588,16 @@ endif35:
 	VPADDQ       Y5, Y6, Y5
 	VFMADD213PD  Y5, Y8, Y5
 
-endif37:
+endif35:
 	VMOVUPS Y5, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop32
+	JGE     loop30
 
-endif33:
+endif31:
 	CMPQ         R9, $+0
-	JLE          endif44
+	JLE          endif42
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
@@ -11822,7 +11613,7 @@ endif33:
 	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y10
 	VPCMPGTQ     Y9, Y10, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely45
+	JNE          rarely43
 	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y9
 	VPADDQ       Y9, Y5, Y9
 	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y10
@@ -11835,7 +11626,7 @@ endif33:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y10
 	VSUBPD       Y10, Y9, Y10
 
-endif46:
+endif44:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
 	VSUBPD       Y9, Y11, Y9
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
@@ -11888,7 +11679,7 @@ endif46:
 	VPCMPGTQ     Y12, Y11, Y12
 	VORPS        Y12, Y8, Y12
 	VPTEST       Y12, Y12
-	JNE          rarely47
+	JNE          rarely45
 	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y5
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
 	VFMADD231PD  Y5, Y9, Y7
@@ -11930,16 +11721,16 @@ endif46:
 	VPADDQ       Y5, Y7, Y5
 	VFMADD213PD  Y5, Y9, Y5
 
-endif48:
+endif46:
 	VMASKMOVPS Y5, Y6, (BX)
 
-endif44:
+endif42:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop27
+	JLT  loop25
 
 endif1:
 	VZEROUPPER
@@ -11993,25 +11784,18 @@ endif11:
 	JMP       endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely18:
+rarely16:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y5
 	VANDNPS      Y3, Y5, Y5
 	VCMPPD       $0x11, Y2, Y5, Y5
 	VPTEST       Y5, Y5
-	JEQ          endif20
+	JEQ          endif18
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y7
 	VCMPPD       $0x00, Y7, Y4, Y7
 	VXORPS       X8, X8, X8
@@ -12021,26 +11805,26 @@ rarely18:
 	VBLENDVPS    Y7, Y9, Y8, Y7
 	VBLENDVPS    Y5, Y7, Y4, Y4
 
-endif20:
+endif18:
 	VXORPS    X5, X5, X5
 	VCMPPD    $0x11, Y5, Y3, Y5
 	VPTEST    Y5, Y5
-	JEQ       endif21
+	JEQ       endif19
 	VXORPS    X5, X5, X5
 	VCMPPD    $0x11, Y5, Y3, Y5
 	VDIVPD    Y4, Y2, Y7
 	VBLENDVPS Y5, Y7, Y4, Y4
 
-endif21:
+endif19:
 	VBLENDVPS Y1, Y4, Y6, Y6
-	JMP       endif19
+	JMP       endif17
 
-rarely23:
+rarely21:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y6
 	VANDNPS      Y3, Y6, Y6
 	VCMPPD       $0x11, Y2, Y6, Y6
 	VPTEST       Y6, Y6
-	JEQ          endif25
+	JEQ          endif23
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y8
 	VCMPPD       $0x00, Y8, Y4, Y8
 	VXORPS       X9, X9, X9
@@ -12050,21 +11834,21 @@ rarely23:
 	VBLENDVPS    Y8, Y10, Y9, Y8
 	VBLENDVPS    Y6, Y8, Y4, Y4
 
-endif25:
+endif23:
 	VXORPS    X6, X6, X6
 	VCMPPD    $0x11, Y6, Y3, Y6
 	VPTEST    Y6, Y6
-	JEQ       endif26
+	JEQ       endif24
 	VXORPS    X6, X6, X6
 	VCMPPD    $0x11, Y6, Y3, Y6
 	VDIVPD    Y4, Y2, Y8
 	VBLENDVPS Y6, Y8, Y4, Y4
 
-endif26:
+endif24:
 	VBLENDVPS Y1, Y4, Y7, Y7
-	JMP       endif24
+	JMP       endif22
 
-rarely28:
+rarely26:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -12072,9 +11856,9 @@ rarely28:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y5, (CX)
-	JMP          endif29
+	JMP          endif27
 
-rarely30:
+rarely28:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -12083,9 +11867,9 @@ rarely30:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y5, (SI)
-	JMP          endif31
+	JMP          endif29
 
-rarely34:
+rarely32:
 	VPCMPGTQ     Y5, Y4, Y8
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y9
 	VMULPD       Y9, Y5, Y9
@@ -12115,9 +11899,9 @@ rarely34:
 	VBLENDVPS    Y11, Y12, Y9, Y11
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y9
 	VBLENDVPS    Y8, Y9, Y11, Y9
-	JMP          endif35
+	JMP          endif33
 
-rarely38:
+rarely36:
 	VPCMPGTQ     Y12, Y4, Y7
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y8
 	VMULPD       Y8, Y12, Y8
@@ -12147,15 +11931,15 @@ rarely38:
 	VBLENDVPS    Y8, Y11, Y9, Y8
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y9
 	VBLENDVPS    Y7, Y9, Y8, Y7
-	JMP          endif39
+	JMP          endif37
 
-rarely40:
+rarely38:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y7
 	VANDNPS      Y6, Y7, Y7
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
 	VCMPPD       $0x11, Y8, Y7, Y8
 	VPTEST       Y8, Y8
-	JEQ          endif42
+	JEQ          endif40
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y7
 	VCMPPD       $0x00, Y7, Y5, Y7
 	VXORPS       X9, X9, X9
@@ -12165,29 +11949,29 @@ rarely40:
 	VBLENDVPS    Y7, Y10, Y9, Y7
 	VBLENDVPS    Y8, Y7, Y5, Y5
 
-endif42:
+endif40:
 	VXORPS       X7, X7, X7
 	VCMPPD       $0x11, Y7, Y6, Y7
 	VPTEST       Y7, Y7
-	JEQ          endif43
+	JEQ          endif41
 	VXORPS       X7, X7, X7
 	VCMPPD       $0x11, Y7, Y6, Y7
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
 	VDIVPD       Y5, Y6, Y6
 	VBLENDVPS    Y7, Y6, Y5, Y5
 
-endif43:
+endif41:
 	VBLENDVPS Y14, Y5, Y11, Y11
-	JMP       endif41
+	JMP       endif39
 
-rarely36:
+rarely34:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y7
 	VANDNPS      Y5, Y7, Y12
 	VPADDQ       Y4, Y12, Y7
 	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y8
 	VPCMPGTQ     Y7, Y8, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely38
+	JNE          rarely36
 	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y7
 	VPADDQ       Y7, Y12, Y7
 	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y8
@@ -12200,7 +11984,7 @@ rarely36:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y8
 	VSUBPD       Y8, Y7, Y7
 
-endif39:
+endif37:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
 	VSUBPD       Y8, Y10, Y8
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
@@ -12341,13 +12125,13 @@ endif39:
 	VBLENDVPS    Y7, Y5, Y9, Y7
 	VMULPD       Y7, Y8, Y11
 	VPTEST       Y14, Y14
-	JNE          rarely40
+	JNE          rarely38
 
-endif41:
+endif39:
 	VBLENDVPS Y13, Y11, Y12, Y5
-	JMP       endif37
+	JMP       endif35
 
-rarely45:
+rarely43:
 	VPCMPGTQ     Y5, Y4, Y9
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
 	VMULPD       Y10, Y5, Y10
@@ -12377,9 +12161,9 @@ rarely45:
 	VBLENDVPS    Y12, Y13, Y10, Y12
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y10
 	VBLENDVPS    Y9, Y10, Y12, Y10
-	JMP          endif46
+	JMP          endif44
 
-rarely49:
+rarely47:
 	VPCMPGTQ     Y13, Y4, Y8
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y9
 	VMULPD       Y9, Y13, Y9
@@ -12409,15 +12193,15 @@ rarely49:
 	VBLENDVPS    Y9, Y12, Y10, Y9
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y10
 	VBLENDVPS    Y8, Y10, Y9, Y8
-	JMP          endif50
+	JMP          endif48
 
-rarely51:
+rarely49:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y8
 	VANDNPS      Y7, Y8, Y8
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
 	VCMPPD       $0x11, Y9, Y8, Y9
 	VPTEST       Y9, Y9
-	JEQ          endif53
+	JEQ          endif51
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y8
 	VCMPPD       $0x00, Y8, Y5, Y8
 	VXORPS       X10, X10, X10
@@ -12427,29 +12211,29 @@ rarely51:
 	VBLENDVPS    Y8, Y11, Y10, Y8
 	VBLENDVPS    Y9, Y8, Y5, Y5
 
-endif53:
+endif51:
 	VXORPS       X8, X8, X8
 	VCMPPD       $0x11, Y8, Y7, Y8
 	VPTEST       Y8, Y8
-	JEQ          endif54
+	JEQ          endif52
 	VXORPS       X8, X8, X8
 	VCMPPD       $0x11, Y8, Y7, Y8
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
 	VDIVPD       Y5, Y7, Y7
 	VBLENDVPS    Y8, Y7, Y5, Y5
 
-endif54:
+endif52:
 	VBLENDVPS Y15, Y5, Y12, Y12
-	JMP       endif52
+	JMP       endif50
 
-rarely47:
+rarely45:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y8
 	VANDNPS      Y5, Y8, Y13
 	VPADDQ       Y4, Y13, Y8
 	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y9
 	VPCMPGTQ     Y8, Y9, Y8
 	VPTEST       Y8, Y8
-	JNE          rarely49
+	JNE          rarely47
 	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y8
 	VPADDQ       Y8, Y13, Y8
 	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y9
@@ -12462,7 +12246,7 @@ rarely47:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y9
 	VSUBPD       Y9, Y8, Y8
 
-endif50:
+endif48:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
 	VSUBPD       Y9, Y11, Y9
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
@@ -12603,11 +12387,11 @@ endif50:
 	VBLENDVPS    Y8, Y5, Y10, Y8
 	VMULPD       Y8, Y9, Y12
 	VPTEST       Y15, Y15
-	JNE          rarely51
+	JNE          rarely49
 
-endif52:
+endif50:
 	VBLENDVPS Y14, Y12, Y13, Y5
-	JMP       endif48
+	JMP       endif46
 
 DATA bits_0008000000000000<>+0(SB)/8, $0x0008000000000000
 GLOBL bits_0008000000000000<>(SB), RODATA|NOPTR, $8
@@ -12751,8 +12535,10 @@ loop6:
 	JNE       rarely8
 
 endif9:
-	CMPQ    112(AX), $+0
-	JNE     rarely12
+	CMPQ 112(AX), $+0
+	JNE  rarely12
+
+rarely12not:
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, 64(BX)
 
@@ -12764,38 +12550,38 @@ endif13:
 
 endif7:
 	CMPQ DI, $+16
-	JLT  endif16
+	JLT  endif14
 
-loop17:
+loop15:
 	VMOVUPS   (CX), Z0
 	ADDQ      DX, CX
 	VMULPS    Z0, Z0, Z1
 	VPBLENDMD Z0, Z2, K1, Z4
 	VMULPS    Z4, Z1, Z4
 	KORTESTW  K2, K2
-	JNE       rarely18
+	JNE       rarely16
 
-endif19:
+endif17:
 	VMOVUPS Z4, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop17
+	JGE     loop15
 
-endif16:
+endif14:
 	CMPQ        DI, $+0
-	JLE         endif22
+	JLE         endif20
 	VMOVDQU32.Z (CX), K3, Z0
 	VMULPS      Z0, Z0, Z1
 	VPBLENDMD   Z0, Z2, K1, Z4
 	VMULPS      Z4, Z1, Z4
 	KORTESTW    K2, K2
-	JNE         rarely23
-
-endif24:
-	VMOVDQU32 Z4, K3, (BX)
+	JNE         rarely21
 
 endif22:
+	VMOVDQU32 Z4, K3, (BX)
+
+endif20:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -12834,21 +12620,21 @@ endif2:
 	IMULQ        DI, R9
 	SUBQ         R9, R12
 
-loop27:
+loop25:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely26
+
+endif27:
+	CMPQ DI, $+0
 	JEQ  rarely28
 
 endif29:
-	CMPQ DI, $+0
-	JEQ  rarely30
-
-endif31:
 	CMPQ    R9, $+64
-	JLT     endif33
+	JLT     endif31
 	PCALIGN $0x40
 
-loop32:
+loop30:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      (CX)(DX*1), Z4
 	LEAQ         (CX)(DX*2), CX
@@ -13017,7 +12803,7 @@ loop32:
 	KORQ         K3, K6, K3
 	KORQ         K3, K2, K3
 	KORTESTW     K3, K3
-	JNE          rarely34
+	JNE          rarely32
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS bits_48c00000<>+0(SB), Z4
 	VMOVAPS      Z4, Z5
@@ -13092,38 +12878,40 @@ loop32:
 	VFMADD231PS  Z10, Z19, Z5
 	VFMADD213PS  Z6, Z20, Z6
 
-endif35:
-	CMPQ    112(AX), $+0
-	JNE     rarely41
+endif33:
+	CMPQ 112(AX), $+0
+	JNE  rarely39
+
+rarely39not:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z4, 64(BX)
 	VMOVUPS Z5, 128(BX)
 	VMOVUPS Z6, 192(BX)
 
-endif42:
+endif40:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop32
+	JGE  loop30
 
-endif33:
+endif31:
 	CMPQ R9, $+0
-	JLE  endif45
+	JLE  endif41
 
-loop46:
+loop42:
 	CMPQ    R9, $+16
-	JLT     endif48
+	JLT     endif44
 	VMOVUPS (CX), Z3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z4
 	ADDQ    DI, SI
-	JMP     endif47
+	JMP     endif43
 
-endif48:
+endif44:
 	VMOVDQU32.Z (CX), K1, Z3
 	VMOVDQU32.Z (SI), K1, Z4
 
-endif47:
+endif43:
 	VANDNPS      Z4, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	VANDNPS      Z4, Z2, Z5
@@ -13175,7 +12963,7 @@ endif47:
 	VPCMPD       $0x01, Z7, Z8, K3
 	KORQ         K3, K2, K3
 	KORTESTW     K3, K3
-	JNE          rarely49
+	JNE          rarely45
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS bits_48c00000<>+0(SB), Z4
 	VFMADD231PS  Z3, Z6, Z4
@@ -13202,28 +12990,28 @@ endif47:
 	VSCALEFPS    Z3, Z4, Z3
 	VFMADD213PS  Z3, Z8, Z3
 
-endif50:
+endif46:
 	CMPQ    R9, $+16
-	JLT     endif56
+	JLT     endif52
 	VMOVUPS Z3, (BX)
 	ADDQ    $+64, BX
-	JMP     endif55
+	JMP     endif51
 
-endif56:
+endif52:
 	VMOVDQU32 Z3, K1, (BX)
 
-endif55:
+endif51:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop46
+	JGT  loop42
 
-endif45:
+endif41:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop27
+	JLT  loop25
 
 endif1:
 	VZEROUPPER
@@ -13277,25 +13065,18 @@ endif11:
 	JMP       endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Z6, (BX)
 	VMOVNTPS Z7, 64(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely18:
+rarely16:
 	VBROADCASTSS bits_80000000<>+0(SB), Z1
 	VANDNPS      Z3, Z1, Z1
 	VCMPPS       $0x11, Z2, Z1, K4
 	KORTESTW     K4, K4
-	JEQ          endif20
+	JEQ          endif18
 	VBROADCASTSS bits_ff800000<>+0(SB), Z1
 	VCMPPS       $0x00, Z1, Z0, K5
 	VXORPS       X1, X1, X1
@@ -13305,26 +13086,26 @@ rarely18:
 	VPBLENDMD    Z5, Z1, K5, Z5
 	VPBLENDMD    Z5, Z0, K4, Z0
 
-endif20:
+endif18:
 	VXORPS    X1, X1, X1
 	VCMPPS    $0x11, Z1, Z3, K4
 	KORTESTW  K4, K4
-	JEQ       endif21
+	JEQ       endif19
 	VXORPS    X1, X1, X1
 	VCMPPS    $0x11, Z1, Z3, K4
 	VDIVPS    Z0, Z2, Z1
 	VPBLENDMD Z1, Z0, K4, Z0
 
-endif21:
+endif19:
 	VPBLENDMD Z0, Z4, K2, Z4
-	JMP       endif19
+	JMP       endif17
 
-rarely23:
+rarely21:
 	VBROADCASTSS bits_80000000<>+0(SB), Z1
 	VANDNPS      Z3, Z1, Z1
 	VCMPPS       $0x11, Z2, Z1, K4
 	KORTESTW     K4, K4
-	JEQ          endif25
+	JEQ          endif23
 	VBROADCASTSS bits_ff800000<>+0(SB), Z1
 	VCMPPS       $0x00, Z1, Z0, K5
 	VXORPS       X1, X1, X1
@@ -13334,21 +13115,21 @@ rarely23:
 	VPBLENDMD    Z5, Z1, K5, Z5
 	VPBLENDMD    Z5, Z0, K4, Z0
 
-endif25:
+endif23:
 	VXORPS    X1, X1, X1
 	VCMPPS    $0x11, Z1, Z3, K4
 	KORTESTW  K4, K4
-	JEQ       endif26
+	JEQ       endif24
 	VXORPS    X1, X1, X1
 	VCMPPS    $0x11, Z1, Z3, K4
 	VDIVPS    Z0, Z2, Z1
 	VPBLENDMD Z1, Z0, K4, Z0
 
-endif26:
+endif24:
 	VPBLENDMD Z0, Z4, K2, Z4
-	JMP       endif24
+	JMP       endif22
 
-rarely28:
+rarely26:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -13356,9 +13137,9 @@ rarely28:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z3, (CX)
-	JMP          endif29
+	JMP          endif27
 
-rarely30:
+rarely28:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -13367,15 +13148,15 @@ rarely30:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z3, (SI)
-	JMP          endif31
+	JMP          endif29
 
-rarely37:
+rarely35:
 	VBROADCASTSS bits_80000000<>+0(SB), Z11
 	VANDNPS      Z7, Z11, Z11
 	VBROADCASTSS bits_3f800000<>+0(SB), Z12
 	VCMPPS       $0x11, Z12, Z11, K2
 	KORTESTW     K2, K2
-	JEQ          endif39
+	JEQ          endif37
 	VBROADCASTSS bits_ff800000<>+0(SB), Z11
 	VCMPPS       $0x00, Z11, Z3, K3
 	VXORPS       X11, X11, X11
@@ -13385,25 +13166,25 @@ rarely37:
 	VPBLENDMD    Z12, Z11, K3, Z12
 	VPBLENDMD    Z12, Z3, K2, Z3
 
-endif39:
+endif37:
 	VXORPS       X11, X11, X11
 	VCMPPS       $0x11, Z11, Z7, K2
 	KORTESTW     K2, K2
-	JEQ          endif40
+	JEQ          endif38
 	VXORPS       X11, X11, X11
 	VCMPPS       $0x11, Z11, Z7, K2
 	VBROADCASTSS bits_3f800000<>+0(SB), Z7
 	VDIVPS       Z3, Z7, Z7
 	VPBLENDMD    Z7, Z3, K2, Z3
 
-endif40:
+endif38:
 	VPBLENDMD Z3, Z13, K5, Z13
-	JMP       endif38
+	JMP       endif36
 
-rarely34:
+rarely32:
 	MOVQ $+4, R13
 
-loop36:
+loop34:
 	VBROADCASTSS bits_80000000<>+0(SB), Z11
 	VANDNPS      Z3, Z11, Z11
 	VGETMANTPS   $0x08, Z11, Z12
@@ -13520,9 +13301,9 @@ loop36:
 	VPBLENDMD    Z3, Z12, K2, Z12
 	VMULPS       Z12, Z11, Z13
 	KORTESTW     K5, K5
-	JNE          rarely37
+	JNE          rarely35
 
-endif38:
+endif36:
 	VPBLENDMD Z13, Z14, K4, Z13
 	VMOVAPS   Z4, Z3
 	VMOVAPS   Z5, Z4
@@ -13533,34 +13314,25 @@ endif38:
 	VMOVAPS   Z10, Z9
 	ADDQ      $-1, R13
 	CMPQ      R13, $+0
-	JGT       loop36
-	JMP       endif35
+	JGT       loop34
+	JMP       endif33
 
-rarely41:
-	TESTQ   $+63, BX
-	JEQ     endif44
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
-	VMOVUPS Z5, 128(BX)
-	VMOVUPS Z6, 192(BX)
-	JMP     endif43
-
-endif44:
+rarely39:
+	TESTQ    $+63, BX
+	JNE      rarely39not
 	VMOVNTPS Z3, (BX)
 	VMOVNTPS Z4, 64(BX)
 	VMOVNTPS Z5, 128(BX)
 	VMOVNTPS Z6, 192(BX)
+	JMP      endif40
 
-endif43:
-	JMP endif42
-
-rarely51:
+rarely47:
 	VBROADCASTSS bits_80000000<>+0(SB), Z5
 	VANDNPS      Z4, Z5, Z5
 	VBROADCASTSS bits_3f800000<>+0(SB), Z6
 	VCMPPS       $0x11, Z6, Z5, K2
 	KORTESTW     K2, K2
-	JEQ          endif53
+	JEQ          endif49
 	VBROADCASTSS bits_ff800000<>+0(SB), Z5
 	VCMPPS       $0x00, Z5, Z3, K3
 	VXORPS       X5, X5, X5
@@ -13570,22 +13342,22 @@ rarely51:
 	VPBLENDMD    Z6, Z5, K3, Z6
 	VPBLENDMD    Z6, Z3, K2, Z3
 
-endif53:
+endif49:
 	VXORPS       X5, X5, X5
 	VCMPPS       $0x11, Z5, Z4, K2
 	KORTESTW     K2, K2
-	JEQ          endif54
+	JEQ          endif50
 	VXORPS       X5, X5, X5
 	VCMPPS       $0x11, Z5, Z4, K2
 	VBROADCASTSS bits_3f800000<>+0(SB), Z4
 	VDIVPS       Z3, Z4, Z4
 	VPBLENDMD    Z4, Z3, K2, Z3
 
-endif54:
+endif50:
 	VPBLENDMD Z3, Z7, K5, Z7
-	JMP       endif52
+	JMP       endif48
 
-rarely49:
+rarely45:
 	VBROADCASTSS bits_80000000<>+0(SB), Z5
 	VANDNPS      Z3, Z5, Z5
 	VGETMANTPS   $0x08, Z5, Z6
@@ -13702,11 +13474,11 @@ rarely49:
 	VPBLENDMD    Z3, Z6, K2, Z6
 	VMULPS       Z6, Z5, Z7
 	KORTESTW     K5, K5
-	JNE          rarely51
+	JNE          rarely47
 
-endif52:
+endif48:
 	VPBLENDMD Z7, Z8, K4, Z3
-	JMP       endif50
+	JMP       endif46
 
 DATA bits_3e4ce991<>+0(SB)/4, $0x3e4ce991
 GLOBL bits_3e4ce991<>(SB), RODATA|NOPTR, $4
@@ -13816,8 +13588,10 @@ loop6:
 	JNE       rarely8
 
 endif9:
-	CMPQ    112(AX), $+0
-	JNE     rarely12
+	CMPQ 112(AX), $+0
+	JNE  rarely12
+
+rarely12not:
 	VMOVUPS Z6, (BX)
 	VMOVUPS Z7, 64(BX)
 
@@ -13829,38 +13603,38 @@ endif13:
 
 endif7:
 	CMPQ DI, $+8
-	JLT  endif16
+	JLT  endif14
 
-loop17:
+loop15:
 	VMOVUPS   (CX), Z0
 	ADDQ      DX, CX
 	VMULPD    Z0, Z0, Z1
 	VPBLENDMQ Z0, Z2, K1, Z4
 	VMULPD    Z4, Z1, Z4
 	KORTESTB  K2, K2
-	JNE       rarely18
+	JNE       rarely16
 
-endif19:
+endif17:
 	VMOVUPS Z4, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop17
+	JGE     loop15
 
-endif16:
+endif14:
 	CMPQ        DI, $+0
-	JLE         endif22
+	JLE         endif20
 	VMOVDQU64.Z (CX), K3, Z0
 	VMULPD      Z0, Z0, Z1
 	VPBLENDMQ   Z0, Z2, K1, Z4
 	VMULPD      Z4, Z1, Z4
 	KORTESTB    K2, K2
-	JNE         rarely23
-
-endif24:
-	VMOVDQU64 Z4, K3, (BX)
+	JNE         rarely21
 
 endif22:
+	VMOVDQU64 Z4, K3, (BX)
+
+endif20:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -13909,21 +13683,21 @@ endif2:
 	IMULQ        DI, R9
 	SUBQ         R9, R12
 
-loop27:
+loop25:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely26
+
+endif27:
+	CMPQ DI, $+0
 	JEQ  rarely28
 
 endif29:
-	CMPQ DI, $+0
-	JEQ  rarely30
-
-endif31:
 	CMPQ    R9, $+16
-	JLT     endif33
+	JLT     endif31
 	PCALIGN $0x40
 
-loop32:
+loop30:
 	VMOVUPS      (CX), Z13
 	VMOVUPS      (CX)(DX*1), Z14
 	LEAQ         (CX)(DX*2), CX
@@ -14036,7 +13810,7 @@ loop32:
 	KORQ         K3, K4, K3
 	KORQ         K3, K2, K3
 	KORTESTB     K3, K3
-	JNE          rarely34
+	JNE          rarely32
 	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z13
 	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z14
 	VMOVAPS      Z14, Z15
@@ -14091,36 +13865,38 @@ loop32:
 	VFMADD231PD  Z16, Z21, Z13
 	VFMADD213PD  Z14, Z22, Z14
 
-endif35:
-	CMPQ    112(AX), $+0
-	JNE     rarely41
+endif33:
+	CMPQ 112(AX), $+0
+	JNE  rarely39
+
+rarely39not:
 	VMOVUPS Z13, (BX)
 	VMOVUPS Z14, 64(BX)
 
-endif42:
+endif40:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
-	JGE  loop32
+	JGE  loop30
 
-endif33:
+endif31:
 	CMPQ R9, $+0
-	JLE  endif45
+	JLE  endif41
 
-loop46:
+loop42:
 	CMPQ    R9, $+8
-	JLT     endif48
+	JLT     endif44
 	VMOVUPS (CX), Z13
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z14
 	ADDQ    DI, SI
-	JMP     endif47
+	JMP     endif43
 
-endif48:
+endif44:
 	VMOVDQU64.Z (CX), K1, Z13
 	VMOVDQU64.Z (SI), K1, Z14
 
-endif47:
+endif43:
 	VANDNPS      Z14, Z0, Z15
 	VPCMPUQ      $0x00, Z1, Z15, K2
 	VANDNPS      Z14, Z2, Z15
@@ -14180,7 +13956,7 @@ endif47:
 	VPCMPQ       $0x01, Z17, Z18, K3
 	KORQ         K3, K2, K3
 	KORTESTB     K3, K3
-	JNE          rarely49
+	JNE          rarely45
 	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z13
 	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z14
 	VFMADD231PD  Z13, Z16, Z14
@@ -14215,28 +13991,28 @@ endif47:
 	VSCALEFPD    Z13, Z14, Z13
 	VFMADD213PD  Z13, Z18, Z13
 
-endif50:
+endif46:
 	CMPQ    R9, $+8
-	JLT     endif56
+	JLT     endif52
 	VMOVUPS Z13, (BX)
 	ADDQ    $+64, BX
-	JMP     endif55
+	JMP     endif51
 
-endif56:
+endif52:
 	VMOVDQU64 Z13, K1, (BX)
 
-endif55:
+endif51:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop46
+	JGT  loop42
 
-endif45:
+endif41:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop27
+	JLT  loop25
 
 endif1:
 	VZEROUPPER
@@ -14290,25 +14066,18 @@ endif11:
 	JMP       endif9
 
 rarely12:
-	TESTQ   $+63, BX
-	JEQ     endif15
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	JMP     endif14
-
-endif15:
+	TESTQ    $+63, BX
+	JNE      rarely12not
 	VMOVNTPS Z6, (BX)
 	VMOVNTPS Z7, 64(BX)
+	JMP      endif13
 
-endif14:
-	JMP endif13
-
-rarely18:
+rarely16:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z1
 	VANDNPS      Z3, Z1, Z1
 	VCMPPD       $0x11, Z2, Z1, K4
 	KORTESTB     K4, K4
-	JEQ          endif20
+	JEQ          endif18
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z1
 	VCMPPD       $0x00, Z1, Z0, K5
 	VXORPS       X1, X1, X1
@@ -14318,26 +14087,26 @@ rarely18:
 	VPBLENDMQ    Z5, Z1, K5, Z5
 	VPBLENDMQ    Z5, Z0, K4, Z0
 
-endif20:
+endif18:
 	VXORPS    X1, X1, X1
 	VCMPPD    $0x11, Z1, Z3, K4
 	KORTESTB  K4, K4
-	JEQ       endif21
+	JEQ       endif19
 	VXORPS    X1, X1, X1
 	VCMPPD    $0x11, Z1, Z3, K4
 	VDIVPD    Z0, Z2, Z1
 	VPBLENDMQ Z1, Z0, K4, Z0
 
-endif21:
+endif19:
 	VPBLENDMQ Z0, Z4, K2, Z4
-	JMP       endif19
+	JMP       endif17
 
-rarely23:
+rarely21:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z1
 	VANDNPS      Z3, Z1, Z1
 	VCMPPD       $0x11, Z2, Z1, K4
 	KORTESTB     K4, K4
-	JEQ          endif25
+	JEQ          endif23
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z1
 	VCMPPD       $0x00, Z1, Z0, K5
 	VXORPS       X1, X1, X1
@@ -14347,21 +14116,21 @@ rarely23:
 	VPBLENDMQ    Z5, Z1, K5, Z5
 	VPBLENDMQ    Z5, Z0, K4, Z0
 
-endif25:
+endif23:
 	VXORPS    X1, X1, X1
 	VCMPPD    $0x11, Z1, Z3, K4
 	KORTESTB  K4, K4
-	JEQ       endif26
+	JEQ       endif24
 	VXORPS    X1, X1, X1
 	VCMPPD    $0x11, Z1, Z3, K4
 	VDIVPD    Z0, Z2, Z1
 	VPBLENDMQ Z1, Z0, K4, Z0
 
-endif26:
+endif24:
 	VPBLENDMQ Z0, Z4, K2, Z4
-	JMP       endif24
+	JMP       endif22
 
-rarely28:
+rarely26:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -14369,9 +14138,9 @@ rarely28:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z13, (CX)
-	JMP          endif29
+	JMP          endif27
 
-rarely30:
+rarely28:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -14380,15 +14149,15 @@ rarely30:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z13, (SI)
-	JMP          endif31
+	JMP          endif29
 
-rarely37:
+rarely35:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z17
 	VANDNPS      Z15, Z17, Z17
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z18
 	VCMPPD       $0x11, Z18, Z17, K2
 	KORTESTB     K2, K2
-	JEQ          endif39
+	JEQ          endif37
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z17
 	VCMPPD       $0x00, Z17, Z13, K3
 	VXORPS       X17, X17, X17
@@ -14398,25 +14167,25 @@ rarely37:
 	VPBLENDMQ    Z18, Z17, K3, Z18
 	VPBLENDMQ    Z18, Z13, K2, Z13
 
-endif39:
+endif37:
 	VXORPS       X17, X17, X17
 	VCMPPD       $0x11, Z17, Z15, K2
 	KORTESTB     K2, K2
-	JEQ          endif40
+	JEQ          endif38
 	VXORPS       X17, X17, X17
 	VCMPPD       $0x11, Z17, Z15, K2
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z15
 	VDIVPD       Z13, Z15, Z15
 	VPBLENDMQ    Z15, Z13, K2, Z13
 
-endif40:
+endif38:
 	VPBLENDMQ Z13, Z19, K5, Z19
-	JMP       endif38
+	JMP       endif36
 
-rarely34:
+rarely32:
 	MOVQ $+2, R13
 
-loop36:
+loop34:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z17
 	VANDNPS      Z13, Z17, Z17
 	VGETMANTPD   $0x08, Z17, Z18
@@ -14548,39 +14317,32 @@ loop36:
 	VPBLENDMQ    Z13, Z18, K2, Z18
 	VMULPD       Z18, Z17, Z19
 	KORTESTB     K5, K5
-	JNE          rarely37
+	JNE          rarely35
 
-endif38:
+endif36:
 	VPBLENDMQ Z19, Z20, K4, Z19
 	VMOVAPS   Z14, Z13
 	VMOVAPS   Z19, Z14
 	VMOVAPS   Z16, Z15
 	ADDQ      $-1, R13
 	CMPQ      R13, $+0
-	JGT       loop36
-	JMP       endif35
+	JGT       loop34
+	JMP       endif33
 
-rarely41:
-	TESTQ   $+63, BX
-	JEQ     endif44
-	VMOVUPS Z13, (BX)
-	VMOVUPS Z14, 64(BX)
-	JMP     endif43
-
-endif44:
+rarely39:
+	TESTQ    $+63, BX
+	JNE      rarely39not
 	VMOVNTPS Z13, (BX)
 	VMOVNTPS Z14, 64(BX)
+	JMP      endif40
 
-endif43:
-	JMP endif42
-
-rarely51:
+rarely47:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z15
 	VANDNPS      Z14, Z15, Z15
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
 	VCMPPD       $0x11, Z16, Z15, K2
 	KORTESTB     K2, K2
-	JEQ          endif53
+	JEQ          endif49
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z15
 	VCMPPD       $0x00, Z15, Z13, K3
 	VXORPS       X15, X15, X15
@@ -14590,22 +14352,22 @@ rarely51:
 	VPBLENDMQ    Z16, Z15, K3, Z16
 	VPBLENDMQ    Z16, Z13, K2, Z13
 
-endif53:
+endif49:
 	VXORPS       X15, X15, X15
 	VCMPPD       $0x11, Z15, Z14, K2
 	KORTESTB     K2, K2
-	JEQ          endif54
+	JEQ          endif50
 	VXORPS       X15, X15, X15
 	VCMPPD       $0x11, Z15, Z14, K2
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z14
 	VDIVPD       Z13, Z14, Z14
 	VPBLENDMQ    Z14, Z13, K2, Z13
 
-endif54:
+endif50:
 	VPBLENDMQ Z13, Z17, K5, Z17
-	JMP       endif52
+	JMP       endif48
 
-rarely49:
+rarely45:
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z15
 	VANDNPS      Z13, Z15, Z15
 	VGETMANTPD   $0x08, Z15, Z16
@@ -14737,11 +14499,11 @@ rarely49:
 	VPBLENDMQ    Z13, Z16, K2, Z16
 	VMULPD       Z16, Z15, Z17
 	KORTESTB     K5, K5
-	JNE          rarely51
+	JNE          rarely47
 
-endif52:
+endif48:
 	VPBLENDMQ Z17, Z18, K4, Z13
-	JMP       endif50
+	JMP       endif46
 
 DATA bits_3fb702b573a0c8fc<>+0(SB)/8, $0x3fb702b573a0c8fc
 GLOBL bits_3fb702b573a0c8fc<>(SB), RODATA|NOPTR, $8
@@ -14896,8 +14658,10 @@ endif7:
 	VXORPS       Y8, Y6, Y8
 	CMPQ         112(AX), $+0
 	JNE          rarely10
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, 32(BX)
+
+rarely10not:
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
 
 endif11:
 	ADDQ $+64, BX
@@ -14907,27 +14671,27 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+8
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   (CX), Y6, Y5
 
-endif16:
+endif14:
 	VANDNPS      Y5, Y0, Y6
 	VCMPPS       $0x11, Y6, Y1, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely18
+	JNE          rarely16
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y2, Y6, Y7
 	VSUBPS       Y3, Y7, Y8
@@ -14939,7 +14703,7 @@ endif16:
 	VPSLLD       $0x1f, Y7, Y7
 	VXORPS       Y6, Y7, Y6
 
-endif19:
+endif17:
 	VMULPS       Y6, Y6, Y7
 	VBROADCASTSS bits_362d4afb<>+0(SB), Y8
 	VBROADCASTSS bits_b94f9ade<>+0(SB), Y9
@@ -14953,24 +14717,24 @@ endif19:
 	VANDPS       Y5, Y0, Y5
 	VXORPS       Y6, Y5, Y6
 	CMPQ         DI, $+8
-	JLT          endif22
+	JLT          endif20
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	JMP          endif21
+	JMP          endif19
 
-endif22:
+endif20:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMASKMOVPS   Y6, Y7, (BX)
 
-endif21:
+endif19:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15069,20 +14833,13 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely18:
+rarely16:
 	VPERMPD   $0x4e, Y6, Y7
 	VCVTPS2PD X6, Y8
 	VCVTPS2PD X7, Y7
@@ -15091,7 +14848,7 @@ rarely18:
 	LEAQ      table_d18eb53adf54<>+0(SB), R10
 	MOVQ      $+7, R11
 
-loop20:
+loop18:
 	VPBROADCASTQ (R10), Y11
 	VFMADD231PD  Y11, Y8, Y9
 	VFMADD231PD  Y11, Y7, Y10
@@ -15102,7 +14859,7 @@ loop20:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop20
+	JGT          loop18
 	VXORPS       X7, X7, X7
 	VADDPD       Y7, Y9, Y9
 	VADDPD       Y7, Y10, Y7
@@ -15151,7 +14908,7 @@ loop20:
 	VPSLLD       $0x1f, Y9, Y9
 	VXORPS       Y6, Y9, Y6
 	VBLENDVPS    Y7, Y8, Y6, Y6
-	JMP          endif19
+	JMP          endif17
 
 DATA bits_49800000<>+0(SB)/4, $0x49800000
 GLOBL bits_49800000<>(SB), RODATA|NOPTR, $4
@@ -15307,8 +15064,10 @@ endif7:
 	VXORPS       Y8, Y6, Y8
 	CMPQ         112(AX), $+0
 	JNE          rarely10
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, 32(BX)
+
+rarely10not:
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
 
 endif11:
 	ADDQ $+64, BX
@@ -15318,27 +15077,27 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+4
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VMASKMOVPS   (CX), Y6, Y5
 
-endif16:
+endif14:
 	VANDNPS      Y5, Y0, Y6
 	VCMPPD       $0x11, Y6, Y1, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely18
+	JNE          rarely16
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y2, Y6, Y7
 	VSUBPD       Y3, Y7, Y8
@@ -15350,7 +15109,7 @@ endif16:
 	VPSLLQ       $0x3f, Y7, Y7
 	VXORPS       Y6, Y7, Y6
 
-endif19:
+endif17:
 	VMULPD       Y6, Y6, Y7
 	VPBROADCASTQ bits_3ce8619e491f1333<>+0(SB), Y8
 	VPBROADCASTQ bits_bd6ae2e617fdf41a<>+0(SB), Y9
@@ -15376,24 +15135,24 @@ endif19:
 	VANDPS       Y5, Y0, Y5
 	VXORPS       Y6, Y5, Y6
 	CMPQ         DI, $+4
-	JLT          endif22
+	JLT          endif20
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	JMP          endif21
+	JMP          endif19
 
-endif22:
+endif20:
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMASKMOVPS   Y6, Y7, (BX)
 
-endif21:
+endif19:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15479,20 +15238,13 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely18:
+rarely16:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y7
 	VMULPD       Y7, Y6, Y7
 	VXORPS       X8, X8, X8
@@ -15500,7 +15252,7 @@ rarely18:
 	LEAQ         table_9f2d67454d61<>+0(SB), R10
 	MOVQ         $+21, R11
 
-loop20:
+loop18:
 	VPBROADCASTQ (R10), Y10
 	VMULPD       Y10, Y7, Y11
 	VFMSUB213PD  Y11, Y7, Y10
@@ -15525,7 +15277,7 @@ loop20:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop20
+	JGT          loop18
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y7
 	VFMADD213PD  Y3, Y8, Y7
 	VSUBPD       Y3, Y7, Y10
@@ -15548,7 +15300,7 @@ loop20:
 	VPSLLQ       $0x3f, Y9, Y9
 	VXORPS       Y6, Y9, Y6
 	VBLENDVPS    Y7, Y8, Y6, Y6
-	JMP          endif19
+	JMP          endif17
 
 DATA bits_42b0000000000000<>+0(SB)/8, $0x42b0000000000000
 GLOBL bits_42b0000000000000<>(SB), RODATA|NOPTR, $8
@@ -16329,10 +16081,12 @@ endif7:
 	VXORPS      Z18, Z14, Z18
 	CMPQ        112(AX), $+0
 	JNE         rarely10
-	VMOVUPS     Z15, (BX)
-	VMOVUPS     Z16, 64(BX)
-	VMOVUPS     Z17, 128(BX)
-	VMOVUPS     Z18, 192(BX)
+
+rarely10not:
+	VMOVUPS Z15, (BX)
+	VMOVUPS Z16, 64(BX)
+	VMOVUPS Z17, 128(BX)
+	VMOVUPS Z18, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -16342,23 +16096,23 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+16
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Z11
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVDQU32.Z (CX), K1, Z11
 
-endif16:
+endif14:
 	VANDNPS      Z11, Z0, Z12
 	VCMPPS       $0x11, Z12, Z1, K2
 	KORTESTW     K2, K2
-	JNE          rarely18
+	JNE          rarely16
 	VMOVAPS      Z3, Z13
 	VFMADD231PS  Z2, Z12, Z13
 	VSUBPS       Z3, Z13, Z14
@@ -16368,7 +16122,7 @@ endif16:
 	VPSLLD       $0x1f, Z13, Z13
 	VXORPS       Z12, Z13, Z12
 
-endif19:
+endif17:
 	VMULPS      Z12, Z12, Z13
 	VMOVAPS     Z8, Z14
 	VFMADD231PS Z13, Z7, Z14
@@ -16379,20 +16133,20 @@ endif19:
 	VANDPS      Z11, Z0, Z11
 	VXORPS      Z12, Z11, Z12
 	CMPQ        DI, $+16
-	JLT         endif22
+	JLT         endif20
 	VMOVUPS     Z12, (BX)
 	ADDQ        $+64, BX
-	JMP         endif21
+	JMP         endif19
 
-endif22:
+endif20:
 	VMOVDQU32 Z12, K1, (BX)
 
-endif21:
+endif19:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16485,24 +16239,15 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-	VMOVUPS Z17, 128(BX)
-	VMOVUPS Z18, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z15, (BX)
 	VMOVNTPS Z16, 64(BX)
 	VMOVNTPS Z17, 128(BX)
 	VMOVNTPS Z18, 192(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely18:
+rarely16:
 	VSHUFF64X2 $0x4e, Z12, Z12, Z13
 	VCVTPS2PD  Y12, Z14
 	VCVTPS2PD  Y13, Z13
@@ -16511,7 +16256,7 @@ rarely18:
 	LEAQ       table_d18eb53adf54<>+0(SB), R10
 	MOVQ       $+7, R11
 
-loop20:
+loop18:
 	VPBROADCASTQ (R10), Z17
 	VFMADD231PD  Z17, Z14, Z15
 	VFMADD231PD  Z17, Z13, Z16
@@ -16522,7 +16267,7 @@ loop20:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop20
+	JGT          loop18
 	VXORPS       X13, X13, X13
 	VADDPD       Z13, Z15, Z15
 	VADDPD       Z13, Z16, Z13
@@ -16563,7 +16308,7 @@ loop20:
 	VPSLLD       $0x1f, Z14, Z14
 	VXORPS       Z12, Z14, Z12
 	VPBLENDMD    Z13, Z12, K2, Z12
-	JMP          endif19
+	JMP          endif17
 
 DATA table_a5de9b714acc<>+0(SB)/8, $0xffffffffffffffff
 DATA table_a5de9b714acc<>+8(SB)/8, $0xffffffffffffffff
@@ -16742,10 +16487,12 @@ endif7:
 	VXORPS       Z23, Z19, Z23
 	CMPQ         112(AX), $+0
 	JNE          rarely10
-	VMOVUPS      Z20, (BX)
-	VMOVUPS      Z21, 64(BX)
-	VMOVUPS      Z22, 128(BX)
-	VMOVUPS      Z23, 192(BX)
+
+rarely10not:
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, 64(BX)
+	VMOVUPS Z22, 128(BX)
+	VMOVUPS Z23, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -16755,23 +16502,23 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+8
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Z16
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVDQU64.Z (CX), K1, Z16
 
-endif16:
+endif14:
 	VANDNPS      Z16, Z0, Z17
 	VCMPPD       $0x11, Z17, Z1, K2
 	KORTESTB     K2, K2
-	JNE          rarely18
+	JNE          rarely16
 	VMOVAPS      Z3, Z18
 	VFMADD231PD  Z2, Z17, Z18
 	VSUBPD       Z3, Z18, Z19
@@ -16781,7 +16528,7 @@ endif16:
 	VPSLLQ       $0x3f, Z18, Z18
 	VXORPS       Z17, Z18, Z17
 
-endif19:
+endif17:
 	VMULPD       Z17, Z17, Z18
 	VMOVAPS      Z8, Z19
 	VFMADD231PD  Z18, Z7, Z19
@@ -16799,20 +16546,20 @@ endif19:
 	VANDPS       Z16, Z0, Z16
 	VXORPS       Z17, Z16, Z17
 	CMPQ         DI, $+8
-	JLT          endif22
+	JLT          endif20
 	VMOVUPS      Z17, (BX)
 	ADDQ         $+64, BX
-	JMP          endif21
+	JMP          endif19
 
-endif22:
+endif20:
 	VMOVDQU64 Z17, K1, (BX)
 
-endif21:
+endif19:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16898,24 +16645,15 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, 64(BX)
-	VMOVUPS Z22, 128(BX)
-	VMOVUPS Z23, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z20, (BX)
 	VMOVNTPS Z21, 64(BX)
 	VMOVNTPS Z22, 128(BX)
 	VMOVNTPS Z23, 192(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely18:
+rarely16:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z18
 	VMULPD       Z18, Z17, Z18
 	VXORPS       X19, X19, X19
@@ -16923,7 +16661,7 @@ rarely18:
 	LEAQ         table_9f2d67454d61<>+0(SB), R10
 	MOVQ         $+21, R11
 
-loop20:
+loop18:
 	VPBROADCASTQ (R10), Z21
 	VMULPD       Z21, Z18, Z22
 	VFMSUB213PD  Z22, Z18, Z21
@@ -16948,7 +16686,7 @@ loop20:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop20
+	JGT          loop18
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z18
 	VFMADD213PD  Z3, Z19, Z18
 	VSUBPD       Z3, Z18, Z21
@@ -16969,7 +16707,7 @@ loop20:
 	VPSLLQ       $0x3f, Z18, Z18
 	VXORPS       Z17, Z18, Z17
 	VPBLENDMQ    Z19, Z17, K2, Z17
-	JMP          endif19
+	JMP          endif17
 
 // func sinFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -17090,10 +16828,12 @@ loop4:
 	VCVTPS2PH    $0x00, Z15, Y15
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y12, (BX)
-	VMOVUPS      Y13, 32(BX)
-	VMOVUPS      Y14, 64(BX)
-	VMOVUPS      Y15, 96(BX)
+
+rarely6not:
+	VMOVUPS Y12, (BX)
+	VMOVUPS Y13, 32(BX)
+	VMOVUPS Y14, 64(BX)
+	VMOVUPS Y15, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -17103,19 +16843,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y8
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y8
 
-endif12:
+endif10:
 	VCVTPH2PS    Y8, Z8
 	VANDNPS      Z8, Z0, Z9
 	VMOVAPS      Z2, Z10
@@ -17135,20 +16875,20 @@ endif12:
 	VXORPS       Z9, Z8, Z9
 	VCVTPS2PH    $0x00, Z9, Y9
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y9, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y9, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17168,22 +16908,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y12, (BX)
-	VMOVUPS Y13, 32(BX)
-	VMOVUPS Y14, 64(BX)
-	VMOVUPS Y15, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y12, (BX)
 	VMOVNTPS Y13, 32(BX)
 	VMOVNTPS Y14, 64(BX)
 	VMOVNTPS Y15, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func sinBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -17318,8 +17049,10 @@ endif7:
 	VPTERNLOGD  $0xb8, Z17, Z0, Z15
 	CMPQ        112(AX), $+0
 	JNE         rarely10
-	VMOVUPS     Z14, (BX)
-	VMOVUPS     Z15, 64(BX)
+
+rarely10not:
+	VMOVUPS Z14, (BX)
+	VMOVUPS Z15, 64(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -17329,19 +17062,19 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+32
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Z10
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVDQU16.Z (CX), K1, Z10
 
-endif16:
+endif14:
 	VPSLLD       $0x10, Z10, Z11
 	VANDPS       Z10, Z0, Z10
 	VANDNPS      Z11, Z1, Z12
@@ -17350,7 +17083,7 @@ endif16:
 	VCMPPS       $0x11, Z13, Z2, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          rarely18
+	JNE          rarely16
 	VMOVAPS      Z4, Z14
 	VFMADD231PS  Z3, Z12, Z14
 	VMOVAPS      Z4, Z15
@@ -17366,7 +17099,7 @@ endif16:
 	VXORPS       Z12, Z14, Z12
 	VXORPS       Z13, Z15, Z13
 
-endif19:
+endif17:
 	VMULPS      Z12, Z12, Z14
 	VMULPS      Z13, Z13, Z15
 	VMOVAPS     Z8, Z16
@@ -17386,20 +17119,20 @@ endif19:
 	VPADDD      Z9, Z13, Z13
 	VPTERNLOGD  $0xb8, Z13, Z0, Z12
 	CMPQ        DI, $+32
-	JLT         endif23
+	JLT         endif21
 	VMOVUPS     Z12, (BX)
 	ADDQ        $+64, BX
-	JMP         endif22
+	JMP         endif20
 
-endif23:
+endif21:
 	VMOVDQU16 Z12, K1, (BX)
 
-endif22:
+endif20:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17491,23 +17224,16 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z14, (BX)
-	VMOVUPS Z15, 64(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z14, (BX)
 	VMOVNTPS Z15, 64(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely18:
+rarely16:
 	MOVQ $+2, R10
 
-loop20:
+loop18:
 	VSHUFF64X2 $0x4e, Z12, Z12, Z14
 	VCVTPS2PD  Y12, Z15
 	VCVTPS2PD  Y14, Z14
@@ -17516,7 +17242,7 @@ loop20:
 	LEAQ       table_d18eb53adf54<>+0(SB), R11
 	MOVQ       $+7, R12
 
-loop21:
+loop19:
 	VPBROADCASTQ (R11), Z18
 	VFMADD231PD  Z18, Z15, Z16
 	VFMADD231PD  Z18, Z14, Z17
@@ -17527,7 +17253,7 @@ loop21:
 	ADDQ         $+8, R11
 	ADDQ         $-1, R12
 	CMPQ         R12, $+0
-	JGT          loop21
+	JGT          loop19
 	VXORPS       X14, X14, X14
 	VADDPD       Z14, Z16, Z16
 	VADDPD       Z14, Z17, Z14
@@ -17571,8 +17297,8 @@ loop21:
 	VMOVAPS      Z14, Z13
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop20
-	JMP          endif19
+	JGT          loop18
+	JMP          endif17
 
 // func cosFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -17707,10 +17433,12 @@ endif7:
 	VFMADD213PS  Y6, Y10, Y6
 	CMPQ         112(AX), $+0
 	JNE          rarely10
-	VMOVUPS      Y3, (BX)
-	VMOVUPS      Y4, 32(BX)
-	VMOVUPS      Y5, 64(BX)
-	VMOVUPS      Y6, 96(BX)
+
+rarely10not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -17720,27 +17448,27 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+8
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   (CX), Y4, Y3
 
-endif16:
+endif14:
 	VANDNPS      Y3, Y0, Y3
 	VCMPPS       $0x11, Y3, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely18
+	JNE          rarely16
 	VBROADCASTSS bits_3f000000<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VBROADCASTSS bits_4b400000<>+0(SB), Y5
@@ -17758,7 +17486,7 @@ endif16:
 	VPSLLD       $0x1f, Y5, Y5
 	VXORPS       Y3, Y5, Y3
 
-endif19:
+endif17:
 	VMULPS       Y3, Y3, Y4
 	VBROADCASTSS bits_362d4afb<>+0(SB), Y5
 	VBROADCASTSS bits_b94f9ade<>+0(SB), Y6
@@ -17770,24 +17498,24 @@ endif19:
 	VMULPS       Y4, Y6, Y4
 	VFMADD213PS  Y3, Y4, Y3
 	CMPQ         DI, $+8
-	JLT          endif22
+	JLT          endif20
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	JMP          endif21
+	JMP          endif19
 
-endif22:
+endif20:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VMASKMOVPS   Y3, Y5, (BX)
 
-endif21:
+endif19:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17894,24 +17622,15 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
 	VMOVNTPS Y5, 64(BX)
 	VMOVNTPS Y6, 96(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely18:
+rarely16:
 	VPERMPD   $0x4e, Y3, Y4
 	VCVTPS2PD X3, Y5
 	VCVTPS2PD X4, Y4
@@ -17920,7 +17639,7 @@ rarely18:
 	LEAQ      table_d18eb53adf54<>+0(SB), R10
 	MOVQ      $+7, R11
 
-loop20:
+loop18:
 	VPBROADCASTQ (R10), Y8
 	VFMADD231PD  Y8, Y5, Y6
 	VFMADD231PD  Y8, Y4, Y7
@@ -17931,7 +17650,7 @@ loop20:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop20
+	JGT          loop18
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y4
 	VADDPD       Y4, Y6, Y6
 	VADDPD       Y4, Y7, Y4
@@ -17986,7 +17705,7 @@ loop20:
 	VPSLLD       $0x1f, Y7, Y7
 	VXORPS       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y5, Y3, Y3
-	JMP          endif19
+	JMP          endif17
 
 // func cosFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -18151,10 +17870,12 @@ endif7:
 	VMAXPD       Y6, Y7, Y6
 	CMPQ         112(AX), $+0
 	JNE          rarely10
-	VMOVUPS      Y3, (BX)
-	VMOVUPS      Y4, 32(BX)
-	VMOVUPS      Y5, 64(BX)
-	VMOVUPS      Y6, 96(BX)
+
+rarely10not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -18164,27 +17885,27 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+4
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   (CX), Y4, Y3
 
-endif16:
+endif14:
 	VANDNPS      Y3, Y0, Y3
 	VCMPPD       $0x11, Y3, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely18
+	JNE          rarely16
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y4
 	VFMADD231PD  Y2, Y3, Y4
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
@@ -18202,7 +17923,7 @@ endif16:
 	VPSLLQ       $0x3f, Y5, Y5
 	VXORPS       Y3, Y5, Y3
 
-endif19:
+endif17:
 	VMULPD       Y3, Y3, Y4
 	VPBROADCASTQ bits_3ce8619e491f1333<>+0(SB), Y5
 	VPBROADCASTQ bits_bd6ae2e617fdf41a<>+0(SB), Y6
@@ -18226,24 +17947,24 @@ endif19:
 	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	CMPQ         DI, $+4
-	JLT          endif22
+	JLT          endif20
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	JMP          endif21
+	JMP          endif19
 
-endif22:
+endif20:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VMASKMOVPS   Y3, Y5, (BX)
 
-endif21:
+endif19:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18339,24 +18060,15 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	VMOVUPS Y5, 64(BX)
-	VMOVUPS Y6, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
 	VMOVNTPS Y5, 64(BX)
 	VMOVNTPS Y6, 96(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely18:
+rarely16:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y4
 	VMULPD       Y4, Y3, Y4
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y5
@@ -18364,7 +18076,7 @@ rarely18:
 	LEAQ         table_9f2d67454d61<>+0(SB), R10
 	MOVQ         $+21, R11
 
-loop20:
+loop18:
 	VPBROADCASTQ (R10), Y7
 	VMULPD       Y7, Y4, Y8
 	VFMSUB213PD  Y8, Y4, Y7
@@ -18389,7 +18101,7 @@ loop20:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop20
+	JGT          loop18
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y4
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
 	VFMADD231PD  Y4, Y5, Y7
@@ -18420,7 +18132,7 @@ loop20:
 	VPSLLQ       $0x3f, Y7, Y7
 	VXORPS       Y3, Y7, Y3
 	VBLENDVPS    Y5, Y4, Y3, Y3
-	JMP          endif19
+	JMP          endif17
 
 // func cosFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -18536,10 +18248,12 @@ loop4:
 	VCVTPS2PH    $0x00, Y6, X6
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      X3, (BX)
-	VMOVUPS      X4, 16(BX)
-	VMOVUPS      X5, 32(BX)
-	VMOVUPS      X6, 48(BX)
+
+rarely6not:
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -18549,39 +18263,39 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), X3
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece14
+	JEQ     piece12
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece14:
+piece12:
 	TESTQ   $+2, DI
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece15:
+piece13:
 	TESTQ   $+4, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece16:
-endif12:
+piece14:
+endif10:
 	VCVTPH2PS    X3, Y3
 	VANDNPS      Y3, Y0, Y3
 	VBROADCASTSS bits_3f000000<>+0(SB), Y4
@@ -18606,38 +18320,38 @@ endif12:
 	VFMADD213PS  Y3, Y4, Y3
 	VCVTPS2PH    $0x00, Y3, X3
 	CMPQ         DI, $+8
-	JLT          endif18
+	JLT          endif16
 	VMOVUPS      X3, (BX)
 	ADDQ         $+16, BX
-	JMP          endif17
+	JMP          endif15
 
-endif18:
+endif16:
 	MOVQ    BX, R10
 	TESTQ   $+4, DI
-	JEQ     piece19
+	JEQ     piece17
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	ADDQ    $+8, R10
 
-piece19:
+piece17:
 	TESTQ   $+2, DI
-	JEQ     piece20
+	JEQ     piece18
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece20:
+piece18:
 	TESTQ   $+1, DI
-	JEQ     piece21
+	JEQ     piece19
 	VPEXTRW $0x00, X3, (R10)
 
-piece21:
-endif17:
+piece19:
+endif15:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18657,22 +18371,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS X3, (BX)
 	VMOVNTPS X4, 16(BX)
 	VMOVNTPS X5, 32(BX)
 	VMOVNTPS X6, 48(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func cosBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -18804,8 +18509,10 @@ endif7:
 	VPBLENDW     $0xaa, Y6, Y7, Y6
 	CMPQ         112(AX), $+0
 	JNE          rarely10
-	VMOVUPS      Y3, (BX)
-	VMOVUPS      Y6, 32(BX)
+
+rarely10not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y6, 32(BX)
 
 endif11:
 	ADDQ $+64, BX
@@ -18815,46 +18522,46 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+16
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, R10
 	VPINSRW $0x00, (R10), X3, X3
 
-piece18:
+piece16:
 	TESTQ   $+2, DI
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece19:
+piece17:
 	TESTQ   $+4, DI
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece20:
+piece18:
 	TESTQ       $+8, DI
-	JEQ         piece21
+	JEQ         piece19
 	SUBQ        $+16, R10
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R10), Y3, Y3
 
-piece21:
-endif16:
+piece19:
+endif14:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VANDNPS      Y4, Y1, Y4
@@ -18863,7 +18570,7 @@ endif16:
 	VCMPPS       $0x11, Y3, Y2, Y6
 	VORPS        Y5, Y6, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely22
+	JNE          rarely20
 	VBROADCASTSS bits_3ea2f983<>+0(SB), Y5
 	VBROADCASTSS bits_3f000000<>+0(SB), Y6
 	VMOVAPS      Y6, Y7
@@ -18889,7 +18596,7 @@ endif16:
 	VXORPS       Y4, Y7, Y4
 	VXORPS       Y3, Y5, Y3
 
-endif23:
+endif21:
 	VMULPS       Y4, Y4, Y5
 	VMULPS       Y3, Y3, Y6
 	VBROADCASTSS bits_3bf76361<>+0(SB), Y7
@@ -18908,45 +18615,45 @@ endif23:
 	VPADDD       Y4, Y3, Y4
 	VPBLENDW     $0xaa, Y4, Y5, Y4
 	CMPQ         DI, $+16
-	JLT          endif27
+	JLT          endif25
 	VMOVUPS      Y4, (BX)
 	ADDQ         $+32, BX
-	JMP          endif26
+	JMP          endif24
 
-endif27:
+endif25:
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece28
+	JEQ          piece26
 	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R10
 
-piece28:
+piece26:
 	TESTQ   $+4, DI
-	JEQ     piece29
+	JEQ     piece27
 	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R10
 
-piece29:
+piece27:
 	TESTQ   $+2, DI
-	JEQ     piece30
+	JEQ     piece28
 	VMOVD   X4, (R10)
 	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece30:
+piece28:
 	TESTQ   $+1, DI
-	JEQ     piece31
+	JEQ     piece29
 	VPEXTRW $0x00, X4, (R10)
 
-piece31:
-endif26:
+piece29:
+endif24:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19052,23 +18759,16 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y6, 32(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely22:
+rarely20:
 	MOVQ $+2, R10
 
-loop24:
+loop22:
 	VPERMPD   $0x4e, Y4, Y5
 	VCVTPS2PD X4, Y6
 	VCVTPS2PD X5, Y5
@@ -19077,7 +18777,7 @@ loop24:
 	LEAQ      table_d18eb53adf54<>+0(SB), R11
 	MOVQ      $+7, R12
 
-loop25:
+loop23:
 	VPBROADCASTQ (R11), Y9
 	VFMADD231PD  Y9, Y6, Y7
 	VFMADD231PD  Y9, Y5, Y8
@@ -19088,7 +18788,7 @@ loop25:
 	ADDQ         $+8, R11
 	ADDQ         $-1, R12
 	CMPQ         R12, $+0
-	JGT          loop25
+	JGT          loop23
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y5
 	VADDPD       Y5, Y7, Y7
 	VADDPD       Y5, Y8, Y5
@@ -19146,8 +18846,8 @@ loop25:
 	VMOVAPS      Y5, Y3
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop24
-	JMP          endif23
+	JGT          loop22
+	JMP          endif21
 
 // func cosFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -19287,10 +18987,12 @@ endif7:
 	VFMADD213PS Z15, Z19, Z15
 	CMPQ        112(AX), $+0
 	JNE         rarely10
-	VMOVUPS     Z12, (BX)
-	VMOVUPS     Z13, 64(BX)
-	VMOVUPS     Z14, 128(BX)
-	VMOVUPS     Z15, 192(BX)
+
+rarely10not:
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, 64(BX)
+	VMOVUPS Z14, 128(BX)
+	VMOVUPS Z15, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -19300,23 +19002,23 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+16
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVDQU32.Z (CX), K1, Z12
 
-endif16:
+endif14:
 	VANDNPS      Z12, Z0, Z12
 	VCMPPS       $0x11, Z12, Z1, K2
 	KORTESTW     K2, K2
-	JNE          rarely18
+	JNE          rarely16
 	VMOVAPS      Z4, Z13
 	VFMADD231PS  Z2, Z12, Z13
 	VADDPS       Z3, Z13, Z13
@@ -19328,7 +19030,7 @@ endif16:
 	VPSLLD       $0x1f, Z13, Z13
 	VXORPS       Z12, Z13, Z12
 
-endif19:
+endif17:
 	VMULPS      Z12, Z12, Z13
 	VMOVAPS     Z9, Z14
 	VFMADD231PS Z13, Z8, Z14
@@ -19337,20 +19039,20 @@ endif19:
 	VMULPS      Z13, Z14, Z13
 	VFMADD213PS Z12, Z13, Z12
 	CMPQ        DI, $+16
-	JLT         endif22
+	JLT         endif20
 	VMOVUPS     Z12, (BX)
 	ADDQ        $+64, BX
-	JMP         endif21
+	JMP         endif19
 
-endif22:
+endif20:
 	VMOVDQU32 Z12, K1, (BX)
 
-endif21:
+endif19:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19445,24 +19147,15 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z12, (BX)
-	VMOVUPS Z13, 64(BX)
-	VMOVUPS Z14, 128(BX)
-	VMOVUPS Z15, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely18:
+rarely16:
 	VSHUFF64X2 $0x4e, Z12, Z12, Z13
 	VCVTPS2PD  Y12, Z14
 	VCVTPS2PD  Y13, Z13
@@ -19471,7 +19164,7 @@ rarely18:
 	LEAQ       table_d18eb53adf54<>+0(SB), R10
 	MOVQ       $+7, R11
 
-loop20:
+loop18:
 	VPBROADCASTQ (R10), Z17
 	VFMADD231PD  Z17, Z14, Z15
 	VFMADD231PD  Z17, Z13, Z16
@@ -19482,7 +19175,7 @@ loop20:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop20
+	JGT          loop18
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z13
 	VADDPD       Z13, Z15, Z15
 	VADDPD       Z13, Z16, Z13
@@ -19525,7 +19218,7 @@ loop20:
 	VPSLLD       $0x1f, Z14, Z14
 	VXORPS       Z12, Z14, Z12
 	VPBLENDMD    Z13, Z12, K2, Z12
-	JMP          endif19
+	JMP          endif17
 
 // func cosFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -19695,10 +19388,12 @@ endif7:
 	VMAXPD      Z21, Z17, Z21
 	CMPQ        112(AX), $+0
 	JNE         rarely10
-	VMOVUPS     Z18, (BX)
-	VMOVUPS     Z19, 64(BX)
-	VMOVUPS     Z20, 128(BX)
-	VMOVUPS     Z21, 192(BX)
+
+rarely10not:
+	VMOVUPS Z18, (BX)
+	VMOVUPS Z19, 64(BX)
+	VMOVUPS Z20, 128(BX)
+	VMOVUPS Z21, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -19708,23 +19403,23 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+8
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Z18
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVDQU64.Z (CX), K1, Z18
 
-endif16:
+endif14:
 	VANDNPS      Z18, Z0, Z18
 	VCMPPD       $0x11, Z18, Z1, K2
 	KORTESTB     K2, K2
-	JNE          rarely18
+	JNE          rarely16
 	VMOVAPS      Z4, Z19
 	VFMADD231PD  Z2, Z18, Z19
 	VADDPD       Z3, Z19, Z19
@@ -19736,7 +19431,7 @@ endif16:
 	VPSLLQ       $0x3f, Z19, Z19
 	VXORPS       Z18, Z19, Z18
 
-endif19:
+endif17:
 	VMULPD      Z18, Z18, Z19
 	VMOVAPS     Z9, Z20
 	VFMADD231PD Z19, Z8, Z20
@@ -19751,20 +19446,20 @@ endif19:
 	VMINPD      Z18, Z16, Z18
 	VMAXPD      Z18, Z17, Z18
 	CMPQ        DI, $+8
-	JLT         endif22
+	JLT         endif20
 	VMOVUPS     Z18, (BX)
 	ADDQ        $+64, BX
-	JMP         endif21
+	JMP         endif19
 
-endif22:
+endif20:
 	VMOVDQU64 Z18, K1, (BX)
 
-endif21:
+endif19:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19851,24 +19546,15 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	VMOVUPS Z20, 128(BX)
-	VMOVUPS Z21, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z18, (BX)
 	VMOVNTPS Z19, 64(BX)
 	VMOVNTPS Z20, 128(BX)
 	VMOVNTPS Z21, 192(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely18:
+rarely16:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z19
 	VMULPD       Z19, Z18, Z19
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z20
@@ -19876,7 +19562,7 @@ rarely18:
 	LEAQ         table_9f2d67454d61<>+0(SB), R10
 	MOVQ         $+21, R11
 
-loop20:
+loop18:
 	VPBROADCASTQ (R10), Z22
 	VMULPD       Z22, Z19, Z23
 	VFMSUB213PD  Z23, Z19, Z22
@@ -19901,7 +19587,7 @@ loop20:
 	ADDQ         $+8, R10
 	ADDQ         $-1, R11
 	CMPQ         R11, $+0
-	JGT          loop20
+	JGT          loop18
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z19
 	VFMADD213PD  Z3, Z20, Z19
 	VSUBPD       Z3, Z19, Z22
@@ -19923,7 +19609,7 @@ loop20:
 	VPSLLQ       $0x3f, Z19, Z19
 	VXORPS       Z18, Z19, Z18
 	VPBLENDMQ    Z20, Z18, K2, Z18
-	JMP          endif19
+	JMP          endif17
 
 // func cosFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -20045,10 +19731,12 @@ loop4:
 	VCVTPS2PH    $0x00, Z12, Y12
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y9, (BX)
-	VMOVUPS      Y10, 32(BX)
-	VMOVUPS      Y11, 64(BX)
-	VMOVUPS      Y12, 96(BX)
+
+rarely6not:
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -20058,19 +19746,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y9
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y9
 
-endif12:
+endif10:
 	VCVTPH2PS    Y9, Z9
 	VANDNPS      Z9, Z0, Z9
 	VMOVAPS      Z3, Z10
@@ -20090,20 +19778,20 @@ endif12:
 	VFMADD213PS  Z9, Z10, Z9
 	VCVTPS2PH    $0x00, Z9, Y9
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y9, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y9, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20123,22 +19811,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
 	VMOVNTPS Y11, 64(BX)
 	VMOVNTPS Y12, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func cosBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -20274,8 +19953,10 @@ endif7:
 	VPTERNLOGD  $0xb8, Z12, Z0, Z14
 	CMPQ        112(AX), $+0
 	JNE         rarely10
-	VMOVUPS     Z13, (BX)
-	VMOVUPS     Z14, 64(BX)
+
+rarely10not:
+	VMOVUPS Z13, (BX)
+	VMOVUPS Z14, 64(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -20285,19 +19966,19 @@ endif11:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    DI, $+32
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Z11
 	ADDQ    DX, CX
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVDQU16.Z (CX), K1, Z11
 
-endif16:
+endif14:
 	VPSLLD       $0x10, Z11, Z12
 	VANDPS       Z11, Z0, Z11
 	VANDNPS      Z12, Z1, Z12
@@ -20306,7 +19987,7 @@ endif16:
 	VCMPPS       $0x11, Z11, Z2, K3
 	KORQ         K2, K3, K2
 	KORTESTW     K2, K2
-	JNE          rarely18
+	JNE          rarely16
 	VMOVAPS      Z5, Z13
 	VFMADD231PS  Z3, Z12, Z13
 	VMOVAPS      Z5, Z14
@@ -20326,7 +20007,7 @@ endif16:
 	VXORPS       Z12, Z13, Z12
 	VXORPS       Z11, Z14, Z11
 
-endif19:
+endif17:
 	VMULPS      Z12, Z12, Z13
 	VMULPS      Z11, Z11, Z14
 	VMOVAPS     Z9, Z15
@@ -20342,20 +20023,20 @@ endif19:
 	VPADDD      Z10, Z11, Z11
 	VPTERNLOGD  $0xb8, Z11, Z0, Z12
 	CMPQ        DI, $+32
-	JLT         endif23
+	JLT         endif21
 	VMOVUPS     Z12, (BX)
 	ADDQ        $+64, BX
-	JMP         endif22
+	JMP         endif20
 
-endif23:
+endif21:
 	VMOVDQU16 Z12, K1, (BX)
 
-endif22:
+endif20:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -20449,23 +20130,16 @@ loop9:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z13, (BX)
-	VMOVUPS Z14, 64(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z13, (BX)
 	VMOVNTPS Z14, 64(BX)
+	JMP      endif11
 
-endif12:
-	JMP endif11
-
-rarely18:
+rarely16:
 	MOVQ $+2, R10
 
-loop20:
+loop18:
 	VSHUFF64X2 $0x4e, Z12, Z12, Z13
 	VCVTPS2PD  Y12, Z14
 	VCVTPS2PD  Y13, Z13
@@ -20474,7 +20148,7 @@ loop20:
 	LEAQ       table_d18eb53adf54<>+0(SB), R11
 	MOVQ       $+7, R12
 
-loop21:
+loop19:
 	VPBROADCASTQ (R11), Z17
 	VFMADD231PD  Z17, Z14, Z15
 	VFMADD231PD  Z17, Z13, Z16
@@ -20485,7 +20159,7 @@ loop21:
 	ADDQ         $+8, R11
 	ADDQ         $-1, R12
 	CMPQ         R12, $+0
-	JGT          loop21
+	JGT          loop19
 	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z13
 	VADDPD       Z13, Z15, Z15
 	VADDPD       Z13, Z16, Z13
@@ -20531,8 +20205,8 @@ loop21:
 	VMOVAPS      Z13, Z11
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop20
-	JMP          endif19
+	JGT          loop18
+	JMP          endif17
 
 // func atan2Float32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -20652,8 +20326,10 @@ loop6:
 	VORPS        Y2, Y4, Y2
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y1, (BX)
-	VMOVUPS      Y2, 32(BX)
+
+rarely8not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -20663,18 +20339,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -20682,7 +20358,7 @@ endif15:
 	VMASKMOVPS   (CX), Y2, Y1
 	VMASKMOVPS   (SI), Y2, Y2
 
-endif14:
+endif12:
 	VANDNPS      Y2, Y0, Y3
 	VANDNPS      Y1, Y0, Y4
 	VCMPPS       $0x11, Y4, Y3, Y5
@@ -20724,24 +20400,24 @@ endif14:
 	VANDPS       Y1, Y0, Y1
 	VORPS        Y1, Y2, Y1
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y1, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMASKMOVPS   Y1, Y3, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -20773,18 +20449,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_3b3f509a<>+0(SB)/4, $0x3b3f509a
 GLOBL bits_3b3f509a<>(SB), RODATA|NOPTR, $4
@@ -20961,8 +20630,10 @@ loop6:
 	VORPS        Y2, Y4, Y2
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y1, (BX)
-	VMOVUPS      Y2, 32(BX)
+
+rarely8not:
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -20972,18 +20643,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+4
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -20991,7 +20662,7 @@ endif15:
 	VMASKMOVPS   (CX), Y2, Y1
 	VMASKMOVPS   (SI), Y2, Y2
 
-endif14:
+endif12:
 	VANDNPS      Y2, Y0, Y3
 	VANDNPS      Y1, Y0, Y4
 	VCMPPD       $0x11, Y4, Y3, Y5
@@ -21052,24 +20723,24 @@ endif14:
 	VANDPS       Y1, Y0, Y1
 	VORPS        Y1, Y2, Y1
 	CMPQ         R9, $+4
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y1, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VMASKMOVPS   Y1, Y3, (BX)
 
-endif16:
+endif14:
 	ADDQ $-4, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -21101,18 +20772,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_3f84b696881dc48a<>+0(SB)/8, $0x3f84b696881dc48a
 GLOBL bits_3f84b696881dc48a<>(SB), RODATA|NOPTR, $8
@@ -21277,8 +20941,10 @@ loop6:
 	VPTERNLOGD  $0xb8, Z14, Z0, Z16
 	CMPQ        112(AX), $+0
 	JNE         rarely8
-	VMOVUPS     Z15, (BX)
-	VMOVUPS     Z16, 64(BX)
+
+rarely8not:
+	VMOVUPS Z15, (BX)
+	VMOVUPS Z16, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -21288,22 +20954,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z13
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z14
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Z13
 	VMOVDQU32.Z (SI), K1, Z14
 
-endif14:
+endif12:
 	VANDNPS     Z14, Z0, Z15
 	VANDNPS     Z13, Z0, Z16
 	VCMPPS      $0x11, Z16, Z15, K2
@@ -21332,20 +20998,20 @@ endif14:
 	VPBLENDMD   Z14, Z15, K2, Z14
 	VPTERNLOGD  $0xb8, Z13, Z0, Z14
 	CMPQ        R9, $+16
-	JLT         endif17
+	JLT         endif15
 	VMOVUPS     Z14, (BX)
 	ADDQ        $+64, BX
-	JMP         endif16
+	JMP         endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Z14, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -21377,18 +21043,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z15, (BX)
 	VMOVNTPS Z16, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func atan2Float64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -21539,8 +21198,10 @@ loop6:
 	VPTERNLOGD  $0xb8, Z20, Z0, Z22
 	CMPQ        112(AX), $+0
 	JNE         rarely8
-	VMOVUPS     Z21, (BX)
-	VMOVUPS     Z22, 64(BX)
+
+rarely8not:
+	VMOVUPS Z21, (BX)
+	VMOVUPS Z22, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -21550,22 +21211,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z19
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z20
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU64.Z (CX), K1, Z19
 	VMOVDQU64.Z (SI), K1, Z20
 
-endif14:
+endif12:
 	VANDNPS     Z20, Z0, Z21
 	VANDNPS     Z19, Z0, Z22
 	VCMPPD      $0x11, Z22, Z21, K2
@@ -21605,20 +21266,20 @@ endif14:
 	VPBLENDMQ   Z20, Z22, K2, Z20
 	VPTERNLOGD  $0xb8, Z19, Z0, Z20
 	CMPQ        R9, $+8
-	JLT         endif17
+	JLT         endif15
 	VMOVUPS     Z20, (BX)
 	ADDQ        $+64, BX
-	JMP         endif16
+	JMP         endif14
 
-endif17:
+endif15:
 	VMOVDQU64 Z20, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -21650,18 +21311,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z22, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z21, (BX)
 	VMOVNTPS Z22, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func tanhFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -21753,8 +21407,10 @@ loop4:
 	VORPS        Y7, Y8, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+
+rarely6not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -21764,23 +21420,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y6
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
 	VMASKMOVPS   (CX), Y7, Y6
 
-endif12:
+endif10:
 	VANDNPS      Y6, Y0, Y7
 	VADDPS       Y7, Y7, Y7
 	VMINPS       Y7, Y1, Y7
@@ -21809,24 +21465,24 @@ endif12:
 	VANDPS       Y6, Y0, Y6
 	VORPS        Y6, Y7, Y6
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   Y6, Y8, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -21846,18 +21502,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_419b43d5<>+0(SB)/4, $0x419b43d5
 GLOBL bits_419b43d5<>(SB), RODATA|NOPTR, $4
@@ -21967,8 +21616,10 @@ loop4:
 	VORPS        Y7, Y8, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+
+rarely6not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -21978,23 +21629,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+4
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y6
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
 	VMASKMOVPS   (CX), Y7, Y6
 
-endif12:
+endif10:
 	VANDNPS      Y6, Y0, Y7
 	VADDPD       Y7, Y7, Y7
 	VMINPD       Y7, Y1, Y7
@@ -22033,24 +21684,24 @@ endif12:
 	VANDPS       Y6, Y0, Y6
 	VORPS        Y6, Y7, Y6
 	CMPQ         DI, $+4
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   Y6, Y8, (BX)
 
-endif14:
+endif12:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22070,18 +21721,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_4043c133ab16db99<>+0(SB)/8, $0x4043c133ab16db99
 GLOBL bits_4043c133ab16db99<>(SB), RODATA|NOPTR, $8
@@ -22668,10 +22312,12 @@ loop4:
 	VPTERNLOGD  $0xb8, Z15, Z0, Z23
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z20, (BX)
-	VMOVUPS     Z21, 64(BX)
-	VMOVUPS     Z22, 128(BX)
-	VMOVUPS     Z23, 192(BX)
+
+rarely6not:
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, 64(BX)
+	VMOVUPS Z22, 128(BX)
+	VMOVUPS Z23, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -22681,19 +22327,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU32.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VANDNPS     Z12, Z0, Z13
 	VMINPS      Z13, Z1, Z13
 	VMOVAPS     Z3, Z14
@@ -22716,20 +22362,20 @@ endif12:
 	VFMADD231PS Z13, Z16, Z14
 	VPTERNLOGD  $0xb8, Z12, Z0, Z14
 	CMPQ        DI, $+16
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Z14, (BX)
 	ADDQ        $+64, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU32 Z14, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22749,22 +22395,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, 64(BX)
-	VMOVUPS Z22, 128(BX)
-	VMOVUPS Z23, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z20, (BX)
 	VMOVNTPS Z21, 64(BX)
 	VMOVNTPS Z22, 128(BX)
 	VMOVNTPS Z23, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_410e8200<>+0(SB)/4, $0x410e8200
 GLOBL bits_410e8200<>(SB), RODATA|NOPTR, $4
@@ -23032,10 +22669,12 @@ loop4:
 	VPTERNLOGD   $0xb8, Z15, Z0, Z16
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z17, (BX)
-	VMOVUPS      Z18, 64(BX)
-	VMOVUPS      Z19, 128(BX)
-	VMOVUPS      Z16, 192(BX)
+
+rarely6not:
+	VMOVUPS Z17, (BX)
+	VMOVUPS Z18, 64(BX)
+	VMOVUPS Z19, 128(BX)
+	VMOVUPS Z16, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -23045,19 +22684,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VANDNPS      Z12, Z0, Z13
 	VADDPD       Z13, Z13, Z13
 	VMINPD       Z13, Z1, Z13
@@ -23089,20 +22728,20 @@ endif12:
 	VDIVPD       Z13, Z15, Z13
 	VPTERNLOGD   $0xb8, Z12, Z0, Z13
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z13, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z13, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23122,22 +22761,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z17, (BX)
-	VMOVUPS Z18, 64(BX)
-	VMOVUPS Z19, 128(BX)
-	VMOVUPS Z16, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z17, (BX)
 	VMOVNTPS Z18, 64(BX)
 	VMOVNTPS Z19, 128(BX)
 	VMOVNTPS Z16, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 // func tanhFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -23258,10 +22888,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z23, Y23
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y20, (BX)
-	VMOVUPS     Y21, 32(BX)
-	VMOVUPS     Y22, 64(BX)
-	VMOVUPS     Y23, 96(BX)
+
+rarely6not:
+	VMOVUPS Y20, (BX)
+	VMOVUPS Y21, 32(BX)
+	VMOVUPS Y22, 64(BX)
+	VMOVUPS Y23, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -23271,19 +22903,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y12
 
-endif12:
+endif10:
 	VCVTPH2PS   Y12, Z12
 	VANDNPS     Z12, Z0, Z13
 	VMINPS      Z13, Z1, Z13
@@ -23302,20 +22934,20 @@ endif12:
 	VPTERNLOGD  $0xb8, Z12, Z0, Z14
 	VCVTPS2PH   $0x00, Z14, Y14
 	CMPQ        DI, $+16
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Y14, (BX)
 	ADDQ        $+32, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y14, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23335,22 +22967,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y20, (BX)
-	VMOVUPS Y21, 32(BX)
-	VMOVUPS Y22, 64(BX)
-	VMOVUPS Y23, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y20, (BX)
 	VMOVNTPS Y21, 32(BX)
 	VMOVNTPS Y22, 64(BX)
 	VMOVNTPS Y23, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_409e9280<>+0(SB)/4, $0x409e9280
 GLOBL bits_409e9280<>(SB), RODATA|NOPTR, $4
@@ -23550,8 +23173,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z23, Z0, Z21
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z20, (BX)
-	VMOVUPS     Z21, 64(BX)
+
+rarely6not:
+	VMOVUPS Z20, (BX)
+	VMOVUPS Z21, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -23561,19 +23186,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z12
 
-endif12:
+endif10:
 	VPSLLD      $0x10, Z12, Z13
 	VANDPS      Z12, Z0, Z12
 	VANDNPS     Z13, Z1, Z14
@@ -23605,20 +23230,20 @@ endif12:
 	VPADDD      Z11, Z17, Z17
 	VPTERNLOGD  $0xb8, Z17, Z0, Z16
 	CMPQ        DI, $+32
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Z16, (BX)
 	ADDQ        $+64, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z16, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23638,18 +23263,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z20, (BX)
-	VMOVUPS Z21, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z20, (BX)
 	VMOVNTPS Z21, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_40780000<>+0(SB)/4, $0x40780000
 GLOBL bits_40780000<>(SB), RODATA|NOPTR, $4
@@ -23806,8 +23424,10 @@ loop4:
 	VORPS        Y7, Y12, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+
+rarely6not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -23817,23 +23437,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y6
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y7
 	VMASKMOVPS   (CX), Y7, Y6
 
-endif12:
+endif10:
 	VANDNPS      Y6, Y0, Y7
 	VMINPS       Y7, Y1, Y7
 	VMOVAPS      Y3, Y8
@@ -23862,24 +23482,24 @@ endif12:
 	VANDPS       Y6, Y0, Y6
 	VORPS        Y6, Y9, Y6
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   Y6, Y8, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23899,18 +23519,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_407ae800<>+0(SB)/4, $0x407ae800
 GLOBL bits_407ae800<>(SB), RODATA|NOPTR, $4
@@ -24154,8 +23767,10 @@ loop4:
 	VORPS        Y4, Y8, Y4
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Y3, (BX)
-	VMOVUPS      Y4, 32(BX)
+
+rarely6not:
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -24165,23 +23780,23 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+4
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
 	VMASKMOVPS   (CX), Y4, Y3
 
-endif12:
+endif10:
 	VANDNPS      Y3, Y0, Y4
 	VMINPD       Y4, Y1, Y4
 	VXORPS       Y4, Y0, Y5
@@ -24278,24 +23893,24 @@ endif12:
 	VANDPS       Y3, Y0, Y3
 	VORPS        Y3, Y5, Y3
 	CMPQ         DI, $+4
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VMASKMOVPS   Y3, Y5, (BX)
 
-endif14:
+endif12:
 	ADDQ $-4, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -24315,18 +23930,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_4018000000000000<>+0(SB)/8, $0x4018000000000000
 GLOBL bits_4018000000000000<>(SB), RODATA|NOPTR, $8
@@ -24990,10 +24598,12 @@ loop4:
 	VPTERNLOGD   $0xb8, Z13, Z0, Z21
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z18, (BX)
-	VMOVUPS      Z19, 64(BX)
-	VMOVUPS      Z20, 128(BX)
-	VMOVUPS      Z21, 192(BX)
+
+rarely6not:
+	VMOVUPS Z18, (BX)
+	VMOVUPS Z19, 64(BX)
+	VMOVUPS Z20, 128(BX)
+	VMOVUPS Z21, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -25003,19 +24613,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z10
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU32.Z (CX), K1, Z10
 
-endif12:
+endif10:
 	VANDNPS      Z10, Z0, Z11
 	VMINPS       Z11, Z1, Z11
 	VMOVAPS      Z3, Z12
@@ -25047,20 +24657,20 @@ endif12:
 	VFMADD231PS  Z11, Z15, Z12
 	VPTERNLOGD   $0xb8, Z10, Z0, Z12
 	CMPQ         DI, $+16
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU32 Z12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25080,22 +24690,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	VMOVUPS Z20, 128(BX)
-	VMOVUPS Z21, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z18, (BX)
 	VMOVNTPS Z19, 64(BX)
 	VMOVNTPS Z20, 128(BX)
 	VMOVNTPS Z21, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_40fd08e5<>+0(SB)/4, $0x40fd08e5
 GLOBL bits_40fd08e5<>(SB), RODATA|NOPTR, $4
@@ -25473,10 +25074,12 @@ loop4:
 	VPTERNLOGD   $0xb8, Z13, Z0, Z21
 	CMPQ         112(AX), $+0
 	JNE          rarely6
-	VMOVUPS      Z18, (BX)
-	VMOVUPS      Z19, 64(BX)
-	VMOVUPS      Z20, 128(BX)
-	VMOVUPS      Z21, 192(BX)
+
+rarely6not:
+	VMOVUPS Z18, (BX)
+	VMOVUPS Z19, 64(BX)
+	VMOVUPS Z20, 128(BX)
+	VMOVUPS Z21, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -25486,19 +25089,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+8
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z10
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU64.Z (CX), K1, Z10
 
-endif12:
+endif10:
 	VANDNPS      Z10, Z0, Z11
 	VMINPD       Z11, Z1, Z11
 	VMOVAPS      Z3, Z12
@@ -25565,20 +25168,20 @@ endif12:
 	VFMADD231PD  Z11, Z16, Z12
 	VPTERNLOGD   $0xb8, Z10, Z0, Z12
 	CMPQ         DI, $+8
-	JLT          endif15
+	JLT          endif13
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	JMP          endif14
+	JMP          endif12
 
-endif15:
+endif13:
 	VMOVDQU64 Z12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-8, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -25598,22 +25201,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	VMOVUPS Z20, 128(BX)
-	VMOVUPS Z21, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z18, (BX)
 	VMOVNTPS Z19, 64(BX)
 	VMOVNTPS Z20, 128(BX)
 	VMOVNTPS Z21, 192(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_4017b92000000000<>+0(SB)/8, $0x4017b92000000000
 GLOBL bits_4017b92000000000<>(SB), RODATA|NOPTR, $8
@@ -25989,10 +25583,12 @@ loop4:
 	VCVTPS2PH   $0x00, Z21, Y21
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Y18, (BX)
-	VMOVUPS     Y19, 32(BX)
-	VMOVUPS     Y20, 64(BX)
-	VMOVUPS     Y21, 96(BX)
+
+rarely6not:
+	VMOVUPS Y18, (BX)
+	VMOVUPS Y19, 32(BX)
+	VMOVUPS Y20, 64(BX)
+	VMOVUPS Y21, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -26002,19 +25598,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+16
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Y10
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Y10
 
-endif12:
+endif10:
 	VCVTPH2PS   Y10, Z10
 	VANDNPS     Z10, Z0, Z11
 	VMINPS      Z11, Z1, Z11
@@ -26030,20 +25626,20 @@ endif12:
 	VPTERNLOGD  $0xb8, Z10, Z0, Z12
 	VCVTPS2PH   $0x00, Z12, Y12
 	CMPQ        DI, $+16
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Y12, (BX)
 	ADDQ        $+32, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Y12, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-16, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26063,22 +25659,13 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y18, (BX)
-	VMOVUPS Y19, 32(BX)
-	VMOVUPS Y20, 64(BX)
-	VMOVUPS Y21, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y18, (BX)
 	VMOVNTPS Y19, 32(BX)
 	VMOVNTPS Y20, 64(BX)
 	VMOVNTPS Y21, 96(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_4032db00<>+0(SB)/4, $0x4032db00
 GLOBL bits_4032db00<>(SB), RODATA|NOPTR, $4
@@ -26244,8 +25831,10 @@ loop4:
 	VPTERNLOGD  $0xb8, Z21, Z0, Z19
 	CMPQ        112(AX), $+0
 	JNE         rarely6
-	VMOVUPS     Z18, (BX)
-	VMOVUPS     Z19, 64(BX)
+
+rarely6not:
+	VMOVUPS Z18, (BX)
+	VMOVUPS Z19, 64(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -26255,19 +25844,19 @@ endif7:
 
 endif5:
 	CMPQ DI, $+0
-	JLE  endif10
+	JLE  endif8
 
-loop11:
+loop9:
 	CMPQ    DI, $+32
-	JLT     endif13
+	JLT     endif11
 	VMOVUPS (CX), Z10
 	ADDQ    DX, CX
-	JMP     endif12
+	JMP     endif10
 
-endif13:
+endif11:
 	VMOVDQU16.Z (CX), K1, Z10
 
-endif12:
+endif10:
 	VPSLLD      $0x10, Z10, Z11
 	VANDPS      Z10, Z0, Z10
 	VANDNPS     Z11, Z1, Z12
@@ -26293,20 +25882,20 @@ endif12:
 	VPADDD      Z9, Z15, Z15
 	VPTERNLOGD  $0xb8, Z15, Z0, Z14
 	CMPQ        DI, $+32
-	JLT         endif15
+	JLT         endif13
 	VMOVUPS     Z14, (BX)
 	ADDQ        $+64, BX
-	JMP         endif14
+	JMP         endif12
 
-endif15:
+endif13:
 	VMOVDQU16 Z14, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $-32, DI
 	CMPQ DI, $+0
-	JGT  loop11
+	JGT  loop9
 
-endif10:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26326,18 +25915,11 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z18, (BX)
-	VMOVUPS Z19, 64(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z18, (BX)
 	VMOVNTPS Z19, 64(BX)
-
-endif8:
-	JMP endif7
+	JMP      endif7
 
 DATA bits_401a8400<>+0(SB)/4, $0x401a8400
 GLOBL bits_401a8400<>(SB), RODATA|NOPTR, $4

@@ -67,6 +67,8 @@ loop8:
 	VADDPS  Y11, Y7, Y11
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
@@ -80,9 +82,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -95,11 +97,11 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -111,7 +113,7 @@ endif14:
 	VADDPS       Y3, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -163,22 +165,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
 	VMOVNTPS Y10, 64(BX)
 	VMOVNTPS Y11, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
@@ -249,6 +242,8 @@ loop8:
 	VADDPD  Y11, Y7, Y11
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Y8, (BX)
 	VMOVUPS Y9, 32(BX)
 	VMOVUPS Y10, 64(BX)
@@ -262,9 +257,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+4
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -277,11 +272,11 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R11
 	CMPQ    R11, $+4
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -293,7 +288,7 @@ endif14:
 	VADDPD       Y3, Y2, Y3
 	VMASKMOVPS   Y3, Y1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -345,22 +340,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
 	VMOVNTPS Y10, 64(BX)
 	VMOVNTPS Y11, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -436,6 +422,8 @@ loop8:
 	VADDPS  Z11, Z7, Z11
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
 	VMOVUPS Z10, 128(BX)
@@ -449,9 +437,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -464,11 +452,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -476,7 +464,7 @@ endif14:
 	VADDPS      Z2, Z1, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -528,22 +516,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z8, (BX)
 	VMOVNTPS Z9, 64(BX)
 	VMOVNTPS Z10, 128(BX)
 	VMOVNTPS Z11, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func mulThenAddFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -613,6 +592,8 @@ loop8:
 	VADDPD  Z11, Z7, Z11
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z8, (BX)
 	VMOVUPS Z9, 64(BX)
 	VMOVUPS Z10, 128(BX)
@@ -626,9 +607,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z1
@@ -641,11 +622,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMOVDQU64.Z (R8), K1, Z2
@@ -653,7 +634,7 @@ endif14:
 	VADDPD      Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -705,22 +686,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z8, (BX)
 	VMOVNTPS Z9, 64(BX)
 	VMOVNTPS Z10, 128(BX)
 	VMOVNTPS Z11, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func addThenReluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -768,6 +740,8 @@ loop4:
 	VMAXPS  Y5, Y0, Y5
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
 	VMOVUPS Y4, 64(BX)
@@ -781,9 +755,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Y2
 	ADDQ    $+32, CX
 	VADDPS  Y1, Y2, Y2
@@ -792,11 +766,11 @@ loop11:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
 	CMPQ    R10, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R10, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -806,7 +780,7 @@ endif10:
 	VMAXPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y3, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -838,21 +812,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+32
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
@@ -874,23 +848,25 @@ loop18:
 	VMAXPS  Y7, Y0, Y7
 	VMAXPS  Y8, Y0, Y8
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
 	VMOVUPS Y8, 96(BX)
 
-endif21:
+endif19:
 	ADDQ $+128, BX
 	ADDQ $-32, R9
 	CMPQ R9, $+32
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+8
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -901,11 +877,11 @@ loop25:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ         R9, $+0
-	JLE          endif26
+	JLE          endif22
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -916,37 +892,28 @@ endif24:
 	VMAXPS       Y3, Y0, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -954,9 +921,9 @@ rarely14:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -965,25 +932,16 @@ rarely16:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y1, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func addThenReluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1049,6 +1007,8 @@ loop6:
 	VMAXPD  Y8, Y0, Y8
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Y5, (BX)
 	VMOVUPS Y6, 32(BX)
 	VMOVUPS Y7, 64(BX)
@@ -1062,9 +1022,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+4
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -1075,11 +1035,11 @@ loop13:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ         R9, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -1090,7 +1050,7 @@ endif12:
 	VMAXPD       Y3, Y0, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1122,22 +1082,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addThenReluFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -1207,10 +1158,12 @@ loop6:
 	VCVTPS2PH $0x00, Y8, X8
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   X5, (BX)
-	VMOVUPS   X6, 16(BX)
-	VMOVUPS   X7, 32(BX)
-	VMOVUPS   X8, 48(BX)
+
+rarely8not:
+	VMOVUPS X5, (BX)
+	VMOVUPS X6, 16(BX)
+	VMOVUPS X7, 32(BX)
+	VMOVUPS X8, 48(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -1220,9 +1173,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Y1
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y2
@@ -1234,55 +1187,55 @@ loop13:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ    R9, $+0
-	JLE     endif14
+	JLE     endif12
 	VXORPS  X1, X1, X1
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece15
+	JEQ     piece13
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X1, X1
 
-piece15:
+piece13:
 	TESTQ   $+2, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece16:
+piece14:
 	TESTQ   $+4, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece17:
+piece15:
 	VXORPS  X2, X2, X2
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X2, X2
 
-piece18:
+piece16:
 	TESTQ   $+2, R9
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R13), X2, X2
 
-piece19:
+piece17:
 	TESTQ   $+4, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
 	VPINSRQ $0x00, (R13), X2, X2
 
-piece20:
+piece18:
 	VCVTPH2PS X1, Y1
 	VCVTPH2PS X2, Y2
 	VADDPS    Y2, Y1, Y2
@@ -1290,25 +1243,25 @@ piece20:
 	VCVTPS2PH $0x00, Y2, X2
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece21
+	JEQ       piece19
 	VMOVQ     X2, (R13)
 	VPSRLDQ   $0x08, X2, X2
 	ADDQ      $+8, R13
 
-piece21:
+piece19:
 	TESTQ   $+2, R9
-	JEQ     piece22
+	JEQ     piece20
 	VMOVD   X2, (R13)
 	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R13
 
-piece22:
+piece20:
 	TESTQ   $+1, R9
-	JEQ     piece23
+	JEQ     piece21
 	VPEXTRW $0x00, X2, (R13)
 
-piece23:
-endif14:
+piece21:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1340,22 +1293,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X5, (BX)
-	VMOVUPS X6, 16(BX)
-	VMOVUPS X7, 32(BX)
-	VMOVUPS X8, 48(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS X5, (BX)
 	VMOVNTPS X6, 16(BX)
 	VMOVNTPS X7, 32(BX)
 	VMOVNTPS X8, 48(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addThenReluBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1441,8 +1385,10 @@ loop6:
 	VPADDW   Y8, Y4, Y8
 	CMPQ     112(AX), $+0
 	JNE      rarely8
-	VMOVUPS  Y7, (BX)
-	VMOVUPS  Y8, 32(BX)
+
+rarely8not:
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -1452,77 +1398,77 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y4
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VXORPS  X3, X3, X3
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X3, X3
 
-piece16:
+piece14:
 	TESTQ   $+2, R9
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R13), X3, X3
 
-piece17:
+piece15:
 	TESTQ   $+4, R9
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R13), X3, X3
 
-piece18:
+piece16:
 	TESTQ       $+8, R9
-	JEQ         piece19
+	JEQ         piece17
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X3, Y3, Y3
 	VINSERTF128 $0x00, (R13), Y3, Y3
 
-piece19:
+piece17:
 	VXORPS  X4, X4, X4
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece20
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPINSRW $0x00, (R13), X4, X4
 
-piece20:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece21
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X4, X4
 	VPINSRD $0x00, (R13), X4, X4
 
-piece21:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece22
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X4, X4
 	VPINSRQ $0x00, (R13), X4, X4
 
-piece22:
+piece20:
 	TESTQ       $+8, R9
-	JEQ         piece23
+	JEQ         piece21
 	SUBQ        $+16, R13
 	VINSERTI128 $0x01, X4, Y4, Y4
 	VINSERTF128 $0x00, (R13), Y4, Y4
 
-piece23:
-endif14:
+piece21:
+endif12:
 	VPSLLD   $0x10, Y3, Y5
 	VANDPS   Y3, Y0, Y3
 	VPSLLD   $0x10, Y4, Y6
@@ -1540,45 +1486,45 @@ endif14:
 	VPSRLW   $0x0f, Y5, Y5
 	VPADDW   Y5, Y3, Y5
 	CMPQ     R9, $+16
-	JLT      endif25
+	JLT      endif23
 	VMOVUPS  Y5, (BX)
 	ADDQ     $+32, BX
-	JMP      endif24
+	JMP      endif22
 
-endif25:
+endif23:
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
-	JEQ          piece26
+	JEQ          piece24
 	VMOVUPS      X5, (R13)
 	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R13
 
-piece26:
+piece24:
 	TESTQ   $+4, R9
-	JEQ     piece27
+	JEQ     piece25
 	VMOVQ   X5, (R13)
 	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R13
 
-piece27:
+piece25:
 	TESTQ   $+2, R9
-	JEQ     piece28
+	JEQ     piece26
 	VMOVD   X5, (R13)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R13
 
-piece28:
+piece26:
 	TESTQ   $+1, R9
-	JEQ     piece29
+	JEQ     piece27
 	VPEXTRW $0x00, X5, (R13)
 
-piece29:
-endif24:
+piece27:
+endif22:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1610,18 +1556,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
 GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
@@ -1680,6 +1619,8 @@ loop4:
 	VMAXPS  Z5, Z0, Z5
 	CMPQ    112(AX), $+0
 	JNE     rarely6
+
+rarely6not:
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
 	VMOVUPS Z4, 128(BX)
@@ -1693,9 +1634,9 @@ endif7:
 
 endif5:
 	CMPQ R10, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS (CX), Z2
 	ADDQ    $+64, CX
 	VADDPS  Z1, Z2, Z2
@@ -1704,17 +1645,17 @@ loop11:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ        R10, $+0
-	JLE         endif12
+	JLE         endif10
 	VMOVDQU32.Z (CX), K1, Z2
 	VADDPS      Z1, Z2, Z1
 	VMAXPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1751,21 +1692,21 @@ endif2:
 	IMULQ DI, R9
 	SUBQ  R9, R12
 
-loop13:
+loop11:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
+	JEQ  rarely12
+
+endif13:
+	CMPQ DI, $+0
 	JEQ  rarely14
 
 endif15:
-	CMPQ DI, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R9, $+64
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
@@ -1787,23 +1728,25 @@ loop18:
 	VMAXPS  Z7, Z0, Z7
 	VMAXPS  Z8, Z0, Z8
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
 	VMOVUPS Z7, 128(BX)
 	VMOVUPS Z8, 192(BX)
 
-endif21:
+endif19:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ R9, $+16
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -1814,48 +1757,39 @@ loop25:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ        R9, $+0
-	JLE         endif26
+	JLE         endif22
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VADDPS      Z2, Z1, Z2
 	VMAXPS      Z2, Z0, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
-endif26:
+endif22:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	CMPQ R8, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely14:
+rarely12:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	ADDQ         24(AX), CX
@@ -1863,9 +1797,9 @@ rarely14:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
-	JMP          endif15
+	JMP          endif13
 
-rarely16:
+rarely14:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	ADDQ         32(AX), SI
@@ -1874,25 +1808,16 @@ rarely16:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
-	JMP          endif17
+	JMP          endif15
 
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func addThenReluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -1963,6 +1888,8 @@ loop6:
 	VMAXPD  Z8, Z0, Z8
 	CMPQ    112(AX), $+0
 	JNE     rarely8
+
+rarely8not:
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z6, 64(BX)
 	VMOVUPS Z7, 128(BX)
@@ -1976,9 +1903,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -1989,18 +1916,18 @@ loop13:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop13
+	JGE     loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VADDPD      Z2, Z1, Z2
 	VMAXPD      Z2, Z0, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2032,22 +1959,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	VMOVUPS Z7, 128(BX)
-	VMOVUPS Z8, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	VMOVNTPS Z7, 128(BX)
 	VMOVNTPS Z8, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addThenReluFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -2122,10 +2040,12 @@ loop6:
 	VCVTPS2PH $0x00, Z8, Y8
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y5, (BX)
-	VMOVUPS   Y6, 32(BX)
-	VMOVUPS   Y7, 64(BX)
-	VMOVUPS   Y8, 96(BX)
+
+rarely8not:
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -2135,9 +2055,9 @@ endif9:
 
 endif7:
 	CMPQ R9, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VCVTPH2PS (CX), Z1
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Z2
@@ -2149,11 +2069,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ        R9, $+0
-	JLE         endif14
+	JLE         endif12
 	VMOVDQU16.Z (CX), K1, Y1
 	VMOVDQU16.Z (SI), K1, Y2
 	VCVTPH2PS   Y1, Z1
@@ -2163,7 +2083,7 @@ endif12:
 	VCVTPS2PH   $0x00, Z2, Y2
 	VMOVDQU16   Y2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2195,22 +2115,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y5, (BX)
 	VMOVNTPS Y6, 32(BX)
 	VMOVNTPS Y7, 64(BX)
 	VMOVNTPS Y8, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addThenReluBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -2301,8 +2212,10 @@ loop6:
 	VPADDW     Z6, Z4, Z6
 	CMPQ       112(AX), $+0
 	JNE        rarely8
-	VMOVUPS    Z5, (BX)
-	VMOVUPS    Z6, 64(BX)
+
+rarely8not:
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -2312,22 +2225,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z3
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z4
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Z3
 	VMOVDQU16.Z (SI), K1, Z4
 
-endif14:
+endif12:
 	VPSLLD     $0x10, Z3, Z5
 	VANDPS     Z3, Z0, Z3
 	VPSLLD     $0x10, Z4, Z6
@@ -2345,20 +2258,20 @@ endif14:
 	VPSRLW     $0x0f, Z4, Z4
 	VPADDW     Z4, Z3, Z4
 	CMPQ       R9, $+32
-	JLT        endif17
+	JLT        endif15
 	VMOVUPS    Z4, (BX)
 	ADDQ       $+64, BX
-	JMP        endif16
+	JMP        endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Z4, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -2390,18 +2303,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z6, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func mulAddThenReluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2471,6 +2377,8 @@ loop8:
 	VMAXPS  Y12, Y0, Y12
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Y9, (BX)
 	VMOVUPS Y10, 32(BX)
 	VMOVUPS Y11, 64(BX)
@@ -2484,9 +2392,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -2500,11 +2408,11 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -2517,7 +2425,7 @@ endif14:
 	VMAXPS       Y4, Y0, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -2569,22 +2477,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
 	VMOVNTPS Y11, 64(BX)
 	VMOVNTPS Y12, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func mulAddThenReluFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2654,6 +2553,8 @@ loop8:
 	VMAXPD  Y12, Y0, Y12
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Y9, (BX)
 	VMOVUPS Y10, 32(BX)
 	VMOVUPS Y11, 64(BX)
@@ -2667,9 +2568,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+4
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y2
@@ -2683,11 +2584,11 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R11
 	CMPQ    R11, $+4
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -2700,7 +2601,7 @@ endif14:
 	VMAXPD       Y4, Y0, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -2752,22 +2653,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	VMOVUPS Y11, 64(BX)
-	VMOVUPS Y12, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
 	VMOVNTPS Y11, 64(BX)
 	VMOVNTPS Y12, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func mulAddThenReluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -2842,6 +2734,8 @@ loop8:
 	VMAXPS  Z12, Z0, Z12
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z9, (BX)
 	VMOVUPS Z10, 64(BX)
 	VMOVUPS Z11, 128(BX)
@@ -2855,9 +2749,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -2871,11 +2765,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-16, R11
 	CMPQ    R11, $+16
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMOVDQU32.Z (R8), K1, Z3
@@ -2884,7 +2778,7 @@ endif14:
 	VMAXPS      Z3, Z0, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -2936,22 +2830,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
 	VMOVNTPS Z11, 128(BX)
 	VMOVNTPS Z12, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func mulAddThenReluFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -3026,6 +2911,8 @@ loop8:
 	VMAXPD  Z12, Z0, Z12
 	CMPQ    112(AX), $+0
 	JNE     rarely10
+
+rarely10not:
 	VMOVUPS Z9, (BX)
 	VMOVUPS Z10, 64(BX)
 	VMOVUPS Z11, 128(BX)
@@ -3039,9 +2926,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS (CX), Z1
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z2
@@ -3055,11 +2942,11 @@ loop15:
 	ADDQ    $+64, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop15
+	JGE     loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VMOVDQU64.Z (R8), K1, Z3
@@ -3068,7 +2955,7 @@ endif14:
 	VMAXPD      Z3, Z0, Z3
 	VMOVDQU64   Z3, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3120,22 +3007,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
-	VMOVUPS Z11, 128(BX)
-	VMOVUPS Z12, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z10, 64(BX)
 	VMOVNTPS Z11, 128(BX)
 	VMOVNTPS Z12, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func addThenGeluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -3243,8 +3121,10 @@ loop6:
 	VFNMADD231PS Y12, Y5, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -3254,18 +3134,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y5
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -3273,7 +3153,7 @@ endif15:
 	VMASKMOVPS   (CX), Y5, Y4
 	VMASKMOVPS   (SI), Y5, Y5
 
-endif14:
+endif12:
 	VADDPS       Y5, Y4, Y5
 	VANDNPS      Y5, Y0, Y4
 	VMINPS       Y4, Y1, Y4
@@ -3306,24 +3186,24 @@ endif14:
 	VMAXPS       Y5, Y6, Y5
 	VFNMADD231PS Y8, Y4, Y5
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -3355,18 +3235,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -4138,10 +4011,12 @@ loop6:
 	VFNMADD231PS Z23, Z15, Z19
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z16, (BX)
-	VMOVUPS      Z17, 64(BX)
-	VMOVUPS      Z18, 128(BX)
-	VMOVUPS      Z19, 192(BX)
+
+rarely8not:
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, 64(BX)
+	VMOVUPS Z18, 128(BX)
+	VMOVUPS Z19, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -4151,22 +4026,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z13
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Z12
 	VMOVDQU32.Z (SI), K1, Z13
 
-endif14:
+endif12:
 	VADDPS       Z13, Z12, Z13
 	VRANGEPS     $0x0a, Z0, Z13, Z12
 	VMOVAPS      Z2, Z14
@@ -4184,20 +4059,20 @@ endif14:
 	VMAXPS       Z13, Z11, Z13
 	VFNMADD231PS Z14, Z12, Z13
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z13, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Z13, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4229,22 +4104,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, 64(BX)
-	VMOVUPS Z18, 128(BX)
-	VMOVUPS Z19, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z16, (BX)
 	VMOVNTPS Z17, 64(BX)
 	VMOVNTPS Z18, 128(BX)
 	VMOVNTPS Z19, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_40aabe00<>+0(SB)/4, $0x40aabe00
 GLOBL bits_40aabe00<>(SB), RODATA|NOPTR, $4
@@ -4472,10 +4338,12 @@ loop6:
 	VCVTPS2PH    $0x00, Z19, Y19
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y16, (BX)
-	VMOVUPS      Y17, 32(BX)
-	VMOVUPS      Y18, 64(BX)
-	VMOVUPS      Y19, 96(BX)
+
+rarely8not:
+	VMOVUPS Y16, (BX)
+	VMOVUPS Y17, 32(BX)
+	VMOVUPS Y18, 64(BX)
+	VMOVUPS Y19, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -4485,22 +4353,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y12
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y13
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Y12
 	VMOVDQU16.Z (SI), K1, Y13
 
-endif14:
+endif12:
 	VCVTPH2PS    Y12, Z12
 	VCVTPH2PS    Y13, Z13
 	VADDPS       Z13, Z12, Z13
@@ -4521,20 +4389,20 @@ endif14:
 	VFNMADD231PS Z14, Z12, Z13
 	VCVTPS2PH    $0x00, Z13, Y13
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y13, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Y13, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4566,22 +4434,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y16, (BX)
-	VMOVUPS Y17, 32(BX)
-	VMOVUPS Y18, 64(BX)
-	VMOVUPS Y19, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y16, (BX)
 	VMOVNTPS Y17, 32(BX)
 	VMOVNTPS Y18, 64(BX)
 	VMOVNTPS Y19, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addThenGeluBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -4739,8 +4598,10 @@ loop6:
 	VPADDW       Z14, Z13, Z14
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z15, (BX)
-	VMOVUPS      Z14, 64(BX)
+
+rarely8not:
+	VMOVUPS Z15, (BX)
+	VMOVUPS Z14, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -4750,22 +4611,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z13
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Z12
 	VMOVDQU16.Z (SI), K1, Z13
 
-endif14:
+endif12:
 	VPSLLD       $0x10, Z12, Z14
 	VANDPS       Z12, Z0, Z12
 	VPSLLD       $0x10, Z13, Z15
@@ -4813,20 +4674,20 @@ endif14:
 	VPSRLW       $0x0f, Z13, Z13
 	VPADDW       Z13, Z12, Z13
 	CMPQ         R9, $+32
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z13, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Z13, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4858,18 +4719,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z14, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z15, (BX)
 	VMOVNTPS Z14, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func addThenGeluTanhFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -4977,8 +4831,10 @@ loop6:
 	VFNMADD231PS Y12, Y5, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -4988,18 +4844,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y5
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -5007,7 +4863,7 @@ endif15:
 	VMASKMOVPS   (CX), Y5, Y4
 	VMASKMOVPS   (SI), Y5, Y5
 
-endif14:
+endif12:
 	VADDPS       Y5, Y4, Y5
 	VANDNPS      Y5, Y0, Y4
 	VMINPS       Y4, Y1, Y4
@@ -5040,24 +4896,24 @@ endif14:
 	VMAXPS       Y5, Y6, Y5
 	VFNMADD231PS Y8, Y4, Y5
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5089,18 +4945,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_40a00400<>+0(SB)/4, $0x40a00400
 GLOBL bits_40a00400<>(SB), RODATA|NOPTR, $4
@@ -5289,10 +5138,12 @@ loop6:
 	VFNMADD231PS Z23, Z15, Z19
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z16, (BX)
-	VMOVUPS      Z17, 64(BX)
-	VMOVUPS      Z18, 128(BX)
-	VMOVUPS      Z19, 192(BX)
+
+rarely8not:
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, 64(BX)
+	VMOVUPS Z18, 128(BX)
+	VMOVUPS Z19, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -5302,22 +5153,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z13
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Z12
 	VMOVDQU32.Z (SI), K1, Z13
 
-endif14:
+endif12:
 	VADDPS       Z13, Z12, Z13
 	VRANGEPS     $0x0a, Z0, Z13, Z12
 	VMOVAPS      Z2, Z14
@@ -5335,20 +5186,20 @@ endif14:
 	VMAXPS       Z13, Z11, Z13
 	VFNMADD231PS Z14, Z12, Z13
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z13, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Z13, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5380,22 +5231,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z16, (BX)
-	VMOVUPS Z17, 64(BX)
-	VMOVUPS Z18, 128(BX)
-	VMOVUPS Z19, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z16, (BX)
 	VMOVNTPS Z17, 64(BX)
 	VMOVNTPS Z18, 128(BX)
 	VMOVNTPS Z19, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_40a2a100<>+0(SB)/4, $0x40a2a100
 GLOBL bits_40a2a100<>(SB), RODATA|NOPTR, $4
@@ -5577,8 +5419,10 @@ loop6:
 	VDIVPS       Y11, Y10, Y11
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y14, (BX)
-	VMOVUPS      Y11, 32(BX)
+
+rarely8not:
+	VMOVUPS Y14, (BX)
+	VMOVUPS Y11, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -5588,18 +5432,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y7
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y8
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
@@ -5607,7 +5451,7 @@ endif15:
 	VMASKMOVPS   (CX), Y8, Y7
 	VMASKMOVPS   (SI), Y8, Y8
 
-endif14:
+endif12:
 	VADDPS       Y8, Y7, Y8
 	VMAXPS       Y8, Y0, Y8
 	VMINPS       Y8, Y1, Y7
@@ -5630,24 +5474,24 @@ endif14:
 	VFMADD231PS  Y7, Y10, Y9
 	VDIVPS       Y9, Y8, Y9
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y9, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
 	VPCMPGTD     Y8, Y7, Y8
 	VMASKMOVPS   Y9, Y8, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5679,18 +5523,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y14, (BX)
-	VMOVUPS Y11, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y14, (BX)
 	VMOVNTPS Y11, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_c2b17228<>+0(SB)/4, $0xc2b17228
 GLOBL bits_c2b17228<>(SB), RODATA|NOPTR, $4
@@ -5864,10 +5701,12 @@ loop6:
 	VDIVPS       Z31, Z19, Z31
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z28, (BX)
-	VMOVUPS      Z29, 64(BX)
-	VMOVUPS      Z30, 128(BX)
-	VMOVUPS      Z31, 192(BX)
+
+rarely8not:
+	VMOVUPS Z28, (BX)
+	VMOVUPS Z29, 64(BX)
+	VMOVUPS Z30, 128(BX)
+	VMOVUPS Z31, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -5877,22 +5716,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z13
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Z12
 	VMOVDQU32.Z (SI), K1, Z13
 
-endif14:
+endif12:
 	VADDPS       Z13, Z12, Z13
 	VMAXPS       Z13, Z0, Z13
 	VMINPS       Z13, Z1, Z12
@@ -5910,20 +5749,20 @@ endif14:
 	VFMADD213PS  Z9, Z15, Z16
 	VDIVPS       Z16, Z13, Z16
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z16, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Z16, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5955,22 +5794,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z28, (BX)
-	VMOVUPS Z29, 64(BX)
-	VMOVUPS Z30, 128(BX)
-	VMOVUPS Z31, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z28, (BX)
 	VMOVNTPS Z29, 64(BX)
 	VMOVNTPS Z30, 128(BX)
 	VMOVNTPS Z31, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_48c00000<>+0(SB)/4, $0x48c00000
 GLOBL bits_48c00000<>(SB), RODATA|NOPTR, $4
@@ -6094,8 +5924,10 @@ loop8:
 	VDIVPS       Y9, Y12, Y9
 	CMPQ         112(AX), $+0
 	JNE          rarely10
-	VMOVUPS      Y14, (BX)
-	VMOVUPS      Y9, 32(BX)
+
+rarely10not:
+	VMOVUPS Y14, (BX)
+	VMOVUPS Y9, 32(BX)
 
 endif11:
 	ADDQ $+64, BX
@@ -6105,20 +5937,20 @@ endif11:
 
 endif9:
 	CMPQ R11, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    R11, $+8
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Y7
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y8
 	ADDQ    DI, SI
 	VMOVUPS (R8), Y9
 	ADDQ    R9, R8
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVQ        R11, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
@@ -6127,7 +5959,7 @@ endif17:
 	VMASKMOVPS   (SI), Y9, Y8
 	VMASKMOVPS   (R8), Y9, Y9
 
-endif16:
+endif14:
 	VMULPS       Y8, Y7, Y8
 	VADDPS       Y9, Y8, Y9
 	VMAXPS       Y9, Y0, Y9
@@ -6151,24 +5983,24 @@ endif16:
 	VFMADD231PS  Y7, Y10, Y8
 	VDIVPS       Y8, Y9, Y8
 	CMPQ         R11, $+8
-	JLT          endif19
+	JLT          endif17
 	VMOVUPS      Y8, (BX)
 	ADDQ         $+32, BX
-	JMP          endif18
+	JMP          endif16
 
-endif19:
+endif17:
 	VMOVQ        R11, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
 	VPCMPGTD     Y9, Y7, Y9
 	VMASKMOVPS   Y8, Y9, (BX)
 
-endif18:
+endif16:
 	ADDQ $-8, R11
 	CMPQ R11, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -6220,18 +6052,11 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y14, (BX)
-	VMOVUPS Y9, 32(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y14, (BX)
 	VMOVNTPS Y9, 32(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func mulAddThenSiluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6373,10 +6198,12 @@ loop8:
 	VDIVPS       Z31, Z23, Z31
 	CMPQ         112(AX), $+0
 	JNE          rarely10
-	VMOVUPS      Z28, (BX)
-	VMOVUPS      Z29, 64(BX)
-	VMOVUPS      Z30, 128(BX)
-	VMOVUPS      Z31, 192(BX)
+
+rarely10not:
+	VMOVUPS Z28, (BX)
+	VMOVUPS Z29, 64(BX)
+	VMOVUPS Z30, 128(BX)
+	VMOVUPS Z31, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -6386,25 +6213,25 @@ endif11:
 
 endif9:
 	CMPQ R11, $+0
-	JLE  endif14
+	JLE  endif12
 
-loop15:
+loop13:
 	CMPQ    R11, $+16
-	JLT     endif17
+	JLT     endif15
 	VMOVUPS (CX), Z12
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z13
 	ADDQ    DI, SI
 	VMOVUPS (R8), Z14
 	ADDQ    R9, R8
-	JMP     endif16
+	JMP     endif14
 
-endif17:
+endif15:
 	VMOVDQU32.Z (CX), K1, Z12
 	VMOVDQU32.Z (SI), K1, Z13
 	VMOVDQU32.Z (R8), K1, Z14
 
-endif16:
+endif14:
 	VMULPS       Z13, Z12, Z13
 	VADDPS       Z14, Z13, Z14
 	VMAXPS       Z14, Z0, Z14
@@ -6423,20 +6250,20 @@ endif16:
 	VFMADD213PS  Z9, Z15, Z16
 	VDIVPS       Z16, Z14, Z16
 	CMPQ         R11, $+16
-	JLT          endif19
+	JLT          endif17
 	VMOVUPS      Z16, (BX)
 	ADDQ         $+64, BX
-	JMP          endif18
+	JMP          endif16
 
-endif19:
+endif17:
 	VMOVDQU32 Z16, K1, (BX)
 
-endif18:
+endif16:
 	ADDQ $-16, R11
 	CMPQ R11, $+0
-	JGT  loop15
+	JGT  loop13
 
-endif14:
+endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -6488,22 +6315,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z28, (BX)
-	VMOVUPS Z29, 64(BX)
-	VMOVUPS Z30, 128(BX)
-	VMOVUPS Z31, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z28, (BX)
 	VMOVNTPS Z29, 64(BX)
 	VMOVNTPS Z30, 128(BX)
 	VMOVNTPS Z31, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func mulAddThenHardswishFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -6593,10 +6411,12 @@ loop8:
 	VMULPS       Y15, Y7, Y15
 	CMPQ         112(AX), $+0
 	JNE          rarely10
-	VMOVUPS      Y12, (BX)
-	VMOVUPS      Y13, 32(BX)
-	VMOVUPS      Y14, 64(BX)
-	VMOVUPS      Y15, 96(BX)
+
+rarely10not:
+	VMOVUPS Y12, (BX)
+	VMOVUPS Y13, 32(BX)
+	VMOVUPS Y14, 64(BX)
+	VMOVUPS Y15, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -6606,9 +6426,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Y5
@@ -6627,11 +6447,11 @@ loop15:
 	ADDQ         $+32, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop15
+	JGE          loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -6649,7 +6469,7 @@ endif14:
 	VMULPS       Y7, Y4, Y7
 	VMASKMOVPS   Y7, Y5, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -6701,22 +6521,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y12, (BX)
-	VMOVUPS Y13, 32(BX)
-	VMOVUPS Y14, 64(BX)
-	VMOVUPS Y15, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y12, (BX)
 	VMOVNTPS Y13, 32(BX)
 	VMOVNTPS Y14, 64(BX)
 	VMOVNTPS Y15, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 DATA bits_c0400000<>+0(SB)/4, $0xc0400000
 GLOBL bits_c0400000<>(SB), RODATA|NOPTR, $4
@@ -6820,10 +6631,12 @@ loop8:
 	VMULPS      Z16, Z8, Z16
 	CMPQ        112(AX), $+0
 	JNE         rarely10
-	VMOVUPS     Z13, (BX)
-	VMOVUPS     Z14, 64(BX)
-	VMOVUPS     Z15, 128(BX)
-	VMOVUPS     Z16, 192(BX)
+
+rarely10not:
+	VMOVUPS Z13, (BX)
+	VMOVUPS Z14, 64(BX)
+	VMOVUPS Z15, 128(BX)
+	VMOVUPS Z16, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -6833,9 +6646,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS     (CX), Z5
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Z6
@@ -6853,11 +6666,11 @@ loop15:
 	ADDQ        $+64, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop15
+	JGE         loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Z5
 	VMOVDQU32.Z (SI), K1, Z6
 	VMOVDQU32.Z (R8), K1, Z7
@@ -6870,7 +6683,7 @@ endif14:
 	VMULPS      Z7, Z5, Z7
 	VMOVDQU32   Z7, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -6922,22 +6735,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z13, (BX)
-	VMOVUPS Z14, 64(BX)
-	VMOVUPS Z15, 128(BX)
-	VMOVUPS Z16, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z13, (BX)
 	VMOVNTPS Z14, 64(BX)
 	VMOVNTPS Z15, 128(BX)
 	VMOVNTPS Z16, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func siluThenMulFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -7033,8 +6837,10 @@ loop6:
 	VMULPS       Y8, Y11, Y8
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y7, (BX)
-	VMOVUPS      Y8, 32(BX)
+
+rarely8not:
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -7044,18 +6850,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y5
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y6
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -7063,7 +6869,7 @@ endif15:
 	VMASKMOVPS   (CX), Y6, Y5
 	VMASKMOVPS   (SI), Y6, Y6
 
-endif14:
+endif12:
 	VMAXPS       Y5, Y0, Y5
 	VMINPS       Y5, Y1, Y7
 	VMOVAPS      Y3, Y8
@@ -7088,24 +6894,24 @@ endif14:
 	VDIVPS       Y8, Y5, Y8
 	VMULPS       Y6, Y8, Y6
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y6, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
 	VPCMPGTD     Y7, Y5, Y7
 	VMASKMOVPS   Y6, Y7, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7137,18 +6943,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y7, (BX)
-	VMOVUPS Y8, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func siluThenMulFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -7818,10 +7617,12 @@ loop6:
 	VMULPS       Z14, Z15, Z14
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z11, (BX)
-	VMOVUPS      Z12, 64(BX)
-	VMOVUPS      Z13, 128(BX)
-	VMOVUPS      Z14, 192(BX)
+
+rarely8not:
+	VMOVUPS Z11, (BX)
+	VMOVUPS Z12, 64(BX)
+	VMOVUPS Z13, 128(BX)
+	VMOVUPS Z14, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -7831,22 +7632,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z7
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z8
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Z7
 	VMOVDQU32.Z (SI), K1, Z8
 
-endif14:
+endif12:
 	VMAXPS       Z7, Z0, Z7
 	VMINPS       Z7, Z1, Z9
 	VMOVAPS      Z3, Z10
@@ -7869,20 +7670,20 @@ endif14:
 	VDIVPS       Z9, Z7, Z9
 	VMULPS       Z8, Z9, Z8
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z8, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Z8, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -7914,22 +7715,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z11, (BX)
-	VMOVUPS Z12, 64(BX)
-	VMOVUPS Z13, 128(BX)
-	VMOVUPS Z14, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z11, (BX)
 	VMOVNTPS Z12, 64(BX)
 	VMOVNTPS Z13, 128(BX)
 	VMOVNTPS Z14, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func siluThenMulFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -8071,10 +7863,12 @@ loop6:
 	VCVTPS2PH    $0x00, Z14, Y14
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y11, (BX)
-	VMOVUPS      Y12, 32(BX)
-	VMOVUPS      Y13, 64(BX)
-	VMOVUPS      Y14, 96(BX)
+
+rarely8not:
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -8084,22 +7878,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y7
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y8
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Y7
 	VMOVDQU16.Z (SI), K1, Y8
 
-endif14:
+endif12:
 	VCVTPH2PS    Y7, Z7
 	VCVTPH2PS    Y8, Z8
 	VMAXPS       Z7, Z0, Z7
@@ -8125,20 +7919,20 @@ endif14:
 	VMULPS       Z8, Z9, Z8
 	VCVTPS2PH    $0x00, Z8, Y8
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y8, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Y8, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8170,22 +7964,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y11, (BX)
-	VMOVUPS Y12, 32(BX)
-	VMOVUPS Y13, 64(BX)
-	VMOVUPS Y14, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y11, (BX)
 	VMOVNTPS Y12, 32(BX)
 	VMOVNTPS Y13, 64(BX)
 	VMOVNTPS Y14, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func siluThenMulBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -8343,8 +8128,10 @@ loop6:
 	VPADDW       Z9, Z8, Z9
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z10, (BX)
-	VMOVUPS      Z9, 64(BX)
+
+rarely8not:
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z9, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -8354,22 +8141,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z7
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z8
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Z7
 	VMOVDQU16.Z (SI), K1, Z8
 
-endif14:
+endif12:
 	VPSLLD       $0x10, Z7, Z9
 	VANDPS       Z7, Z0, Z7
 	VPSLLD       $0x10, Z8, Z10
@@ -8422,20 +8209,20 @@ endif14:
 	VPSRLW       $0x0f, Z8, Z8
 	VPADDW       Z8, Z7, Z8
 	CMPQ         R9, $+32
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z8, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Z8, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8467,18 +8254,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z9, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z10, (BX)
 	VMOVNTPS Z9, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func geluThenMulFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -8586,8 +8366,10 @@ loop6:
 	VMULPS       Y5, Y3, Y5
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -8597,18 +8379,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -8616,7 +8398,7 @@ endif15:
 	VMASKMOVPS   (CX), Y3, Y2
 	VMASKMOVPS   (SI), Y3, Y3
 
-endif14:
+endif12:
 	VANDNPS      Y2, Y0, Y4
 	VMINPS       Y4, Y1, Y4
 	VBROADCASTSS bits_3faaaaab<>+0(SB), Y5
@@ -8651,24 +8433,24 @@ endif14:
 	VFNMADD231PS Y7, Y4, Y2
 	VMULPS       Y3, Y2, Y3
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y2, Y4
 	VMASKMOVPS   Y3, Y4, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8700,18 +8482,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func geluThenMulFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -9430,10 +9205,12 @@ loop6:
 	VMULPS       Z13, Z9, Z13
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z10, (BX)
-	VMOVUPS      Z11, 64(BX)
-	VMOVUPS      Z12, 128(BX)
-	VMOVUPS      Z13, 192(BX)
+
+rarely8not:
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z12, 128(BX)
+	VMOVUPS Z13, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -9443,22 +9220,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z6
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z7
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Z6
 	VMOVDQU32.Z (SI), K1, Z7
 
-endif14:
+endif12:
 	VRANGEPS     $0x0a, Z0, Z6, Z8
 	VMOVAPS      Z2, Z9
 	VFMADD231PS  Z1, Z8, Z9
@@ -9482,20 +9259,20 @@ endif14:
 	VFNMADD231PS Z9, Z8, Z6
 	VMULPS       Z7, Z6, Z7
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Z7, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9527,22 +9304,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, 64(BX)
-	VMOVUPS Z12, 128(BX)
-	VMOVUPS Z13, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z10, (BX)
 	VMOVNTPS Z11, 64(BX)
 	VMOVNTPS Z12, 128(BX)
 	VMOVNTPS Z13, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func geluThenMulFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -9684,10 +9452,12 @@ loop6:
 	VCVTPS2PH    $0x00, Z13, Y13
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y10, (BX)
-	VMOVUPS      Y11, 32(BX)
-	VMOVUPS      Y12, 64(BX)
-	VMOVUPS      Y13, 96(BX)
+
+rarely8not:
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	VMOVUPS Y12, 64(BX)
+	VMOVUPS Y13, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -9697,22 +9467,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y6
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y7
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Y6
 	VMOVDQU16.Z (SI), K1, Y7
 
-endif14:
+endif12:
 	VCVTPH2PS    Y6, Z6
 	VCVTPH2PS    Y7, Z7
 	VRANGEPS     $0x0a, Z0, Z6, Z8
@@ -9739,20 +9509,20 @@ endif14:
 	VMULPS       Z7, Z6, Z7
 	VCVTPS2PH    $0x00, Z7, Y7
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y7, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Y7, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9784,22 +9554,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	VMOVUPS Y12, 64(BX)
-	VMOVUPS Y13, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y10, (BX)
 	VMOVNTPS Y11, 32(BX)
 	VMOVNTPS Y12, 64(BX)
 	VMOVNTPS Y13, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func geluThenMulBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -9957,8 +9718,10 @@ loop6:
 	VPADDW       Z8, Z7, Z8
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z9, (BX)
-	VMOVUPS      Z8, 64(BX)
+
+rarely8not:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z8, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -9968,22 +9731,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z6
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z7
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Z6
 	VMOVDQU16.Z (SI), K1, Z7
 
-endif14:
+endif12:
 	VPSLLD       $0x10, Z6, Z8
 	VANDPS       Z6, Z0, Z6
 	VPSLLD       $0x10, Z7, Z9
@@ -10037,20 +9800,20 @@ endif14:
 	VPSRLW       $0x0f, Z7, Z7
 	VPADDW       Z7, Z6, Z7
 	CMPQ         R9, $+32
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Z7, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10082,18 +9845,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z8, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z8, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func geluTanhThenMulFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -10201,8 +9957,10 @@ loop6:
 	VMULPS       Y5, Y3, Y5
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
+
+rarely8not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -10212,18 +9970,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y2
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y3
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -10231,7 +9989,7 @@ endif15:
 	VMASKMOVPS   (CX), Y3, Y2
 	VMASKMOVPS   (SI), Y3, Y3
 
-endif14:
+endif12:
 	VANDNPS      Y2, Y0, Y4
 	VMINPS       Y4, Y1, Y4
 	VBROADCASTSS bits_3fb32eb8<>+0(SB), Y5
@@ -10266,24 +10024,24 @@ endif14:
 	VFNMADD231PS Y7, Y4, Y2
 	VMULPS       Y3, Y2, Y3
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y3, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y2, Y4
 	VMASKMOVPS   Y3, Y4, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -10315,18 +10073,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func geluTanhThenMulFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C, FMA3
@@ -11045,10 +10796,12 @@ loop6:
 	VMULPS       Z13, Z9, Z13
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z10, (BX)
-	VMOVUPS      Z11, 64(BX)
-	VMOVUPS      Z12, 128(BX)
-	VMOVUPS      Z13, 192(BX)
+
+rarely8not:
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z12, 128(BX)
+	VMOVUPS Z13, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -11058,22 +10811,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z6
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z7
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Z6
 	VMOVDQU32.Z (SI), K1, Z7
 
-endif14:
+endif12:
 	VRANGEPS     $0x0a, Z0, Z6, Z8
 	VMOVAPS      Z2, Z9
 	VFMADD231PS  Z1, Z8, Z9
@@ -11097,20 +10850,20 @@ endif14:
 	VFNMADD231PS Z9, Z8, Z6
 	VMULPS       Z7, Z6, Z7
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Z7, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11142,22 +10895,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, 64(BX)
-	VMOVUPS Z12, 128(BX)
-	VMOVUPS Z13, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z10, (BX)
 	VMOVNTPS Z11, 64(BX)
 	VMOVNTPS Z12, 128(BX)
 	VMOVNTPS Z13, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func geluTanhThenMulFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -11299,10 +11043,12 @@ loop6:
 	VCVTPS2PH    $0x00, Z13, Y13
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y10, (BX)
-	VMOVUPS      Y11, 32(BX)
-	VMOVUPS      Y12, 64(BX)
-	VMOVUPS      Y13, 96(BX)
+
+rarely8not:
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	VMOVUPS Y12, 64(BX)
+	VMOVUPS Y13, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -11312,22 +11058,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y6
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y7
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Y6
 	VMOVDQU16.Z (SI), K1, Y7
 
-endif14:
+endif12:
 	VCVTPH2PS    Y6, Z6
 	VCVTPH2PS    Y7, Z7
 	VRANGEPS     $0x0a, Z0, Z6, Z8
@@ -11354,20 +11100,20 @@ endif14:
 	VMULPS       Z7, Z6, Z7
 	VCVTPS2PH    $0x00, Z7, Y7
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y7, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Y7, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11399,22 +11145,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	VMOVUPS Y12, 64(BX)
-	VMOVUPS Y13, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y10, (BX)
 	VMOVNTPS Y11, 32(BX)
 	VMOVNTPS Y12, 64(BX)
 	VMOVNTPS Y13, 96(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func geluTanhThenMulBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -11572,8 +11309,10 @@ loop6:
 	VPADDW       Z8, Z7, Z8
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z9, (BX)
-	VMOVUPS      Z8, 64(BX)
+
+rarely8not:
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z8, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -11583,22 +11322,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+32
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z6
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z7
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU16.Z (CX), K1, Z6
 	VMOVDQU16.Z (SI), K1, Z7
 
-endif14:
+endif12:
 	VPSLLD       $0x10, Z6, Z8
 	VANDPS       Z6, Z0, Z6
 	VPSLLD       $0x10, Z7, Z9
@@ -11652,20 +11391,20 @@ endif14:
 	VPSRLW       $0x0f, Z7, Z7
 	VPADDW       Z7, Z6, Z7
 	CMPQ         R9, $+32
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z7, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU16 Z7, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-32, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11697,18 +11436,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z8, 64(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z9, (BX)
 	VMOVNTPS Z8, 64(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func sigmoidThenMulFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -11805,8 +11537,10 @@ loop6:
 	VMULPS       Y10, Y11, Y10
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y9, (BX)
-	VMOVUPS      Y10, 32(BX)
+
+rarely8not:
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -11816,18 +11550,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y7
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y8
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
@@ -11835,7 +11569,7 @@ endif15:
 	VMASKMOVPS   (CX), Y8, Y7
 	VMASKMOVPS   (SI), Y8, Y8
 
-endif14:
+endif12:
 	VMAXPS       Y7, Y0, Y7
 	VMINPS       Y7, Y1, Y7
 	VMOVAPS      Y3, Y9
@@ -11859,24 +11593,24 @@ endif14:
 	VDIVPS       Y9, Y7, Y9
 	VMULPS       Y8, Y9, Y8
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y8, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
 	VPCMPGTD     Y9, Y7, Y9
 	VMASKMOVPS   Y8, Y9, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -11908,18 +11642,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y9, (BX)
-	VMOVUPS Y10, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y9, (BX)
 	VMOVNTPS Y10, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 // func sigmoidThenMulFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -12052,10 +11779,12 @@ loop6:
 	VMULPS       Z18, Z30, Z18
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Z15, (BX)
-	VMOVUPS      Z16, 64(BX)
-	VMOVUPS      Z17, 128(BX)
-	VMOVUPS      Z18, 192(BX)
+
+rarely8not:
+	VMOVUPS Z15, (BX)
+	VMOVUPS Z16, 64(BX)
+	VMOVUPS Z17, 128(BX)
+	VMOVUPS Z18, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -12065,22 +11794,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z11
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z12
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Z11
 	VMOVDQU32.Z (SI), K1, Z12
 
-endif14:
+endif12:
 	VMAXPS       Z11, Z0, Z11
 	VMINPS       Z11, Z1, Z11
 	VMOVAPS      Z3, Z13
@@ -12097,20 +11826,20 @@ endif14:
 	VDIVPS       Z15, Z8, Z15
 	VMULPS       Z12, Z15, Z12
 	CMPQ         R9, $+16
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Z12, (BX)
 	ADDQ         $+64, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Z12, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12142,22 +11871,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z15, (BX)
-	VMOVUPS Z16, 64(BX)
-	VMOVUPS Z17, 128(BX)
-	VMOVUPS Z18, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z15, (BX)
 	VMOVNTPS Z16, 64(BX)
 	VMOVNTPS Z17, 128(BX)
 	VMOVNTPS Z18, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_3f000011<>+0(SB)/4, $0x3f000011
 GLOBL bits_3f000011<>(SB), RODATA|NOPTR, $4
@@ -12272,8 +11992,10 @@ loop6:
 	VMULPS       Y7, Y5, Y7
 	CMPQ         112(AX), $+0
 	JNE          rarely8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+
+rarely8not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -12283,18 +12005,18 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+8
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Y4
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y5
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
@@ -12302,7 +12024,7 @@ endif15:
 	VMASKMOVPS   (CX), Y5, Y4
 	VMASKMOVPS   (SI), Y5, Y5
 
-endif14:
+endif12:
 	VANDNPS      Y4, Y0, Y6
 	VADDPS       Y6, Y6, Y6
 	VMINPS       Y6, Y1, Y6
@@ -12335,24 +12057,24 @@ endif14:
 	VORPS        Y4, Y6, Y4
 	VMULPS       Y5, Y4, Y5
 	CMPQ         R9, $+8
-	JLT          endif17
+	JLT          endif15
 	VMOVUPS      Y5, (BX)
 	ADDQ         $+32, BX
-	JMP          endif16
+	JMP          endif14
 
-endif17:
+endif15:
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif16:
+endif14:
 	ADDQ $-8, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12384,18 +12106,11 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y6, (BX)
 	VMOVNTPS Y7, 32(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_419b43d5<>+0(SB)/4, $0x419b43d5
 GLOBL bits_419b43d5<>(SB), RODATA|NOPTR, $4
@@ -12578,10 +12293,12 @@ loop6:
 	VMULPS      Z13, Z21, Z13
 	CMPQ        112(AX), $+0
 	JNE         rarely8
-	VMOVUPS     Z10, (BX)
-	VMOVUPS     Z11, 64(BX)
-	VMOVUPS     Z12, 128(BX)
-	VMOVUPS     Z13, 192(BX)
+
+rarely8not:
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z12, 128(BX)
+	VMOVUPS Z13, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -12591,22 +12308,22 @@ endif9:
 
 endif7:
 	CMPQ R9, $+0
-	JLE  endif12
+	JLE  endif10
 
-loop13:
+loop11:
 	CMPQ    R9, $+16
-	JLT     endif15
+	JLT     endif13
 	VMOVUPS (CX), Z6
 	ADDQ    DX, CX
 	VMOVUPS (SI), Z7
 	ADDQ    DI, SI
-	JMP     endif14
+	JMP     endif12
 
-endif15:
+endif13:
 	VMOVDQU32.Z (CX), K1, Z6
 	VMOVDQU32.Z (SI), K1, Z7
 
-endif14:
+endif12:
 	VANDNPS     Z6, Z0, Z8
 	VMINPS      Z8, Z1, Z8
 	VMOVAPS     Z3, Z9
@@ -12636,20 +12353,20 @@ endif14:
 	VPTERNLOGD  $0xb8, Z6, Z0, Z9
 	VMULPS      Z7, Z9, Z7
 	CMPQ        R9, $+16
-	JLT         endif17
+	JLT         endif15
 	VMOVUPS     Z7, (BX)
 	ADDQ        $+64, BX
-	JMP         endif16
+	JMP         endif14
 
-endif17:
+endif15:
 	VMOVDQU32 Z7, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ $-16, R9
 	CMPQ R9, $+0
-	JGT  loop13
+	JGT  loop11
 
-endif12:
+endif10:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12681,22 +12398,13 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z10, (BX)
-	VMOVUPS Z11, 64(BX)
-	VMOVUPS Z12, 128(BX)
-	VMOVUPS Z13, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z10, (BX)
 	VMOVNTPS Z11, 64(BX)
 	VMOVNTPS Z12, 128(BX)
 	VMOVNTPS Z13, 192(BX)
-
-endif10:
-	JMP endif9
+	JMP      endif9
 
 DATA bits_410e8200<>+0(SB)/4, $0x410e8200
 GLOBL bits_410e8200<>(SB), RODATA|NOPTR, $4

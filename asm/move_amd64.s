@@ -28,8 +28,10 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	CMPQ    112(AX), $+0
-	JNE     rarely6
+	CMPQ 112(AX), $+0
+	JNE  rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
 	VMOVUPS Y0, 64(BX)
@@ -43,53 +45,53 @@ endif7:
 
 endif5:
 	CMPQ R8, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-32, R8
 	CMPQ    R8, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R8, $+0
-	JLE          endif12
+	JLE          endif10
 	MOVQ         BX, R9
 	TESTQ        $+16, R8
-	JEQ          piece13
+	JEQ          piece11
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R9
 
-piece13:
+piece11:
 	TESTQ   $+8, R8
-	JEQ     piece14
+	JEQ     piece12
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R9
 
-piece14:
+piece12:
 	TESTQ   $+4, R8
-	JEQ     piece15
+	JEQ     piece13
 	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R9
 
-piece15:
+piece13:
 	TESTQ   $+2, R8
-	JEQ     piece16
+	JEQ     piece14
 	VPEXTRW $0x00, X0, (R9)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R9
 
-piece16:
+piece14:
 	TESTQ   $+1, R8
-	JEQ     piece17
+	JEQ     piece15
 	VPEXTRB $0x00, X0, (R9)
 
-piece17:
-endif12:
+piece15:
+endif10:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -111,163 +113,147 @@ endif2:
 	SHLQ $0x05, SI
 	SUBQ SI, R8
 
-loop18:
+loop16:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+128
-	JLT     endif20
+	JLT     endif18
 	PCALIGN $0x40
 
-loop19:
+loop17:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	ADDQ    $+128, CX
 	CMPQ    112(AX), $+0
-	JNE     rarely21
+	JNE     rarely19
+
+rarely19not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif22:
+endif20:
 	ADDQ $+128, BX
 	ADDQ $-128, SI
 	CMPQ SI, $+128
-	JGE  loop19
+	JGE  loop17
 
-endif20:
+endif18:
 	CMPQ SI, $+32
-	JLT  endif25
+	JLT  endif21
 
-loop26:
+loop22:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop26
+	JGE     loop22
 
-endif25:
+endif21:
 	CMPQ    SI, $+0
-	JLE     endif27
+	JLE     endif23
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(SI*1), R9
 	TESTQ   $+1, SI
-	JEQ     piece28
+	JEQ     piece24
 	SUBQ    $+1, R9
 	VPINSRB $0x00, (R9), X0, X0
 
-piece28:
+piece24:
 	TESTQ   $+2, SI
-	JEQ     piece29
+	JEQ     piece25
 	SUBQ    $+2, R9
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R9), X0, X0
 
-piece29:
+piece25:
 	TESTQ   $+4, SI
-	JEQ     piece30
+	JEQ     piece26
 	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R9), X0, X0
 
-piece30:
+piece26:
 	TESTQ   $+8, SI
-	JEQ     piece31
+	JEQ     piece27
 	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R9), X0, X0
 
-piece31:
+piece27:
 	TESTQ       $+16, SI
-	JEQ         piece32
+	JEQ         piece28
 	SUBQ        $+16, R9
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R9), Y0, Y0
 
-piece32:
+piece28:
 	MOVQ         BX, R9
 	TESTQ        $+16, SI
-	JEQ          piece33
+	JEQ          piece29
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R9
 
-piece33:
+piece29:
 	TESTQ   $+8, SI
-	JEQ     piece34
+	JEQ     piece30
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R9
 
-piece34:
+piece30:
 	TESTQ   $+4, SI
-	JEQ     piece35
+	JEQ     piece31
 	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R9
 
-piece35:
+piece31:
 	TESTQ   $+2, SI
-	JEQ     piece36
+	JEQ     piece32
 	VPEXTRW $0x00, X0, (R9)
 	VPSRLDQ $0x02, X0, X0
 	ADDQ    $+2, R9
 
-piece36:
+piece32:
 	TESTQ   $+1, SI
-	JEQ     piece37
+	JEQ     piece33
 	VPEXTRB $0x00, X0, (R9)
 
-piece37:
-endif27:
+piece33:
+endif23:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	CMPQ DX, 8(AX)
-	JLT  loop18
+	JLT  loop16
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y0, 32(BX)
-	VMOVUPS Y0, 64(BX)
-	VMOVUPS Y0, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y0, 32(BX)
 	VMOVNTPS Y0, 64(BX)
 	VMOVNTPS Y0, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely21:
-	TESTQ   $+63, BX
-	JEQ     endif24
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif23
-
-endif24:
+rarely19:
+	TESTQ    $+63, BX
+	JNE      rarely19not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif23:
-	JMP endif22
+	JMP      endif20
 
 // func gather1AVX2Half(a *Cells)
 // Requires: AVX
@@ -1505,8 +1491,10 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	CMPQ    112(AX), $+0
-	JNE     rarely6
+	CMPQ 112(AX), $+0
+	JNE  rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
 	VMOVUPS Y0, 64(BX)
@@ -1520,46 +1508,46 @@ endif7:
 
 endif5:
 	CMPQ R8, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-16, R8
 	CMPQ    R8, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R8, $+0
-	JLE          endif12
+	JLE          endif10
 	MOVQ         BX, R9
 	TESTQ        $+8, R8
-	JEQ          piece13
+	JEQ          piece11
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R9
 
-piece13:
+piece11:
 	TESTQ   $+4, R8
-	JEQ     piece14
+	JEQ     piece12
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R9
 
-piece14:
+piece12:
 	TESTQ   $+2, R8
-	JEQ     piece15
+	JEQ     piece13
 	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R9
 
-piece15:
+piece13:
 	TESTQ   $+1, R8
-	JEQ     piece16
+	JEQ     piece14
 	VPEXTRW $0x00, X0, (R9)
 
-piece16:
-endif12:
+piece14:
+endif10:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -1581,149 +1569,133 @@ endif2:
 	SHLQ $0x05, SI
 	SUBQ SI, R8
 
-loop17:
+loop15:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
-	JLT     endif19
+	JLT     endif17
 	PCALIGN $0x40
 
-loop18:
+loop16:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	ADDQ    $+128, CX
 	CMPQ    112(AX), $+0
-	JNE     rarely20
+	JNE     rarely18
+
+rarely18not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif21:
+endif19:
 	ADDQ $+128, BX
 	ADDQ $-64, SI
 	CMPQ SI, $+64
-	JGE  loop18
+	JGE  loop16
 
-endif19:
+endif17:
 	CMPQ SI, $+16
-	JLT  endif24
+	JLT  endif20
 
-loop25:
+loop21:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop25
+	JGE     loop21
 
-endif24:
+endif20:
 	CMPQ    SI, $+0
-	JLE     endif26
+	JLE     endif22
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(SI*2), R9
 	TESTQ   $+1, SI
-	JEQ     piece27
+	JEQ     piece23
 	SUBQ    $+2, R9
 	VPINSRW $0x00, (R9), X0, X0
 
-piece27:
+piece23:
 	TESTQ   $+2, SI
-	JEQ     piece28
+	JEQ     piece24
 	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R9), X0, X0
 
-piece28:
+piece24:
 	TESTQ   $+4, SI
-	JEQ     piece29
+	JEQ     piece25
 	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R9), X0, X0
 
-piece29:
+piece25:
 	TESTQ       $+8, SI
-	JEQ         piece30
+	JEQ         piece26
 	SUBQ        $+16, R9
 	VINSERTI128 $0x01, X0, Y0, Y0
 	VINSERTF128 $0x00, (R9), Y0, Y0
 
-piece30:
+piece26:
 	MOVQ         BX, R9
 	TESTQ        $+8, SI
-	JEQ          piece31
+	JEQ          piece27
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	ADDQ         $+16, R9
 
-piece31:
+piece27:
 	TESTQ   $+4, SI
-	JEQ     piece32
+	JEQ     piece28
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	ADDQ    $+8, R9
 
-piece32:
+piece28:
 	TESTQ   $+2, SI
-	JEQ     piece33
+	JEQ     piece29
 	VMOVD   X0, (R9)
 	VPSRLDQ $0x04, X0, X0
 	ADDQ    $+4, R9
 
-piece33:
+piece29:
 	TESTQ   $+1, SI
-	JEQ     piece34
+	JEQ     piece30
 	VPEXTRW $0x00, X0, (R9)
 
-piece34:
-endif26:
+piece30:
+endif22:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	CMPQ DX, 8(AX)
-	JLT  loop17
+	JLT  loop15
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y0, 32(BX)
-	VMOVUPS Y0, 64(BX)
-	VMOVUPS Y0, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y0, 32(BX)
 	VMOVNTPS Y0, 64(BX)
 	VMOVNTPS Y0, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely20:
-	TESTQ   $+63, BX
-	JEQ     endif23
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif22
-
-endif23:
+rarely18:
+	TESTQ    $+63, BX
+	JNE      rarely18not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif22:
-	JMP endif21
+	JMP      endif19
 
 // func gather2AVX2Half(a *Cells)
 // Requires: AVX
@@ -2647,8 +2619,10 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	CMPQ    112(AX), $+0
-	JNE     rarely6
+	CMPQ 112(AX), $+0
+	JNE  rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
 	VMOVUPS Y0, 64(BX)
@@ -2662,25 +2636,25 @@ endif7:
 
 endif5:
 	CMPQ R8, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R8, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -2702,47 +2676,49 @@ endif2:
 	SHLQ $0x05, SI
 	SUBQ SI, R8
 
-loop13:
+loop11:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
-	JLT     endif15
+	JLT     endif13
 	PCALIGN $0x40
 
-loop14:
+loop12:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	ADDQ    $+128, CX
 	CMPQ    112(AX), $+0
-	JNE     rarely16
+	JNE     rarely14
+
+rarely14not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif17:
+endif15:
 	ADDQ $+128, BX
 	ADDQ $-32, SI
 	CMPQ SI, $+32
-	JGE  loop14
+	JGE  loop12
 
-endif15:
+endif13:
 	CMPQ SI, $+8
-	JLT  endif20
+	JLT  endif16
 
-loop21:
+loop17:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop21
+	JGE     loop17
 
-endif20:
+endif16:
 	CMPQ         SI, $+0
-	JLE          endif22
+	JLE          endif18
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -2750,52 +2726,34 @@ endif20:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif22:
+endif18:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	CMPQ DX, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y0, 32(BX)
-	VMOVUPS Y0, 64(BX)
-	VMOVUPS Y0, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y0, 32(BX)
 	VMOVNTPS Y0, 64(BX)
 	VMOVNTPS Y0, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely16:
-	TESTQ   $+63, BX
-	JEQ     endif19
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif18
-
-endif19:
+rarely14:
+	TESTQ    $+63, BX
+	JNE      rarely14not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif18:
-	JMP endif17
+	JMP      endif15
 
 DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
@@ -3687,8 +3645,10 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	CMPQ    112(AX), $+0
-	JNE     rarely6
+	CMPQ 112(AX), $+0
+	JNE  rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
 	VMOVUPS Y0, 64(BX)
@@ -3702,25 +3662,25 @@ endif7:
 
 endif5:
 	CMPQ R8, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, R8
 	CMPQ    R8, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R8, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -3742,47 +3702,49 @@ endif2:
 	SHLQ $0x05, SI
 	SUBQ SI, R8
 
-loop13:
+loop11:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+16
-	JLT     endif15
+	JLT     endif13
 	PCALIGN $0x40
 
-loop14:
+loop12:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	ADDQ    $+128, CX
 	CMPQ    112(AX), $+0
-	JNE     rarely16
+	JNE     rarely14
+
+rarely14not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif17:
+endif15:
 	ADDQ $+128, BX
 	ADDQ $-16, SI
 	CMPQ SI, $+16
-	JGE  loop14
+	JGE  loop12
 
-endif15:
+endif13:
 	CMPQ SI, $+4
-	JLT  endif20
+	JLT  endif16
 
-loop21:
+loop17:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JGE     loop21
+	JGE     loop17
 
-endif20:
+endif16:
 	CMPQ         SI, $+0
-	JLE          endif22
+	JLE          endif18
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -3790,52 +3752,34 @@ endif20:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif22:
+endif18:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	CMPQ DX, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y0, 32(BX)
-	VMOVUPS Y0, 64(BX)
-	VMOVUPS Y0, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y0, 32(BX)
 	VMOVNTPS Y0, 64(BX)
 	VMOVNTPS Y0, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely16:
-	TESTQ   $+63, BX
-	JEQ     endif19
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif18
-
-endif19:
+rarely14:
+	TESTQ    $+63, BX
+	JNE      rarely14not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif18:
-	JMP endif17
+	JMP      endif15
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -4655,8 +4599,10 @@ loop3:
 	PCALIGN        $0x40
 
 loop4:
-	CMPQ    112(AX), $+0
-	JNE     rarely6
+	CMPQ 112(AX), $+0
+	JNE  rarely6
+
+rarely6not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y0, 32(BX)
 	VMOVUPS Y0, 64(BX)
@@ -4670,25 +4616,25 @@ endif7:
 
 endif5:
 	CMPQ R8, $+4
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, R8
 	CMPQ    R8, $+4
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ         R8, $+0
-	JLE          endif12
+	JLE          endif10
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   Y0, Y2, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -4711,48 +4657,50 @@ endif2:
 	SHLQ $0x05, SI
 	SUBQ SI, R8
 
-loop13:
+loop11:
 	MOVQ    (AX), SI
 	SHLQ    $0x01, SI
 	CMPQ    SI, $+16
-	JLT     endif15
+	JLT     endif13
 	PCALIGN $0x40
 
-loop14:
+loop12:
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	ADDQ    $+128, CX
 	CMPQ    112(AX), $+0
-	JNE     rarely16
+	JNE     rarely14
+
+rarely14not:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif17:
+endif15:
 	ADDQ $+128, BX
 	ADDQ $-16, SI
 	CMPQ SI, $+16
-	JGE  loop14
+	JGE  loop12
 
-endif15:
+endif13:
 	CMPQ SI, $+4
-	JLT  endif20
+	JLT  endif16
 
-loop21:
+loop17:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
 	VMOVUPS Y0, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JGE     loop21
+	JGE     loop17
 
-endif20:
+endif16:
 	CMPQ         SI, $+0
-	JLE          endif22
+	JLE          endif18
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -4760,52 +4708,34 @@ endif20:
 	VMASKMOVPS   (CX), Y1, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif22:
+endif18:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	CMPQ DX, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y0, 32(BX)
-	VMOVUPS Y0, 64(BX)
-	VMOVUPS Y0, 96(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y0, 32(BX)
 	VMOVNTPS Y0, 64(BX)
 	VMOVNTPS Y0, 96(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely16:
-	TESTQ   $+63, BX
-	JEQ     endif19
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif18
-
-endif19:
+rarely14:
+	TESTQ    $+63, BX
+	JNE      rarely14not
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
-
-endif18:
-	JMP endif17
+	JMP      endif15
 
 // func gather16AVX2Half(a *Cells)
 // Requires: AVX
@@ -7703,8 +7633,10 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	CMPQ    112(AX), $+0
-	JNE     rarely6
+	CMPQ 112(AX), $+0
+	JNE  rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
 	VMOVUPS Z0, 128(BX)
@@ -7718,21 +7650,21 @@ endif7:
 
 endif5:
 	CMPQ R8, $+64
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-64, R8
 	CMPQ    R8, $+64
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ     R8, $+0
-	JLE      endif12
+	JLE      endif10
 	VMOVDQU8 Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -7759,96 +7691,80 @@ endif2:
 	SHLQ  $0x06, SI
 	SUBQ  SI, R8
 
-loop13:
+loop11:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+256
-	JLT     endif15
+	JLT     endif13
 	PCALIGN $0x40
 
-loop14:
+loop12:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	ADDQ    $+256, CX
 	CMPQ    112(AX), $+0
-	JNE     rarely16
+	JNE     rarely14
+
+rarely14not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif17:
+endif15:
 	ADDQ $+256, BX
 	ADDQ $-256, SI
 	CMPQ SI, $+256
-	JGE  loop14
+	JGE  loop12
 
-endif15:
+endif13:
 	CMPQ SI, $+64
-	JLT  endif20
+	JLT  endif16
 
-loop21:
+loop17:
 	VMOVUPS (CX), Z0
 	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-64, SI
 	CMPQ    SI, $+64
-	JGE     loop21
+	JGE     loop17
 
-endif20:
+endif16:
 	CMPQ       SI, $+0
-	JLE        endif22
+	JLE        endif18
 	VMOVDQU8.Z (CX), K1, Z0
 	VMOVDQU8   Z0, K1, (BX)
 
-endif22:
+endif18:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	CMPQ DX, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z0, 64(BX)
-	VMOVUPS Z0, 128(BX)
-	VMOVUPS Z0, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z0, 64(BX)
 	VMOVNTPS Z0, 128(BX)
 	VMOVNTPS Z0, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely16:
-	TESTQ   $+63, BX
-	JEQ     endif19
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif18
-
-endif19:
+rarely14:
+	TESTQ    $+63, BX
+	JNE      rarely14not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif18:
-	JMP endif17
+	JMP      endif15
 
 // func stamp64x16Of1AVX512(a *Walk)
 // Requires: AVX, AVX512BW, AVX512F
@@ -8073,72 +7989,8 @@ loop3:
 	ORQ          CX, R11
 	CMPQ         168(AX), $+0
 	JNE          rarely4
-	VMOVUPS      Z11, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z9, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z7, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z5, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z3, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z1, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z0, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z16, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z14, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z12, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z10, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z8, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z6, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z2, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z15, (R10)
 
-endif5:
-	ADDQ 40(AX), DX
-	ADDQ 48(AX), SI
-	CMPQ R9, $+2
-	JEQ  rarely8
-
-endif9:
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop3
-	ADDQ 56(AX), DX
-	ADDQ 64(AX), SI
-	CMPQ R8, $+2
-	JEQ  rarely10
-
-endif11:
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop2
-	ADDQ 72(AX), DX
-	ADDQ 80(AX), SI
-	CMPQ DI, $+2
-	JEQ  rarely12
-
-endif13:
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop1
-	VZEROUPPER
-	RET
-
-rarely4:
-	TESTQ   $+63, R11
-	JEQ     endif7
+rarely4not:
 	VMOVUPS Z11, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z9, (R10)
@@ -8170,9 +8022,41 @@ rarely4:
 	VMOVUPS Z2, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z15, (R10)
-	JMP     endif6
+
+endif5:
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
+	CMPQ R9, $+2
+	JEQ  rarely6
 
 endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
+	CMPQ DI, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ    $+63, R11
+	JNE      rarely4not
 	VMOVNTPS Z11, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z9, (R10)
@@ -8204,24 +8088,22 @@ endif7:
 	VMOVNTPS Z2, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z15, (R10)
+	JMP      endif5
 
-endif6:
-	JMP endif5
-
-rarely8:
+rarely6:
 	ADDQ 88(AX), DX
 	ADDQ 96(AX), SI
+	JMP  endif7
+
+rarely8:
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif9
 
 rarely10:
-	ADDQ 104(AX), DX
-	ADDQ 112(AX), SI
-	JMP  endif11
-
-rarely12:
 	ADDQ 120(AX), DX
 	ADDQ 128(AX), SI
-	JMP  endif13
+	JMP  endif11
 
 // func copy2AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -8252,8 +8134,10 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	CMPQ    112(AX), $+0
-	JNE     rarely6
+	CMPQ 112(AX), $+0
+	JNE  rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
 	VMOVUPS Z0, 128(BX)
@@ -8267,21 +8151,21 @@ endif7:
 
 endif5:
 	CMPQ R8, $+32
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-32, R8
 	CMPQ    R8, $+32
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ      R8, $+0
-	JLE       endif12
+	JLE       endif10
 	VMOVDQU16 Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -8308,96 +8192,80 @@ endif2:
 	SHLQ  $0x06, SI
 	SUBQ  SI, R8
 
-loop13:
+loop11:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+128
-	JLT     endif15
+	JLT     endif13
 	PCALIGN $0x40
 
-loop14:
+loop12:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	ADDQ    $+256, CX
 	CMPQ    112(AX), $+0
-	JNE     rarely16
+	JNE     rarely14
+
+rarely14not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif17:
+endif15:
 	ADDQ $+256, BX
 	ADDQ $-128, SI
 	CMPQ SI, $+128
-	JGE  loop14
+	JGE  loop12
 
-endif15:
+endif13:
 	CMPQ SI, $+32
-	JLT  endif20
+	JLT  endif16
 
-loop21:
+loop17:
 	VMOVUPS (CX), Z0
 	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-32, SI
 	CMPQ    SI, $+32
-	JGE     loop21
+	JGE     loop17
 
-endif20:
+endif16:
 	CMPQ        SI, $+0
-	JLE         endif22
+	JLE         endif18
 	VMOVDQU16.Z (CX), K1, Z0
 	VMOVDQU16   Z0, K1, (BX)
 
-endif22:
+endif18:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	CMPQ DX, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z0, 64(BX)
-	VMOVUPS Z0, 128(BX)
-	VMOVUPS Z0, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z0, 64(BX)
 	VMOVNTPS Z0, 128(BX)
 	VMOVNTPS Z0, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely16:
-	TESTQ   $+63, BX
-	JEQ     endif19
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif18
-
-endif19:
+rarely14:
+	TESTQ    $+63, BX
+	JNE      rarely14not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif18:
-	JMP endif17
+	JMP      endif15
 
 // func stamp32x16Of2AVX512(a *Walk)
 // Requires: AVX, AVX512BW, AVX512F
@@ -8557,72 +8425,8 @@ loop3:
 	ORQ          CX, R11
 	CMPQ         168(AX), $+0
 	JNE          rarely4
-	VMOVUPS      Z13, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z3, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z1, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z0, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z8, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z6, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z2, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z11, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z9, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z5, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z16, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z14, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z12, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z10, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z15, (R10)
 
-endif5:
-	ADDQ 40(AX), DX
-	ADDQ 48(AX), SI
-	CMPQ R9, $+2
-	JEQ  rarely8
-
-endif9:
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop3
-	ADDQ 56(AX), DX
-	ADDQ 64(AX), SI
-	CMPQ R8, $+2
-	JEQ  rarely10
-
-endif11:
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop2
-	ADDQ 72(AX), DX
-	ADDQ 80(AX), SI
-	CMPQ DI, $+2
-	JEQ  rarely12
-
-endif13:
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop1
-	VZEROUPPER
-	RET
-
-rarely4:
-	TESTQ   $+63, R11
-	JEQ     endif7
+rarely4not:
 	VMOVUPS Z13, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z3, (R10)
@@ -8654,9 +8458,41 @@ rarely4:
 	VMOVUPS Z10, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z15, (R10)
-	JMP     endif6
+
+endif5:
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
+	CMPQ R9, $+2
+	JEQ  rarely6
 
 endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
+	CMPQ DI, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ    $+63, R11
+	JNE      rarely4not
 	VMOVNTPS Z13, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z3, (R10)
@@ -8688,24 +8524,22 @@ endif7:
 	VMOVNTPS Z10, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z15, (R10)
+	JMP      endif5
 
-endif6:
-	JMP endif5
-
-rarely8:
+rarely6:
 	ADDQ 88(AX), DX
 	ADDQ 96(AX), SI
+	JMP  endif7
+
+rarely8:
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif9
 
 rarely10:
-	ADDQ 104(AX), DX
-	ADDQ 112(AX), SI
-	JMP  endif11
-
-rarely12:
 	ADDQ 120(AX), DX
 	ADDQ 128(AX), SI
-	JMP  endif13
+	JMP  endif11
 
 // func stamp32x8Of2AVX512(a *Walk)
 // Requires: AVX, AVX512BW, AVX512F
@@ -8822,56 +8656,8 @@ loop3:
 	ORQ          CX, R11
 	CMPQ         168(AX), $+0
 	JNE          rarely4
-	VMOVUPS      Z3, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z1, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z0, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z8, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z6, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z2, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z7, (R10)
 
-endif5:
-	ADDQ 40(AX), DX
-	ADDQ 48(AX), SI
-	CMPQ R9, $+2
-	JEQ  rarely8
-
-endif9:
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop3
-	ADDQ 56(AX), DX
-	ADDQ 64(AX), SI
-	CMPQ R8, $+2
-	JEQ  rarely10
-
-endif11:
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop2
-	ADDQ 72(AX), DX
-	ADDQ 80(AX), SI
-	CMPQ DI, $+2
-	JEQ  rarely12
-
-endif13:
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop1
-	VZEROUPPER
-	RET
-
-rarely4:
-	TESTQ   $+63, R11
-	JEQ     endif7
+rarely4not:
 	VMOVUPS Z3, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z1, (R10)
@@ -8887,9 +8673,41 @@ rarely4:
 	VMOVUPS Z2, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z7, (R10)
-	JMP     endif6
+
+endif5:
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
+	CMPQ R9, $+2
+	JEQ  rarely6
 
 endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
+	CMPQ DI, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ    $+63, R11
+	JNE      rarely4not
 	VMOVNTPS Z3, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z1, (R10)
@@ -8905,24 +8723,22 @@ endif7:
 	VMOVNTPS Z2, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z7, (R10)
+	JMP      endif5
 
-endif6:
-	JMP endif5
-
-rarely8:
+rarely6:
 	ADDQ 88(AX), DX
 	ADDQ 96(AX), SI
+	JMP  endif7
+
+rarely8:
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif9
 
 rarely10:
-	ADDQ 104(AX), DX
-	ADDQ 112(AX), SI
-	JMP  endif11
-
-rarely12:
 	ADDQ 120(AX), DX
 	ADDQ 128(AX), SI
-	JMP  endif13
+	JMP  endif11
 
 // func copy4AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -8953,8 +8769,10 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	CMPQ    112(AX), $+0
-	JNE     rarely6
+	CMPQ 112(AX), $+0
+	JNE  rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
 	VMOVUPS Z0, 128(BX)
@@ -8968,21 +8786,21 @@ endif7:
 
 endif5:
 	CMPQ R8, $+16
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-16, R8
 	CMPQ    R8, $+16
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ      R8, $+0
-	JLE       endif12
+	JLE       endif10
 	VMOVDQU32 Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -9009,96 +8827,80 @@ endif2:
 	SHLQ  $0x06, SI
 	SUBQ  SI, R8
 
-loop13:
+loop11:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+64
-	JLT     endif15
+	JLT     endif13
 	PCALIGN $0x40
 
-loop14:
+loop12:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	ADDQ    $+256, CX
 	CMPQ    112(AX), $+0
-	JNE     rarely16
+	JNE     rarely14
+
+rarely14not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif17:
+endif15:
 	ADDQ $+256, BX
 	ADDQ $-64, SI
 	CMPQ SI, $+64
-	JGE  loop14
+	JGE  loop12
 
-endif15:
+endif13:
 	CMPQ SI, $+16
-	JLT  endif20
+	JLT  endif16
 
-loop21:
+loop17:
 	VMOVUPS (CX), Z0
 	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-16, SI
 	CMPQ    SI, $+16
-	JGE     loop21
+	JGE     loop17
 
-endif20:
+endif16:
 	CMPQ        SI, $+0
-	JLE         endif22
+	JLE         endif18
 	VMOVDQU32.Z (CX), K1, Z0
 	VMOVDQU32   Z0, K1, (BX)
 
-endif22:
+endif18:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	CMPQ DX, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z0, 64(BX)
-	VMOVUPS Z0, 128(BX)
-	VMOVUPS Z0, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z0, 64(BX)
 	VMOVNTPS Z0, 128(BX)
 	VMOVNTPS Z0, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely16:
-	TESTQ   $+63, BX
-	JEQ     endif19
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif18
-
-endif19:
+rarely14:
+	TESTQ    $+63, BX
+	JNE      rarely14not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif18:
-	JMP endif17
+	JMP      endif15
 
 // func stamp16x16Of4AVX512(a *Walk)
 // Requires: AVX, AVX512F, MMX+
@@ -9256,72 +9058,8 @@ loop3:
 	ORQ        CX, R11
 	CMPQ       168(AX), $+0
 	JNE        rarely4
-	VMOVUPS    Z5, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z12, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z10, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z11, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z13, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z1, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z8, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z6, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z0, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z4, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z2, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z3, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z9, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z16, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z14, (R10)
-	ADDQ       CX, R10
-	VMOVUPS    Z15, (R10)
 
-endif5:
-	ADDQ 40(AX), DX
-	ADDQ 48(AX), SI
-	CMPQ R9, $+2
-	JEQ  rarely8
-
-endif9:
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop3
-	ADDQ 56(AX), DX
-	ADDQ 64(AX), SI
-	CMPQ R8, $+2
-	JEQ  rarely10
-
-endif11:
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop2
-	ADDQ 72(AX), DX
-	ADDQ 80(AX), SI
-	CMPQ DI, $+2
-	JEQ  rarely12
-
-endif13:
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop1
-	VZEROUPPER
-	RET
-
-rarely4:
-	TESTQ   $+63, R11
-	JEQ     endif7
+rarely4not:
 	VMOVUPS Z5, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z12, (R10)
@@ -9353,9 +9091,41 @@ rarely4:
 	VMOVUPS Z14, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z15, (R10)
-	JMP     endif6
+
+endif5:
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
+	CMPQ R9, $+2
+	JEQ  rarely6
 
 endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
+	CMPQ DI, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ    $+63, R11
+	JNE      rarely4not
 	VMOVNTPS Z5, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z12, (R10)
@@ -9387,24 +9157,22 @@ endif7:
 	VMOVNTPS Z14, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z15, (R10)
+	JMP      endif5
 
-endif6:
-	JMP endif5
-
-rarely8:
+rarely6:
 	ADDQ 88(AX), DX
 	ADDQ 96(AX), SI
+	JMP  endif7
+
+rarely8:
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif9
 
 rarely10:
-	ADDQ 104(AX), DX
-	ADDQ 112(AX), SI
-	JMP  endif11
-
-rarely12:
 	ADDQ 120(AX), DX
 	ADDQ 128(AX), SI
-	JMP  endif13
+	JMP  endif11
 
 // func stamp16x8Of4AVX512(a *Walk)
 // Requires: AVX, AVX512F
@@ -9488,56 +9256,8 @@ loop3:
 	ORQ          CX, R11
 	CMPQ         168(AX), $+0
 	JNE          rarely4
-	VMOVUPS      Z5, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z0, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z2, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z1, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z8, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z6, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z7, (R10)
 
-endif5:
-	ADDQ 40(AX), DX
-	ADDQ 48(AX), SI
-	CMPQ R9, $+2
-	JEQ  rarely8
-
-endif9:
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop3
-	ADDQ 56(AX), DX
-	ADDQ 64(AX), SI
-	CMPQ R8, $+2
-	JEQ  rarely10
-
-endif11:
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop2
-	ADDQ 72(AX), DX
-	ADDQ 80(AX), SI
-	CMPQ DI, $+2
-	JEQ  rarely12
-
-endif13:
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop1
-	VZEROUPPER
-	RET
-
-rarely4:
-	TESTQ   $+63, R11
-	JEQ     endif7
+rarely4not:
 	VMOVUPS Z5, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z0, (R10)
@@ -9553,9 +9273,41 @@ rarely4:
 	VMOVUPS Z6, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z7, (R10)
-	JMP     endif6
+
+endif5:
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
+	CMPQ R9, $+2
+	JEQ  rarely6
 
 endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
+	CMPQ DI, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ    $+63, R11
+	JNE      rarely4not
 	VMOVNTPS Z5, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z0, (R10)
@@ -9571,24 +9323,22 @@ endif7:
 	VMOVNTPS Z6, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z7, (R10)
+	JMP      endif5
 
-endif6:
-	JMP endif5
-
-rarely8:
+rarely6:
 	ADDQ 88(AX), DX
 	ADDQ 96(AX), SI
+	JMP  endif7
+
+rarely8:
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif9
 
 rarely10:
-	ADDQ 104(AX), DX
-	ADDQ 112(AX), SI
-	JMP  endif11
-
-rarely12:
 	ADDQ 120(AX), DX
 	ADDQ 128(AX), SI
-	JMP  endif13
+	JMP  endif11
 
 // func stamp16x4Of4AVX512(a *Walk)
 // Requires: AVX, AVX512F
@@ -9655,48 +9405,8 @@ loop3:
 	ORQ          CX, R11
 	CMPQ         168(AX), $+0
 	JNE          rarely4
-	VMOVUPS      Z0, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z2, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z3, (R10)
 
-endif5:
-	ADDQ 40(AX), DX
-	ADDQ 48(AX), SI
-	CMPQ R9, $+2
-	JEQ  rarely8
-
-endif9:
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop3
-	ADDQ 56(AX), DX
-	ADDQ 64(AX), SI
-	CMPQ R8, $+2
-	JEQ  rarely10
-
-endif11:
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop2
-	ADDQ 72(AX), DX
-	ADDQ 80(AX), SI
-	CMPQ DI, $+2
-	JEQ  rarely12
-
-endif13:
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop1
-	VZEROUPPER
-	RET
-
-rarely4:
-	TESTQ   $+63, R11
-	JEQ     endif7
+rarely4not:
 	VMOVUPS Z0, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z4, (R10)
@@ -9704,9 +9414,41 @@ rarely4:
 	VMOVUPS Z2, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z3, (R10)
-	JMP     endif6
+
+endif5:
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
+	CMPQ R9, $+2
+	JEQ  rarely6
 
 endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
+	CMPQ DI, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ    $+63, R11
+	JNE      rarely4not
 	VMOVNTPS Z0, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z4, (R10)
@@ -9714,24 +9456,22 @@ endif7:
 	VMOVNTPS Z2, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z3, (R10)
+	JMP      endif5
 
-endif6:
-	JMP endif5
-
-rarely8:
+rarely6:
 	ADDQ 88(AX), DX
 	ADDQ 96(AX), SI
+	JMP  endif7
+
+rarely8:
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif9
 
 rarely10:
-	ADDQ 104(AX), DX
-	ADDQ 112(AX), SI
-	JMP  endif11
-
-rarely12:
 	ADDQ 120(AX), DX
 	ADDQ 128(AX), SI
-	JMP  endif13
+	JMP  endif11
 
 // func copy8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -9762,8 +9502,10 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	CMPQ    112(AX), $+0
-	JNE     rarely6
+	CMPQ 112(AX), $+0
+	JNE  rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
 	VMOVUPS Z0, 128(BX)
@@ -9777,21 +9519,21 @@ endif7:
 
 endif5:
 	CMPQ R8, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ      R8, $+0
-	JLE       endif12
+	JLE       endif10
 	VMOVDQU64 Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -9818,96 +9560,80 @@ endif2:
 	SHLQ  $0x06, SI
 	SUBQ  SI, R8
 
-loop13:
+loop11:
 	MOVQ    (AX), SI
 	CMPQ    SI, $+32
-	JLT     endif15
+	JLT     endif13
 	PCALIGN $0x40
 
-loop14:
+loop12:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	ADDQ    $+256, CX
 	CMPQ    112(AX), $+0
-	JNE     rarely16
+	JNE     rarely14
+
+rarely14not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif17:
+endif15:
 	ADDQ $+256, BX
 	ADDQ $-32, SI
 	CMPQ SI, $+32
-	JGE  loop14
+	JGE  loop12
 
-endif15:
+endif13:
 	CMPQ SI, $+8
-	JLT  endif20
+	JLT  endif16
 
-loop21:
+loop17:
 	VMOVUPS (CX), Z0
 	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop21
+	JGE     loop17
 
-endif20:
+endif16:
 	CMPQ        SI, $+0
-	JLE         endif22
+	JLE         endif18
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif22:
+endif18:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	CMPQ DX, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z0, 64(BX)
-	VMOVUPS Z0, 128(BX)
-	VMOVUPS Z0, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z0, 64(BX)
 	VMOVNTPS Z0, 128(BX)
 	VMOVNTPS Z0, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely16:
-	TESTQ   $+63, BX
-	JEQ     endif19
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif18
-
-endif19:
+rarely14:
+	TESTQ    $+63, BX
+	JNE      rarely14not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif18:
-	JMP endif17
+	JMP      endif15
 
 // func stamp8x8Of8AVX512(a *Walk)
 // Requires: AVX, AVX512F, MMX+
@@ -9987,56 +9713,8 @@ loop3:
 	ORQ         CX, R11
 	CMPQ        168(AX), $+0
 	JNE         rarely4
-	VMOVUPS     Z6, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Z5, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Z0, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Z4, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Z2, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Z1, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Z8, (R10)
-	ADDQ        CX, R10
-	VMOVUPS     Z7, (R10)
 
-endif5:
-	ADDQ 40(AX), DX
-	ADDQ 48(AX), SI
-	CMPQ R9, $+2
-	JEQ  rarely8
-
-endif9:
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop3
-	ADDQ 56(AX), DX
-	ADDQ 64(AX), SI
-	CMPQ R8, $+2
-	JEQ  rarely10
-
-endif11:
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop2
-	ADDQ 72(AX), DX
-	ADDQ 80(AX), SI
-	CMPQ DI, $+2
-	JEQ  rarely12
-
-endif13:
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop1
-	VZEROUPPER
-	RET
-
-rarely4:
-	TESTQ   $+63, R11
-	JEQ     endif7
+rarely4not:
 	VMOVUPS Z6, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z5, (R10)
@@ -10052,9 +9730,41 @@ rarely4:
 	VMOVUPS Z8, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z7, (R10)
-	JMP     endif6
+
+endif5:
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
+	CMPQ R9, $+2
+	JEQ  rarely6
 
 endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
+	CMPQ DI, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ    $+63, R11
+	JNE      rarely4not
 	VMOVNTPS Z6, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z5, (R10)
@@ -10070,24 +9780,22 @@ endif7:
 	VMOVNTPS Z8, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z7, (R10)
+	JMP      endif5
 
-endif6:
-	JMP endif5
-
-rarely8:
+rarely6:
 	ADDQ 88(AX), DX
 	ADDQ 96(AX), SI
+	JMP  endif7
+
+rarely8:
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif9
 
 rarely10:
-	ADDQ 104(AX), DX
-	ADDQ 112(AX), SI
-	JMP  endif11
-
-rarely12:
 	ADDQ 120(AX), DX
 	ADDQ 128(AX), SI
-	JMP  endif13
+	JMP  endif11
 
 // func stamp8x4Of8AVX512(a *Walk)
 // Requires: AVX, AVX512F
@@ -10135,48 +9843,8 @@ loop3:
 	ORQ          CX, R11
 	CMPQ         168(AX), $+0
 	JNE          rarely4
-	VMOVUPS      Z0, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z2, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z4, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z3, (R10)
 
-endif5:
-	ADDQ 40(AX), DX
-	ADDQ 48(AX), SI
-	CMPQ R9, $+2
-	JEQ  rarely8
-
-endif9:
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop3
-	ADDQ 56(AX), DX
-	ADDQ 64(AX), SI
-	CMPQ R8, $+2
-	JEQ  rarely10
-
-endif11:
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop2
-	ADDQ 72(AX), DX
-	ADDQ 80(AX), SI
-	CMPQ DI, $+2
-	JEQ  rarely12
-
-endif13:
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop1
-	VZEROUPPER
-	RET
-
-rarely4:
-	TESTQ   $+63, R11
-	JEQ     endif7
+rarely4not:
 	VMOVUPS Z0, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z2, (R10)
@@ -10184,9 +9852,41 @@ rarely4:
 	VMOVUPS Z4, (R10)
 	ADDQ    CX, R10
 	VMOVUPS Z3, (R10)
-	JMP     endif6
+
+endif5:
+	ADDQ 40(AX), DX
+	ADDQ 48(AX), SI
+	CMPQ R9, $+2
+	JEQ  rarely6
 
 endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	ADDQ 56(AX), DX
+	ADDQ 64(AX), SI
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	ADDQ 72(AX), DX
+	ADDQ 80(AX), SI
+	CMPQ DI, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ    $+63, R11
+	JNE      rarely4not
 	VMOVNTPS Z0, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z2, (R10)
@@ -10194,24 +9894,22 @@ endif7:
 	VMOVNTPS Z4, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z3, (R10)
+	JMP      endif5
 
-endif6:
-	JMP endif5
-
-rarely8:
+rarely6:
 	ADDQ 88(AX), DX
 	ADDQ 96(AX), SI
+	JMP  endif7
+
+rarely8:
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif9
 
 rarely10:
-	ADDQ 104(AX), DX
-	ADDQ 112(AX), SI
-	JMP  endif11
-
-rarely12:
 	ADDQ 120(AX), DX
 	ADDQ 128(AX), SI
-	JMP  endif13
+	JMP  endif11
 
 // func stamp8x2Of8AVX512(a *Walk)
 // Requires: AVX, AVX512F
@@ -10253,35 +9951,37 @@ loop3:
 	ORQ          CX, R11
 	CMPQ         168(AX), $+0
 	JNE          rarely4
-	VMOVUPS      Z2, (R10)
-	ADDQ         CX, R10
-	VMOVUPS      Z1, (R10)
+
+rarely4not:
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
 
 endif5:
 	ADDQ 40(AX), DX
 	ADDQ 48(AX), SI
 	CMPQ R9, $+2
-	JEQ  rarely8
+	JEQ  rarely6
 
-endif9:
+endif7:
 	ADDQ $-1, R9
 	CMPQ R9, $+0
 	JGT  loop3
 	ADDQ 56(AX), DX
 	ADDQ 64(AX), SI
 	CMPQ R8, $+2
-	JEQ  rarely10
+	JEQ  rarely8
 
-endif11:
+endif9:
 	ADDQ $-1, R8
 	CMPQ R8, $+0
 	JGT  loop2
 	ADDQ 72(AX), DX
 	ADDQ 80(AX), SI
 	CMPQ DI, $+2
-	JEQ  rarely12
+	JEQ  rarely10
 
-endif13:
+endif11:
 	ADDQ $-1, DI
 	CMPQ DI, $+0
 	JGT  loop1
@@ -10289,35 +9989,27 @@ endif13:
 	RET
 
 rarely4:
-	TESTQ   $+63, R11
-	JEQ     endif7
-	VMOVUPS Z2, (R10)
-	ADDQ    CX, R10
-	VMOVUPS Z1, (R10)
-	JMP     endif6
-
-endif7:
+	TESTQ    $+63, R11
+	JNE      rarely4not
 	VMOVNTPS Z2, (R10)
 	ADDQ     CX, R10
 	VMOVNTPS Z1, (R10)
+	JMP      endif5
 
-endif6:
-	JMP endif5
-
-rarely8:
+rarely6:
 	ADDQ 88(AX), DX
 	ADDQ 96(AX), SI
+	JMP  endif7
+
+rarely8:
+	ADDQ 104(AX), DX
+	ADDQ 112(AX), SI
 	JMP  endif9
 
 rarely10:
-	ADDQ 104(AX), DX
-	ADDQ 112(AX), SI
-	JMP  endif11
-
-rarely12:
 	ADDQ 120(AX), DX
 	ADDQ 128(AX), SI
-	JMP  endif13
+	JMP  endif11
 
 // func copy16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10351,8 +10043,10 @@ loop3:
 	PCALIGN         $0x40
 
 loop4:
-	CMPQ    112(AX), $+0
-	JNE     rarely6
+	CMPQ 112(AX), $+0
+	JNE  rarely6
+
+rarely6not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z0, 64(BX)
 	VMOVUPS Z0, 128(BX)
@@ -10366,21 +10060,21 @@ endif7:
 
 endif5:
 	CMPQ R8, $+8
-	JLT  endif10
+	JLT  endif8
 
-loop11:
+loop9:
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, R8
 	CMPQ    R8, $+8
-	JGE     loop11
+	JGE     loop9
 
-endif10:
+endif8:
 	CMPQ      R8, $+0
-	JLE       endif12
+	JLE       endif10
 	VMOVDQU64 Z0, K1, (BX)
 
-endif12:
+endif10:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ SI, CX
@@ -10409,97 +10103,81 @@ endif2:
 	SHLQ  $0x06, SI
 	SUBQ  SI, R8
 
-loop13:
+loop11:
 	MOVQ    (AX), SI
 	SHLQ    $0x01, SI
 	CMPQ    SI, $+32
-	JLT     endif15
+	JLT     endif13
 	PCALIGN $0x40
 
-loop14:
+loop12:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	ADDQ    $+256, CX
 	CMPQ    112(AX), $+0
-	JNE     rarely16
+	JNE     rarely14
+
+rarely14not:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 
-endif17:
+endif15:
 	ADDQ $+256, BX
 	ADDQ $-32, SI
 	CMPQ SI, $+32
-	JGE  loop14
+	JGE  loop12
 
-endif15:
+endif13:
 	CMPQ SI, $+8
-	JLT  endif20
+	JLT  endif16
 
-loop21:
+loop17:
 	VMOVUPS (CX), Z0
 	ADDQ    $+64, CX
 	VMOVUPS Z0, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, SI
 	CMPQ    SI, $+8
-	JGE     loop21
+	JGE     loop17
 
-endif20:
+endif16:
 	CMPQ        SI, $+0
-	JLE         endif22
+	JLE         endif18
 	VMOVDQU64.Z (CX), K1, Z0
 	VMOVDQU64   Z0, K1, (BX)
 
-endif22:
+endif18:
 	ADDQ $+1, DX
 	ADDQ DI, BX
 	ADDQ R8, CX
 	CMPQ DX, 8(AX)
-	JLT  loop13
+	JLT  loop11
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z0, 64(BX)
-	VMOVUPS Z0, 128(BX)
-	VMOVUPS Z0, 192(BX)
-	JMP     endif8
-
-endif9:
+	TESTQ    $+63, BX
+	JNE      rarely6not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z0, 64(BX)
 	VMOVNTPS Z0, 128(BX)
 	VMOVNTPS Z0, 192(BX)
+	JMP      endif7
 
-endif8:
-	JMP endif7
-
-rarely16:
-	TESTQ   $+63, BX
-	JEQ     endif19
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif18
-
-endif19:
+rarely14:
+	TESTQ    $+63, BX
+	JNE      rarely14not
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
-
-endif18:
-	JMP endif17
+	JMP      endif15
 
 // func copyLongAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2

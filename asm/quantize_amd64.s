@@ -2517,10 +2517,12 @@ loop8:
 	VADDPD    Y11, Y7, Y11
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Y8, (BX)
-	VMOVUPS   Y9, 32(BX)
-	VMOVUPS   Y10, 64(BX)
-	VMOVUPS   Y11, 96(BX)
+
+rarely10not:
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -2530,9 +2532,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+4
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS   (CX), X0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), X1
@@ -2547,11 +2549,11 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R11
 	CMPQ      R11, $+4
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -2567,7 +2569,7 @@ endif14:
 	VADDPD       Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -2619,22 +2621,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y11, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y8, (BX)
 	VMOVNTPS Y9, 32(BX)
 	VMOVNTPS Y10, 64(BX)
 	VMOVNTPS Y11, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
 DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
@@ -2718,10 +2711,12 @@ loop8:
 	VADDPD      Z11, Z7, Z11
 	CMPQ        112(AX), $+0
 	JNE         rarely10
-	VMOVUPS     Z8, (BX)
-	VMOVUPS     Z9, 64(BX)
-	VMOVUPS     Z10, 128(BX)
-	VMOVUPS     Z11, 192(BX)
+
+rarely10not:
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, 64(BX)
+	VMOVUPS Z10, 128(BX)
+	VMOVUPS Z11, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -2731,9 +2726,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VMOVUPS     (CX), Y0
 	ADDQ        DX, CX
 	VMOVUPS     (SI), Y1
@@ -2748,11 +2743,11 @@ loop15:
 	ADDQ        $+64, BX
 	ADDQ        $-8, R11
 	CMPQ        R11, $+8
-	JGE         loop15
+	JGE         loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Y0
 	VMOVDQU32.Z (SI), K1, Y1
 	VMOVDQU64.Z (R8), K1, Z2
@@ -2762,7 +2757,7 @@ endif14:
 	VADDPD      Z2, Z1, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -2814,22 +2809,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z8, (BX)
-	VMOVUPS Z9, 64(BX)
-	VMOVUPS Z10, 128(BX)
-	VMOVUPS Z11, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z8, (BX)
 	VMOVNTPS Z9, 64(BX)
 	VMOVNTPS Z10, 128(BX)
 	VMOVNTPS Z11, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func dequantizeInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2896,10 +2882,12 @@ loop6:
 	VMULPS    Y0, Y5, Y5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
-	VMOVUPS   Y4, 64(BX)
-	VMOVUPS   Y5, 96(BX)
+
+rarely8not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -2909,9 +2897,9 @@ endif9:
 
 endif7:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VPMOVSXBD (CX), Y2
 	ADDQ      DX, CX
 	VPSUBD    Y1, Y2, Y2
@@ -2921,11 +2909,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -2933,32 +2921,32 @@ endif12:
 	VXORPS       X2, X2, X2
 	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
-	JEQ          piece15
+	JEQ          piece13
 	SUBQ         $+1, R10
 	VPINSRB      $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece17:
+piece15:
 	VPMOVSXBD  X2, Y2
 	VPSUBD     Y1, Y2, Y2
 	VCVTDQ2PS  Y2, Y2
 	VMULPS     Y0, Y2, Y2
 	VMASKMOVPS Y2, Y3, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2979,25 +2967,25 @@ endif2:
 	SHLQ $0x03, R9
 	MOVQ $+0, R10
 
-loop18:
+loop16:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely17
+
+endif18:
+	CMPQ DI, $+0
 	JEQ  rarely19
 
 endif20:
-	CMPQ DI, $+0
+	CMPQ R9, $+0
 	JEQ  rarely21
 
 endif22:
-	CMPQ R9, $+0
-	JEQ  rarely23
-
-endif24:
 	CMPQ    R11, $+32
-	JLT     endif26
+	JLT     endif24
 	PCALIGN $0x40
 
-loop25:
+loop23:
 	VPMOVSXBD (CX), Y0
 	VPMOVSXBD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
@@ -3029,23 +3017,25 @@ loop25:
 	VMULPS    Y6, Y10, Y6
 	VMULPS    Y7, Y11, Y7
 	CMPQ      112(AX), $+0
-	JNE       rarely27
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+	JNE       rarely25
 
-endif28:
+rarely25not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif26:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop25
+	JGE  loop23
 
-endif26:
+endif24:
 	CMPQ R11, $+8
-	JLT  endif31
+	JLT  endif27
 
-loop32:
+loop28:
 	VPMOVSXBD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -3059,11 +3049,11 @@ loop32:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop32
+	JGE       loop28
 
-endif31:
+endif27:
 	CMPQ         R11, $+0
-	JLE          endif33
+	JLE          endif29
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3071,25 +3061,25 @@ endif31:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(R11*1), CX
 	TESTQ        $+1, R11
-	JEQ          piece34
+	JEQ          piece30
 	SUBQ         $+1, CX
 	VPINSRB      $0x00, (CX), X0, X0
 
-piece34:
+piece30:
 	TESTQ   $+2, R11
-	JEQ     piece35
+	JEQ     piece31
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (CX), X0, X0
 
-piece35:
+piece31:
 	TESTQ   $+4, R11
-	JEQ     piece36
+	JEQ     piece32
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (CX), X0, X0
 
-piece36:
+piece32:
 	VMASKMOVPS (SI), Y1, Y2
 	VMASKMOVPS (R8), Y1, Y3
 	VPMOVSXBD  X0, Y0
@@ -3098,7 +3088,7 @@ piece36:
 	VMULPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y1, (BX)
 
-endif33:
+endif29:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3113,7 +3103,7 @@ endif33:
 	IMULQ R10, R8
 	ADDQ  40(AX), R8
 	CMPQ  R10, 8(AX)
-	JLT   loop18
+	JLT   loop16
 
 endif1:
 	VZEROUPPER
@@ -3130,24 +3120,15 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
+	JMP      endif9
 
-endif10:
-	JMP endif9
-
-rarely19:
+rarely17:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	ADDQ         24(AX), CX
@@ -3155,9 +3136,9 @@ rarely19:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif20
+	JMP          endif18
 
-rarely21:
+rarely19:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	ADDQ         32(AX), SI
@@ -3166,9 +3147,9 @@ rarely21:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif22
+	JMP          endif20
 
-rarely23:
+rarely21:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	ADDQ         40(AX), R8
@@ -3177,25 +3158,16 @@ rarely23:
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
-	JMP          endif24
+	JMP          endif22
 
-rarely27:
-	TESTQ   $+63, BX
-	JEQ     endif30
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif29
-
-endif30:
+rarely25:
+	TESTQ    $+63, BX
+	JNE      rarely25not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif29:
-	JMP endif28
+	JMP      endif26
 
 // func dequantizeUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3262,10 +3234,12 @@ loop6:
 	VMULPS    Y0, Y5, Y5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
-	VMOVUPS   Y4, 64(BX)
-	VMOVUPS   Y5, 96(BX)
+
+rarely8not:
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -3275,9 +3249,9 @@ endif9:
 
 endif7:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VPMOVZXBD (CX), Y2
 	ADDQ      DX, CX
 	VPSUBD    Y1, Y2, Y2
@@ -3287,11 +3261,11 @@ loop13:
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ         DI, $+0
-	JLE          endif14
+	JLE          endif12
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
@@ -3299,32 +3273,32 @@ endif12:
 	VXORPS       X2, X2, X2
 	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
-	JEQ          piece15
+	JEQ          piece13
 	SUBQ         $+1, R10
 	VPINSRB      $0x00, (R10), X2, X2
 
-piece15:
+piece13:
 	TESTQ   $+2, DI
-	JEQ     piece16
+	JEQ     piece14
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X2, X2
 	VPINSRW $0x00, (R10), X2, X2
 
-piece16:
+piece14:
 	TESTQ   $+4, DI
-	JEQ     piece17
+	JEQ     piece15
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X2, X2
 	VPINSRD $0x00, (R10), X2, X2
 
-piece17:
+piece15:
 	VPMOVZXBD  X2, Y2
 	VPSUBD     Y1, Y2, Y2
 	VCVTDQ2PS  Y2, Y2
 	VMULPS     Y0, Y2, Y2
 	VMASKMOVPS Y2, Y3, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -3345,25 +3319,25 @@ endif2:
 	SHLQ $0x03, R9
 	MOVQ $+0, R10
 
-loop18:
+loop16:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely17
+
+endif18:
+	CMPQ DI, $+0
 	JEQ  rarely19
 
 endif20:
-	CMPQ DI, $+0
+	CMPQ R9, $+0
 	JEQ  rarely21
 
 endif22:
-	CMPQ R9, $+0
-	JEQ  rarely23
-
-endif24:
 	CMPQ    R11, $+32
-	JLT     endif26
+	JLT     endif24
 	PCALIGN $0x40
 
-loop25:
+loop23:
 	VPMOVZXBD (CX), Y0
 	VPMOVZXBD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
@@ -3395,23 +3369,25 @@ loop25:
 	VMULPS    Y6, Y10, Y6
 	VMULPS    Y7, Y11, Y7
 	CMPQ      112(AX), $+0
-	JNE       rarely27
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+	JNE       rarely25
 
-endif28:
+rarely25not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif26:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop25
+	JGE  loop23
 
-endif26:
+endif24:
 	CMPQ R11, $+8
-	JLT  endif31
+	JLT  endif27
 
-loop32:
+loop28:
 	VPMOVZXBD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -3425,11 +3401,11 @@ loop32:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop32
+	JGE       loop28
 
-endif31:
+endif27:
 	CMPQ         R11, $+0
-	JLE          endif33
+	JLE          endif29
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3437,25 +3413,25 @@ endif31:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(R11*1), CX
 	TESTQ        $+1, R11
-	JEQ          piece34
+	JEQ          piece30
 	SUBQ         $+1, CX
 	VPINSRB      $0x00, (CX), X0, X0
 
-piece34:
+piece30:
 	TESTQ   $+2, R11
-	JEQ     piece35
+	JEQ     piece31
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (CX), X0, X0
 
-piece35:
+piece31:
 	TESTQ   $+4, R11
-	JEQ     piece36
+	JEQ     piece32
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (CX), X0, X0
 
-piece36:
+piece32:
 	VMASKMOVPS (SI), Y1, Y2
 	VMASKMOVPS (R8), Y1, Y3
 	VPMOVZXBD  X0, Y0
@@ -3464,7 +3440,7 @@ piece36:
 	VMULPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y1, (BX)
 
-endif33:
+endif29:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3479,7 +3455,7 @@ endif33:
 	IMULQ R10, R8
 	ADDQ  40(AX), R8
 	CMPQ  R10, 8(AX)
-	JLT   loop18
+	JLT   loop16
 
 endif1:
 	VZEROUPPER
@@ -3496,24 +3472,15 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
 	VMOVNTPS Y4, 64(BX)
 	VMOVNTPS Y5, 96(BX)
+	JMP      endif9
 
-endif10:
-	JMP endif9
-
-rarely19:
+rarely17:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	ADDQ         24(AX), CX
@@ -3521,9 +3488,9 @@ rarely19:
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif20
+	JMP          endif18
 
-rarely21:
+rarely19:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	ADDQ         32(AX), SI
@@ -3532,9 +3499,9 @@ rarely21:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif22
+	JMP          endif20
 
-rarely23:
+rarely21:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	ADDQ         40(AX), R8
@@ -3543,25 +3510,16 @@ rarely23:
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
-	JMP          endif24
+	JMP          endif22
 
-rarely27:
-	TESTQ   $+63, BX
-	JEQ     endif30
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif29
-
-endif30:
+rarely25:
+	TESTQ    $+63, BX
+	JNE      rarely25not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif29:
-	JMP endif28
+	JMP      endif26
 
 // func dequantizeInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3630,10 +3588,12 @@ loop8:
 	VMULPS    Y7, Y11, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely10not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -3643,9 +3603,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VPMOVSXWD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -3659,11 +3619,11 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3671,25 +3631,25 @@ endif14:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(R11*2), CX
 	TESTQ        $+1, R11
-	JEQ          piece17
+	JEQ          piece15
 	SUBQ         $+2, CX
 	VPINSRW      $0x00, (CX), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (CX), X0, X0
 
-piece18:
+piece16:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (CX), X0, X0
 
-piece19:
+piece17:
 	VMASKMOVPS (SI), Y1, Y2
 	VMASKMOVPS (R8), Y1, Y3
 	VPMOVSXWD  X0, Y0
@@ -3698,7 +3658,7 @@ piece19:
 	VMULPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3750,22 +3710,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func dequantizeUint16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3834,10 +3785,12 @@ loop8:
 	VMULPS    Y7, Y11, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely10not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -3847,9 +3800,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VPMOVZXWD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -3863,11 +3816,11 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3875,25 +3828,25 @@ endif14:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(R11*2), CX
 	TESTQ        $+1, R11
-	JEQ          piece17
+	JEQ          piece15
 	SUBQ         $+2, CX
 	VPINSRW      $0x00, (CX), X0, X0
 
-piece17:
+piece15:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece16
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (CX), X0, X0
 
-piece18:
+piece16:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece17
 	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (CX), X0, X0
 
-piece19:
+piece17:
 	VMASKMOVPS (SI), Y1, Y2
 	VMASKMOVPS (R8), Y1, Y3
 	VPMOVZXWD  X0, Y0
@@ -3902,7 +3855,7 @@ piece19:
 	VMULPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3954,22 +3907,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func dequantizeInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -4041,10 +3985,12 @@ loop6:
 	VMULPS    Z0, Z5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely8not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -4054,9 +4000,9 @@ endif9:
 
 endif7:
 	CMPQ DI, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VPMOVSXBD (CX), Z2
 	ADDQ      DX, CX
 	VPSUBD    Z1, Z2, Z2
@@ -4066,11 +4012,11 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ       DI, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, X2
 	VPMOVSXBD  X2, Z2
 	VPSUBD     Z1, Z2, Z2
@@ -4078,7 +4024,7 @@ endif12:
 	VMULPS     Z0, Z2, Z2
 	VMOVDQU32  Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4104,25 +4050,25 @@ endif2:
 	KMOVQ R10, K1
 	MOVQ  $+0, R10
 
-loop15:
+loop13:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
 	JEQ  rarely16
 
 endif17:
-	CMPQ DI, $+0
+	CMPQ R9, $+0
 	JEQ  rarely18
 
 endif19:
-	CMPQ R9, $+0
-	JEQ  rarely20
-
-endif21:
 	CMPQ    R11, $+64
-	JLT     endif23
+	JLT     endif21
 	PCALIGN $0x40
 
-loop22:
+loop20:
 	VPMOVSXBD (CX), Z0
 	VPMOVSXBD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
@@ -4154,23 +4100,25 @@ loop22:
 	VMULPS    Z6, Z10, Z6
 	VMULPS    Z7, Z11, Z7
 	CMPQ      112(AX), $+0
-	JNE       rarely24
-	VMOVUPS   Z4, (BX)
-	VMOVUPS   Z5, 64(BX)
-	VMOVUPS   Z6, 128(BX)
-	VMOVUPS   Z7, 192(BX)
+	JNE       rarely22
 
-endif25:
+rarely22not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif23:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop22
+	JGE  loop20
 
-endif23:
+endif21:
 	CMPQ R11, $+16
-	JLT  endif28
+	JLT  endif24
 
-loop29:
+loop25:
 	VPMOVSXBD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -4184,11 +4132,11 @@ loop29:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop29
+	JGE       loop25
 
-endif28:
+endif24:
 	CMPQ        R11, $+0
-	JLE         endif30
+	JLE         endif26
 	VMOVDQU8.Z  (CX), K1, X0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -4198,7 +4146,7 @@ endif28:
 	VMULPS      Z1, Z2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif30:
+endif26:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4213,7 +4161,7 @@ endif30:
 	IMULQ R10, R8
 	ADDQ  40(AX), R8
 	CMPQ  R10, 8(AX)
-	JLT   loop15
+	JLT   loop13
 
 endif1:
 	VZEROUPPER
@@ -4230,24 +4178,15 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
+	JMP      endif9
 
-endif10:
-	JMP endif9
-
-rarely16:
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	ADDQ         24(AX), CX
@@ -4255,9 +4194,9 @@ rarely16:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
-	JMP          endif17
+	JMP          endif15
 
-rarely18:
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	ADDQ         32(AX), SI
@@ -4266,9 +4205,9 @@ rarely18:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
-	JMP          endif19
+	JMP          endif17
 
-rarely20:
+rarely18:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	ADDQ         40(AX), R8
@@ -4277,25 +4216,16 @@ rarely20:
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
-	JMP          endif21
+	JMP          endif19
 
-rarely24:
-	TESTQ   $+63, BX
-	JEQ     endif27
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif26
-
-endif27:
+rarely22:
+	TESTQ    $+63, BX
+	JNE      rarely22not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif26:
-	JMP endif25
+	JMP      endif23
 
 // func dequantizeUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -4367,10 +4297,12 @@ loop6:
 	VMULPS    Z0, Z5, Z5
 	CMPQ      112(AX), $+0
 	JNE       rarely8
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+
+rarely8not:
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -4380,9 +4312,9 @@ endif9:
 
 endif7:
 	CMPQ DI, $+16
-	JLT  endif12
+	JLT  endif10
 
-loop13:
+loop11:
 	VPMOVZXBD (CX), Z2
 	ADDQ      DX, CX
 	VPSUBD    Z1, Z2, Z2
@@ -4392,11 +4324,11 @@ loop13:
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
 	CMPQ      DI, $+16
-	JGE       loop13
+	JGE       loop11
 
-endif12:
+endif10:
 	CMPQ       DI, $+0
-	JLE        endif14
+	JLE        endif12
 	VMOVDQU8.Z (CX), K1, X2
 	VPMOVZXBD  X2, Z2
 	VPSUBD     Z1, Z2, Z2
@@ -4404,7 +4336,7 @@ endif12:
 	VMULPS     Z0, Z2, Z2
 	VMOVDQU32  Z2, K1, (BX)
 
-endif14:
+endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4430,25 +4362,25 @@ endif2:
 	KMOVQ R10, K1
 	MOVQ  $+0, R10
 
-loop15:
+loop13:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely14
+
+endif15:
+	CMPQ DI, $+0
 	JEQ  rarely16
 
 endif17:
-	CMPQ DI, $+0
+	CMPQ R9, $+0
 	JEQ  rarely18
 
 endif19:
-	CMPQ R9, $+0
-	JEQ  rarely20
-
-endif21:
 	CMPQ    R11, $+64
-	JLT     endif23
+	JLT     endif21
 	PCALIGN $0x40
 
-loop22:
+loop20:
 	VPMOVZXBD (CX), Z0
 	VPMOVZXBD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
@@ -4480,23 +4412,25 @@ loop22:
 	VMULPS    Z6, Z10, Z6
 	VMULPS    Z7, Z11, Z7
 	CMPQ      112(AX), $+0
-	JNE       rarely24
-	VMOVUPS   Z4, (BX)
-	VMOVUPS   Z5, 64(BX)
-	VMOVUPS   Z6, 128(BX)
-	VMOVUPS   Z7, 192(BX)
+	JNE       rarely22
 
-endif25:
+rarely22not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif23:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop22
+	JGE  loop20
 
-endif23:
+endif21:
 	CMPQ R11, $+16
-	JLT  endif28
+	JLT  endif24
 
-loop29:
+loop25:
 	VPMOVZXBD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -4510,11 +4444,11 @@ loop29:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop29
+	JGE       loop25
 
-endif28:
+endif24:
 	CMPQ        R11, $+0
-	JLE         endif30
+	JLE         endif26
 	VMOVDQU8.Z  (CX), K1, X0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -4524,7 +4458,7 @@ endif28:
 	VMULPS      Z1, Z2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif30:
+endif26:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4539,7 +4473,7 @@ endif30:
 	IMULQ R10, R8
 	ADDQ  40(AX), R8
 	CMPQ  R10, 8(AX)
-	JLT   loop15
+	JLT   loop13
 
 endif1:
 	VZEROUPPER
@@ -4556,24 +4490,15 @@ rarely4:
 	JMP          endif5
 
 rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
-	VMOVUPS Z4, 128(BX)
-	VMOVUPS Z5, 192(BX)
-	JMP     endif10
-
-endif11:
+	TESTQ    $+63, BX
+	JNE      rarely8not
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
 	VMOVNTPS Z4, 128(BX)
 	VMOVNTPS Z5, 192(BX)
+	JMP      endif9
 
-endif10:
-	JMP endif9
-
-rarely16:
+rarely14:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	ADDQ         24(AX), CX
@@ -4581,9 +4506,9 @@ rarely16:
 	LEAQ         63(SP), CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
-	JMP          endif17
+	JMP          endif15
 
-rarely18:
+rarely16:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	ADDQ         32(AX), SI
@@ -4592,9 +4517,9 @@ rarely18:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
-	JMP          endif19
+	JMP          endif17
 
-rarely20:
+rarely18:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	ADDQ         40(AX), R8
@@ -4603,25 +4528,16 @@ rarely20:
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
-	JMP          endif21
+	JMP          endif19
 
-rarely24:
-	TESTQ   $+63, BX
-	JEQ     endif27
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif26
-
-endif27:
+rarely22:
+	TESTQ    $+63, BX
+	JNE      rarely22not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif26:
-	JMP endif25
+	JMP      endif23
 
 // func dequantizeInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -4695,10 +4611,12 @@ loop8:
 	VMULPS    Z7, Z11, Z7
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Z4, (BX)
-	VMOVUPS   Z5, 64(BX)
-	VMOVUPS   Z6, 128(BX)
-	VMOVUPS   Z7, 192(BX)
+
+rarely10not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -4708,9 +4626,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VPMOVSXWD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -4724,11 +4642,11 @@ loop15:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -4738,7 +4656,7 @@ endif14:
 	VMULPS      Z1, Z2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4790,22 +4708,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func dequantizeUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -4879,10 +4788,12 @@ loop8:
 	VMULPS    Z7, Z11, Z7
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Z4, (BX)
-	VMOVUPS   Z5, 64(BX)
-	VMOVUPS   Z6, 128(BX)
-	VMOVUPS   Z7, 192(BX)
+
+rarely10not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -4892,9 +4803,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VPMOVZXWD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -4908,11 +4819,11 @@ loop15:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU16.Z (CX), K1, Y0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -4922,7 +4833,7 @@ endif14:
 	VMULPS      Z1, Z2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4974,22 +4885,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func dequantizeWideInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5054,10 +4956,12 @@ loop8:
 	VMULPD    Y7, Y11, Y7
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-	VMOVUPS   Y6, 64(BX)
-	VMOVUPS   Y7, 96(BX)
+
+rarely10not:
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -5067,9 +4971,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+4
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VCVTDQ2PD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -5082,11 +4986,11 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-4, R11
 	CMPQ      R11, $+4
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif14
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -5102,7 +5006,7 @@ endif14:
 	VMULPD       Y3, Y1, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -5154,22 +5058,13 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11
 
 // func dequantizeWideInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -5239,10 +5134,12 @@ loop8:
 	VMULPD    Z7, Z11, Z7
 	CMPQ      112(AX), $+0
 	JNE       rarely10
-	VMOVUPS   Z4, (BX)
-	VMOVUPS   Z5, 64(BX)
-	VMOVUPS   Z6, 128(BX)
-	VMOVUPS   Z7, 192(BX)
+
+rarely10not:
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -5252,9 +5149,9 @@ endif11:
 
 endif9:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif12
 
-loop15:
+loop13:
 	VCVTDQ2PD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -5267,11 +5164,11 @@ loop15:
 	ADDQ      $+64, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop15
+	JGE       loop13
 
-endif14:
+endif12:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif14
 	VMOVDQU32.Z (CX), K1, Y0
 	VMOVDQU64.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Y2
@@ -5281,7 +5178,7 @@ endif14:
 	VMULPD      Z1, Z2, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif16:
+endif14:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -5333,19 +5230,10 @@ rarely6:
 	JMP          endif7
 
 rarely10:
-	TESTQ   $+63, BX
-	JEQ     endif13
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
-	VMOVUPS Z6, 128(BX)
-	VMOVUPS Z7, 192(BX)
-	JMP     endif12
-
-endif13:
+	TESTQ    $+63, BX
+	JNE      rarely10not
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
-
-endif12:
-	JMP endif11
+	JMP      endif11

@@ -30,9 +30,8 @@ func StoreOrStream(f *vec.Func, address vec.Int, may bool, body func(store func(
 		body(vec.Value.Store)
 		return
 	}
-	f.RarelyElse(f.Arg("Stream").Is(0).Not(), func() {
-		f.IfElse(address.HasBits(Line-1), func() { body(vec.Value.Store) }, func() { body(vec.Value.Stream) })
-	}, func() { body(vec.Value.Store) })
+	f.RarelyBoth(f.Arg("Stream").Is(0).Not(), address.HasBits(Line-1).Not(),
+		func() { body(vec.Value.Stream) }, func() { body(vec.Value.Store) })
 }
 
 // A Span is one turn of a loop: a bundle of whole vectors, or the tail's part of one.

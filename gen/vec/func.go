@@ -158,15 +158,25 @@ func (f *Func) Scope(body func()) { f.p.Scope(body) }
 func (f *Func) Rarely(c Condition, then func()) { f.RarelyElse(c, then, func() {}) }
 
 // RarelyElse is IfElse for a slow path and the usual one, which is described first.
-func (f *Func) RarelyElse(c Condition, rarely, usually func()) {
+func (f *Func) RarelyElse(c Condition, rarely, usually func()) { f.RarelyBoth(c, nil, rarely, usually) }
+
+// RarelyBoth is RarelyElse for a slow path that also needs a second condition, if any, which is tested out of the way.
+func (f *Func) RarelyBoth(first, second Condition, rarely, usually func()) {
 	start, end := f.p.Label("rarely"), f.p.Label("endif")
-	c(true, start)
+	first(true, start)
+	usual := &machine.Label{Name: start.Name + "not"}
+	if second != nil {
+		f.m.Place(usual)
+	}
 	usually()
 	f.m.Place(end)
 	was := f.p.Cold
 	f.p.Cold = true
 	f.p.Aside(func() {
 		f.m.Place(start)
+		if second != nil {
+			second(false, usual)
+		}
 		rarely()
 		f.m.Jump(end)
 	})

@@ -32,17 +32,11 @@ type thread struct {
 var threads dispatch.Pool[thread]
 
 // Work implements dispatch.Task.
-func (j *job) Work(w *dispatch.Worker) {
-	t := threads.Get()
-	t.prepare(j, w)
-	for part := range w.Parts {
-		t.do(part)
-	}
-	t.forget()
-	threads.Put(t)
-}
+func (j *job) Work(w *dispatch.Worker) { dispatch.WorkWith(&threads, j, w) }
 
-func (t *thread) prepare(j *job, w *dispatch.Worker) {
+// Prepare, Do and Forget implement dispatch.Hand.
+
+func (t *thread) Prepare(j *job, w *dispatch.Worker) {
 	t.job = j
 	t.tiles.ResetReading(j.isa, j.Compute, j.readAs(value))
 	t.room[query], t.room[out], t.scores = t.byQuery(w, j.depth), t.byQuery(w, j.outputs), t.byQuery(w, j.blockKeys)
@@ -87,7 +81,7 @@ func (t *thread) byQuery(w *dispatch.Worker, columns int) gemm.Matrix {
 // vectors returns how many vectors hold n elements.
 func (j *job) vectors(n int) int { return (n + j.lanes - 1) / j.lanes }
 
-func (t *thread) forget() {
+func (t *thread) Forget() {
 	t.tiles.Forget()
 	t.masker.forget()
 	for i := range t.movers {
@@ -97,7 +91,7 @@ func (t *thread) forget() {
 	t.job, t.at = nil, [operands]gemm.Matrix{}
 }
 
-func (t *thread) do(part int) {
+func (t *thread) Do(part int) {
 	j := t.job
 	for i := range j.batch.Operands {
 		t.at[i] = j.operand[i].Plus(gemm.Offset(&j.batch, i, part/j.blocks))

@@ -142,8 +142,8 @@ func (j *job) considerDots(tiles float64) float64 {
 	}
 	// Adding up the lanes costs each result a few steps.
 	dots := float64(j.rows) * float64(j.columns) * (float64(ints.CeilDiv(j.depth, j.shape.Lanes))*0.6 + 2)
-	// Where both wait for memory, their several streams are the faster, at least for one row.
-	streamed := j.rows == 1 && j.rightBytes() > float64(j.caches.L2)
+	// Where both wait for memory, their several streams are the faster, at least for one row. Pairs keep up, as they take fewer instructions.
+	streamed := j.rows == 1 && j.pairing == unpaired && j.rightBytes() > float64(j.caches.L2)
 	if dots >= tiles || !streamed && j.rightBytes()/farBytes >= tiles {
 		return tiles
 	}

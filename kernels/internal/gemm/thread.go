@@ -26,17 +26,11 @@ type thread struct {
 var threads dispatch.Pool[thread]
 
 // Work implements dispatch.Task.
-func (j *job) Work(w *dispatch.Worker) {
-	t := threads.Get()
-	t.prepare(j, w)
-	for part := range w.Parts {
-		t.do(part)
-	}
-	t.forget()
-	threads.Put(t)
-}
+func (j *job) Work(w *dispatch.Worker) { dispatch.WorkWith(&threads, j, w) }
 
-func (t *thread) prepare(j *job, w *dispatch.Worker) {
+// Prepare, Do and Forget implement dispatch.Hand.
+
+func (t *thread) Prepare(j *job, w *dispatch.Worker) {
 	t.job = j
 	for i := range t.next {
 		t.next[i] = j.batch.Operands[j.slot[i]].Stride[0]
@@ -57,7 +51,7 @@ func (t *thread) prepare(j *job, w *dispatch.Worker) {
 	next.A, next.B, next.C, next.Residual = t.next[left], t.next[right], t.next[out], t.next[residual]
 }
 
-func (t *thread) forget() {
+func (t *thread) Forget() {
 	t.tiles.Forget()
 	t.packer.Forget()
 	for i := range t.stages {
@@ -67,8 +61,8 @@ func (t *thread) forget() {
 	t.job, t.at, t.product = nil, [operands]Matrix{}, Product{}
 }
 
-// do takes the parts in an order that lets neighbours share a packed block.
-func (t *thread) do(part int) {
+// Do takes the parts in an order that lets neighbours share a packed block.
+func (t *thread) Do(part int) {
 	j := t.job
 	rows := Piece(part%j.rowBlocks*j.blockRows, j.blockRows, j.rows)
 	part /= j.rowBlocks

@@ -64,11 +64,12 @@ func (c *call) tileCycles(rows float64, columns int, load float64) float64 {
 	tile := func(rows int) float64 { return max(float64(rows)*vectors/2, float64(rows)*toLoad+vectors*load, toWait) }
 	tallest := math.Floor(rows / float64(height))
 	cycles := tallest * tile(height)
-	for left, next := int(rows-tallest*float64(height)), 0; left > 0; left -= next {
-		if next = left; height > c.Height { // narrow tiles come in fewer heights
+	for left := int(rows - tallest*float64(height)); left > 0; {
+		next := left
+		if height > c.Height { // narrow tiles come in fewer heights
 			next &= -left
 		}
-		cycles += tile(next)
+		cycles, left = cycles+tile(next), left-next
 	}
 	return strips * cycles
 }

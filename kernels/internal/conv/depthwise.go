@@ -102,8 +102,8 @@ func (t *thread) listSlides(x *source) []asm.Slide {
 		for n := range kernel[slice] * t.inputs {
 			for phase := range min(period, kernel[along]) {
 				taps := ints.CeilDiv(kernel[along]-phase, period)
-				for done, depth := 0, 0; done < taps; done += depth {
-					depth = ints.CeilDiv(taps-done, ints.CeilDiv(taps-done, asm.MaxSlide))
+				for done := 0; done < taps; {
+					depth := ints.CeilDiv(taps-done, ints.CeilDiv(taps-done, asm.MaxSlide))
 					tap := coords{slice: n / t.inputs, sample: n % t.inputs}
 					tap[across], tap[along] = i, phase+done*period
 					s := asm.Slide{A: x.tapOffset(&tap), B: t.weights.offset(&tap), Depth: depth, High: math.MaxInt}
@@ -113,7 +113,7 @@ func (t *thread) listSlides(x *source) []asm.Slide {
 					if x.inPlace && t.planar {
 						s.Key = i * t.axis(column).Dilation * t.Size
 					}
-					*l = append(*l, s)
+					*l, done = append(*l, s), done+depth
 				}
 			}
 		}
@@ -214,14 +214,15 @@ func (t *thread) slideStrips(to *target, x *source, b *box, n int, slides []asm.
 	for index := (coords{sample: n}); index[along] < b.size[along]; index[along] += pixels {
 		for index[channel] = 0; index[channel] < b.size[channel]; index[channel] += channels {
 			a.Rows, a.Columns = min(pixels, b.size[along]-index[along]), min(channels, b.size[channel]-index[channel])
-			for line, count := 0, 0; line < b.size[across]; line += count {
-				low, high := 0, len(slides)
-				if count = past - plain; line < plain || line >= past {
+			for line := 0; line < b.size[across]; {
+				low, high, count := 0, len(slides), past-plain
+				if line < plain || line >= past {
 					low, high = within((b.from[across]+line)*lines.Stride-lines.Before, lines.Dilation, lines.Kernel, lines.In)
 					low, high, count = low*perTap, high*perTap, 1
 				}
 				index[across], a.Slides, a.SlideCount = line, &slides[min(low, len(slides)-1)], high-low
 				t.slideFrom(to, x, b, &index, across, count)
+				line += count
 			}
 		}
 	}

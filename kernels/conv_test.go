@@ -72,6 +72,18 @@ func TestWinogradConfinesWhatIsNotFinite(t *testing.T) {
 	}
 }
 
+// Winograd's tiles would leave rounding errors where this kernel gives exact zeros.
+func TestADilatedShiftIsExact(t *testing.T) {
+	k, f := kernels.Default(), stridedtest.New(t, strided.Float32)
+	options := kernels.ConvOptions{Dilation: []int{2, 2}, Padding: []int{2, 2}}
+	x, w := f.ZerosChannelsLast(1, 32, 24, 24), strided.New(strided.Float32, 32, 32, 3, 3)
+	if err := errors.Join(strided.Set(x, float32(0.7), 0, 3, 11, 11), k.Copy(w.Select(3, 0).Select(2, 0), f.Random(1, 2, 32, 32))); err != nil {
+		t.Fatal(err)
+	}
+	scalar, _ := kernels.New(kernels.Options{ISA: dispatch.Scalar})
+	f.Near(convolved(t, k, x, k.PackConv(w, options), nil, nil, options), convolved(t, scalar, x, w, nil, nil, options), 0)
+}
+
 func TestConvBroadcastsItsAddends(t *testing.T) {
 	k, f := kernels.Default(), stridedtest.New(t, strided.Float32)
 	x, w := f.Ones(2, 1, 3), strided.Scalar(2.0).Expand(2, 1, 2)

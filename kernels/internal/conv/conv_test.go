@@ -45,6 +45,8 @@ func newTrial(seed uint64) *trial {
 	case 2, 3:
 		c.Transposed, channels, axes, style = false, [3]int{1, 4 + r.IntN(20), 1 + r.IntN(40)}, 2, 4
 	case 4:
+		c.Transposed, c.dtype, channels, axes, style = false, strided.Float32, [3]int{1, 4 + r.IntN(9), 1 + r.IntN(20)}, 2, 3
+	case 5:
 		c.Transposed, channels, style = true, [3]int{1, 1 + r.IntN(20), pick(r, 1, 3)}, r.IntN(2)
 	}
 	if c.dtype == strided.Float64 {
@@ -89,7 +91,7 @@ func (c *trial) randomAxis(style, longest, widest int) Axis {
 	default:
 		a.Kernel, a.Stride = pick(c.Rand, 3, 3, 3, 1), pick(c.Rand, 1, 1, 2)
 	}
-	padding := func() int { return min(style, 1) * pick(c.Rand, 0, 1, a.span(1)/2, c.IntN(6)) }
+	padding := func() int { return min(style, 1) * pick(c.Rand, 0, 1, a.span(1)/2, a.span(1)/2, c.IntN(6)) }
 	a.Before = padding()
 	short := 1 + c.IntN(longest)
 	long := a.span(short) + c.IntN(a.Stride) - a.Before - padding()

@@ -33,7 +33,7 @@ func (c *call) chooseMethod() {
 // methods appends those that can do the call, the likeliest first.
 func (c *call) methods(all []method) []method {
 	all = append(all, method{})
-	if w := winogradFor(&c.Problem, &c.bank); w.applies() {
+	if w := winogradFor(&c.Problem, &c.bank); w.applies() && c.keepsErrorBound() {
 		all = append(all, method{winograd: w})
 	}
 	if c.loops.Planar != nil {

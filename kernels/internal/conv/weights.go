@@ -107,6 +107,7 @@ type Packed struct {
 	winograd winograd // has no transforms if there are no points
 	points   view
 	finite   bool // so that a product with padding is zero
+	balanced bool // so that its points may serve a dilation
 }
 
 // suits reports whether the form was made for a bank, which has not been cut.
@@ -131,30 +132,39 @@ func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
 	form := &Packed{bank: b, panels: b.packedLayout(w.DType()), finite: true}
 	form.panels.ptr = gemm.Allocate(b.groups * form.panels.group)
 
-	worker := e.Acquire()
-	defer worker.Release()
 	// Points of narrow weights would lose too much if they were narrow too.
 	if w.DType() == b.DType {
 		form.winograd = winogradFor(p, &b).ofWeights()
 	}
-	args := &asm.TransformArgs{Room: b.transformRoom(worker)}
-	if form.winograd.applies() {
-		form.points = form.winograd.pointsLayout(&b)
-		form.points.ptr = gemm.Allocate(b.groups * form.points.group)
-	}
+	form.balanced = form.winograd.applies() && p.isDilated()
+
+	worker := e.Acquire()
+	defer worker.Release()
 	var m mover
-	for group := range b.groups {
-		for panel := range b.panels() {
-			dst, from := form.panels.in(form.panels.part(group, panel)), src.in(src.part(group, panel))
-			b.pack(worker, &m, &dst, &from, b.panelSize(panel))
-			form.finite = form.finite && isFinite(dst)
-			if form.winograd.applies() {
-				points := form.points.in(form.points.part(group, panel))
-				form.winograd.transformWeights(args, &b, &points, &dst)
-			}
-		}
+	for i := range b.groups * b.panels() {
+		group, panel := i/b.panels(), i%b.panels()
+		dst, from := form.panels.in(form.panels.part(group, panel)), src.in(src.part(group, panel))
+		b.pack(worker, &m, &dst, &from, b.panelSize(panel))
+		form.finite, form.balanced = form.finite && isFinite(dst), form.balanced && b.isBalanced(&dst)
+	}
+	if p.isDilated() && !form.balanced {
+		form.winograd = winograd{}
+	}
+	if form.winograd.applies() {
+		form.addPoints(worker)
 	}
 	return form
+}
+
+// addPoints transforms the panels.
+func (p *Packed) addPoints(worker *dispatch.Worker) {
+	b, args := &p.bank, &asm.TransformArgs{Room: p.bank.transformRoom(worker)}
+	p.points = p.winograd.pointsLayout(b)
+	p.points.ptr = gemm.Allocate(b.groups * p.points.group)
+	for i := range b.groups * b.panels() { // the groups' panels follow each other
+		points, panel := p.points.in(p.points.part(0, i)), p.panels.in(p.panels.part(0, i))
+		p.winograd.transformWeights(args, b, &points, &panel)
+	}
 }
 
 // isFinite reports whether every element of a packed panel is.

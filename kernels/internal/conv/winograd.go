@@ -1,11 +1,13 @@
 package conv
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
+	"github.com/stridewise/stridewise/strided"
 )
 
 // A winograd holds the schemes along columns and along rows. Slices are never transformed: their taps lengthen the sums instead.
@@ -35,6 +37,44 @@ func winogradFor(p *Problem, b *bank) (w winograd) {
 		}
 	}
 	return w
+}
+
+// A tile weighs an input by every tap before the wrong products cancel, so its error grows with the largest tap. Under
+// a dilation, the error bound counts only some of an input's true products: those with two adjacent taps along each axis.
+
+// isDilated reports whether a convolution has a dilation along the columns or the rows.
+func (p *Problem) isDilated() bool { return p.Axes[0].Dilation > 1 || p.Axes[1].Dilation > 1 }
+
+// keepsErrorBound reports whether the call's tiles would. One cut short at an edge with no padding would count fewer products still.
+func (c *call) keepsErrorBound() bool {
+	padded := func(a *Axis) bool { return a.Kernel == 1 || a.span(a.Out)-a.Before-a.In >= a.Dilation }
+	return !c.isDilated() || c.packed != nil && c.packed.balanced && padded(&c.Axes[0]) && padded(&c.Axes[1])
+}
+
+// isBalanced reports whether, in each kernel of a packed panel, the taps of every corner come near enough to the largest.
+func (b *bank) isBalanced(panel *view) bool {
+	const growth = 8 // of a rounding error in the transforms
+	ratio := float64(128+b.taps()*b.inputs/4) / growth
+	for n := range b.Width * b.inputs * b.kernel[2] {
+		at := coords{channel: n % b.Width, sample: n / b.Width % b.inputs, slice: n / b.Width / b.inputs}
+		var corners [4]float64
+		for tap := range b.kernel[0] * b.kernel[1] {
+			at[column], at[row] = tap%b.kernel[0], tap/b.kernel[0]
+			weight := float64(*(*float32)(panel.address(&at)))
+			if b.DType == strided.Float64 {
+				weight = *(*float64)(panel.address(&at))
+			}
+			for i := range corners { // each leaves out the first or the last column, and likewise a row
+				if (b.kernel[0] == 1 || at[column] != i%2*2) && (b.kernel[1] == 1 || at[row] != i/2*2) {
+					corners[i] = max(corners[i], weight, -weight)
+				}
+			}
+		}
+		if slices.Max(corners[:]) > ratio*slices.Min(corners[:]) {
+			return false
+		}
+	}
+	return true
 }
 
 func (w winograd) applies() bool { return w != winograd{} }

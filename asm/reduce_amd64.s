@@ -30024,10 +30024,7 @@ endif8:
 // func mapAffineRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mapAffineRowsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VBROADCASTSS bits_00000001<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
@@ -30039,74 +30036,71 @@ loop1:
 	MOVQ         DX, DI
 	MOVQ         SI, R8
 	MOVQ         64(AX), R9
-	VBROADCASTSS (R9)(CX*4), Y4
+	VBROADCASTSS (R9)(CX*4), Y1
 	MOVQ         72(AX), R9
-	VBROADCASTSS (R9)(CX*4), Y5
+	VBROADCASTSS (R9)(CX*4), Y2
 	MOVQ         80(AX), R9
-	VBROADCASTSS (R9)(CX*4), Y6
+	VBROADCASTSS (R9)(CX*4), Y3
 	MOVQ         (AX), R9
 	CMPQ         (AX), $+32
 	JLT          endif3
 	PCALIGN      $0x40
 
 loop2:
-	VPMOVZXWD    (DI), Y7
-	VPMOVZXWD    16(DI), Y8
-	VPMOVZXWD    32(DI), Y9
-	VPMOVZXWD    48(DI), Y10
+	VPMOVZXWD    (DI), Y4
+	VPMOVZXWD    16(DI), Y5
+	VPMOVZXWD    32(DI), Y6
+	VPMOVZXWD    48(DI), Y7
 	ADDQ         $+64, DI
+	VPSLLD       $0x10, Y4, Y4
+	VPSLLD       $0x10, Y5, Y5
+	VPSLLD       $0x10, Y6, Y6
 	VPSLLD       $0x10, Y7, Y7
-	VPSLLD       $0x10, Y8, Y8
-	VPSLLD       $0x10, Y9, Y9
-	VPSLLD       $0x10, Y10, Y10
-	VSUBPS       Y4, Y7, Y7
-	VSUBPS       Y4, Y8, Y8
-	VSUBPS       Y4, Y9, Y9
-	VSUBPS       Y4, Y10, Y10
-	VFMADD213PS  Y6, Y5, Y7
-	VFMADD213PS  Y6, Y5, Y8
-	VFMADD213PS  Y6, Y5, Y9
-	VFMADD213PS  Y6, Y5, Y10
-	VCMPPS       $0x04, Y7, Y7, Y11
-	VCMPPS       $0x04, Y8, Y8, Y12
-	VCMPPS       $0x04, Y9, Y9, Y13
-	VCMPPS       $0x04, Y10, Y10, Y14
-	VBLENDVPS    Y11, Y0, Y7, Y11
-	VBLENDVPS    Y12, Y0, Y8, Y12
-	VBLENDVPS    Y13, Y0, Y9, Y13
-	VBLENDVPS    Y14, Y0, Y10, Y14
-	VPSRLD       $0x10, Y11, Y7
-	VPSRLD       $0x10, Y12, Y8
-	VPSRLD       $0x10, Y13, Y9
-	VPSRLD       $0x10, Y14, Y10
-	VANDPS       Y7, Y1, Y7
-	VANDPS       Y8, Y1, Y8
-	VANDPS       Y9, Y1, Y9
-	VANDPS       Y10, Y1, Y10
-	VPADDD       Y2, Y11, Y11
-	VPADDD       Y2, Y12, Y12
-	VPADDD       Y2, Y13, Y13
-	VPADDD       Y2, Y14, Y14
-	VPADDD       Y11, Y7, Y11
-	VPADDD       Y12, Y8, Y12
-	VPADDD       Y13, Y9, Y13
-	VPADDD       Y14, Y10, Y14
-	VPSHUFB      Y3, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X7
-	VPOR         X7, X11, X7
-	VPSHUFB      Y3, Y12, Y12
-	VEXTRACTI128 $0x01, Y12, X8
-	VPOR         X8, X12, X8
-	VPSHUFB      Y3, Y13, Y13
-	VEXTRACTI128 $0x01, Y13, X9
-	VPOR         X9, X13, X9
-	VPSHUFB      Y3, Y14, Y14
-	VEXTRACTI128 $0x01, Y14, X10
-	VPOR         X10, X14, X10
-	VMOVUPS      X7, (R8)
-	VMOVUPS      X8, 16(R8)
-	VMOVUPS      X9, 32(R8)
-	VMOVUPS      X10, 48(R8)
+	VSUBPS       Y1, Y4, Y4
+	VSUBPS       Y1, Y5, Y5
+	VSUBPS       Y1, Y6, Y6
+	VSUBPS       Y1, Y7, Y7
+	VFMADD213PS  Y3, Y2, Y4
+	VFMADD213PS  Y3, Y2, Y5
+	VFMADD213PS  Y3, Y2, Y6
+	VFMADD213PS  Y3, Y2, Y7
+	VPSRLD       $0x10, Y4, Y8
+	VPSRLD       $0x10, Y5, Y9
+	VPSRLD       $0x10, Y6, Y10
+	VPSRLD       $0x10, Y7, Y11
+	VANDPS       Y8, Y0, Y8
+	VANDPS       Y9, Y0, Y9
+	VANDPS       Y10, Y0, Y10
+	VANDPS       Y11, Y0, Y11
+	VBROADCASTSS bits_00007fff<>+0(SB), Y12
+	VPADDD       Y12, Y4, Y13
+	VPADDD       Y12, Y5, Y14
+	VPADDD       Y12, Y6, Y15
+	VPADDD       Y12, Y7, Y12
+	VPADDD       Y13, Y8, Y13
+	VPADDD       Y14, Y9, Y14
+	VPADDD       Y15, Y10, Y15
+	VPADDD       Y12, Y11, Y12
+	VPSRAD       $0x10, Y13, Y13
+	VPSRAD       $0x10, Y14, Y14
+	VPSRAD       $0x10, Y15, Y15
+	VPSRAD       $0x10, Y12, Y12
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VCMPPS       $0x04, Y6, Y6, Y6
+	VCMPPS       $0x04, Y7, Y7, Y7
+	VORPS        Y13, Y4, Y13
+	VORPS        Y14, Y5, Y14
+	VORPS        Y15, Y6, Y15
+	VORPS        Y12, Y7, Y12
+	VPACKSSDW    Y14, Y13, Y14
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y4
+	VPERMD       Y14, Y4, Y14
+	VPACKSSDW    Y12, Y15, Y12
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y4
+	VPERMD       Y12, Y4, Y12
+	VMOVUPS      Y14, (R8)
+	VMOVUPS      Y12, 32(R8)
 	ADDQ         $+64, R8
 	ADDQ         $-32, R9
 	CMPQ         R9, $+32
@@ -30117,21 +30111,24 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VPMOVZXWD    (DI), Y7
+	VPMOVZXWD    (DI), Y4
 	ADDQ         $+16, DI
-	VPSLLD       $0x10, Y7, Y7
-	VSUBPS       Y4, Y7, Y7
-	VFMADD213PS  Y6, Y5, Y7
-	VCMPPS       $0x04, Y7, Y7, Y8
-	VBLENDVPS    Y8, Y0, Y7, Y8
-	VPSRLD       $0x10, Y8, Y7
-	VANDPS       Y7, Y1, Y7
-	VPADDD       Y2, Y8, Y8
-	VPADDD       Y8, Y7, Y8
-	VPSHUFB      Y3, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X7
-	VPOR         X7, X8, X7
-	VMOVUPS      X7, (R8)
+	VPSLLD       $0x10, Y4, Y4
+	VSUBPS       Y1, Y4, Y4
+	VFMADD213PS  Y3, Y2, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y0, Y5
+	VBROADCASTSS bits_00007fff<>+0(SB), Y6
+	VPADDD       Y6, Y4, Y6
+	VPADDD       Y6, Y5, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VORPS        Y6, Y4, Y6
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y6, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (R8)
 	ADDQ         $+16, R8
 	ADDQ         $-8, R9
 	CMPQ         R9, $+8
@@ -30140,58 +30137,61 @@ loop5:
 endif4:
 	CMPQ    R9, $+0
 	JLE     endif6
-	VXORPS  X7, X7, X7
+	VXORPS  X4, X4, X4
 	LEAQ    (DI)(BX*2), DI
 	TESTQ   $+1, BX
 	JEQ     piece7
 	SUBQ    $+2, DI
-	VPINSRW $0x00, (DI), X7, X7
+	VPINSRW $0x00, (DI), X4, X4
 
 piece7:
 	TESTQ   $+2, BX
 	JEQ     piece8
 	SUBQ    $+4, DI
-	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (DI), X7, X7
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DI), X4, X4
 
 piece8:
 	TESTQ   $+4, BX
 	JEQ     piece9
 	SUBQ    $+8, DI
-	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (DI), X7, X7
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DI), X4, X4
 
 piece9:
-	VPMOVZXWD    X7, Y7
-	VPSLLD       $0x10, Y7, Y7
-	VSUBPS       Y4, Y7, Y4
-	VFMADD231PS  Y5, Y4, Y6
-	VCMPPS       $0x04, Y6, Y6, Y4
-	VBLENDVPS    Y4, Y0, Y6, Y4
-	VPSRLD       $0x10, Y4, Y5
-	VANDPS       Y5, Y1, Y5
-	VPADDD       Y2, Y4, Y4
-	VPADDD       Y4, Y5, Y4
-	VPSHUFB      Y3, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VSUBPS       Y1, Y4, Y1
+	VFMADD231PS  Y2, Y1, Y3
+	VPSRLD       $0x10, Y3, Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VPADDD       Y2, Y3, Y2
+	VPADDD       Y2, Y1, Y2
+	VPSRAD       $0x10, Y2, Y2
+	VCMPPS       $0x04, Y3, Y3, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y1
+	VPSHUFB      Y1, Y2, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPOR         X2, X1, X2
 	TESTQ        $+4, BX
 	JEQ          piece10
-	VMOVQ        X5, (R8)
-	VPSRLDQ      $0x08, X5, X5
+	VMOVQ        X2, (R8)
+	VPSRLDQ      $0x08, X2, X2
 	ADDQ         $+8, R8
 
 piece10:
 	TESTQ   $+2, BX
 	JEQ     piece11
-	VMOVD   X5, (R8)
-	VPSRLDQ $0x04, X5, X5
+	VMOVD   X2, (R8)
+	VPSRLDQ $0x04, X2, X2
 	ADDQ    $+4, R8
 
 piece11:
 	TESTQ   $+1, BX
 	JEQ     piece12
-	VPEXTRW $0x00, X5, (R8)
+	VPEXTRW $0x00, X2, (R8)
 
 piece12:
 endif6:
@@ -30203,25 +30203,28 @@ endif6:
 	VZEROUPPER
 	RET
 
-DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
-GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
-
 DATA bits_00007fff<>+0(SB)/4, $0x00007fff
 GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
 
-DATA table_b798f6385b08<>+0(SB)/8, $0x0f0e0b0a07060302
-DATA table_b798f6385b08<>+8(SB)/8, $0x8080808080808080
-DATA table_b798f6385b08<>+16(SB)/8, $0x8080808080808080
-DATA table_b798f6385b08<>+24(SB)/8, $0x0f0e0b0a07060302
-GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
+DATA table_eb0599ab3e0a<>+0(SB)/8, $0x0000000100000000
+DATA table_eb0599ab3e0a<>+8(SB)/8, $0x0000000500000004
+DATA table_eb0599ab3e0a<>+16(SB)/8, $0x0000000300000002
+DATA table_eb0599ab3e0a<>+24(SB)/8, $0x0000000700000006
+GLOBL table_eb0599ab3e0a<>(SB), RODATA|NOPTR, $32
+
+DATA table_9f53e581fab8<>+0(SB)/8, $0x0d0c090805040100
+DATA table_9f53e581fab8<>+8(SB)/8, $0x8080808080808080
+DATA table_9f53e581fab8<>+16(SB)/8, $0x8080808080808080
+DATA table_9f53e581fab8<>+24(SB)/8, $0x0d0c090805040100
+GLOBL table_9f53e581fab8<>(SB), RODATA|NOPTR, $32
 
 // func mapAffineColumnsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·mapAffineColumnsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VBROADCASTSS bits_00000001<>+0(SB), Y0
+	VBROADCASTSS bits_00007fff<>+0(SB), Y1
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y2
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 
@@ -30263,43 +30266,40 @@ loop2:
 	MOVQ    DX, R11
 
 loop4:
-	VPMOVZXWD    (R9), Y10
-	VPMOVZXWD    16(R9), Y11
-	VPSLLD       $0x10, Y10, Y10
-	VPSLLD       $0x10, Y11, Y11
-	VSUBPS       Y4, Y10, Y10
-	VSUBPS       Y5, Y11, Y11
-	VFMADD213PS  Y8, Y6, Y10
-	VFMADD213PS  Y9, Y7, Y11
-	VCMPPS       $0x04, Y10, Y10, Y12
-	VCMPPS       $0x04, Y11, Y11, Y13
-	VBLENDVPS    Y12, Y0, Y10, Y12
-	VBLENDVPS    Y13, Y0, Y11, Y13
-	VPSRLD       $0x10, Y12, Y10
-	VPSRLD       $0x10, Y13, Y11
-	VANDPS       Y10, Y1, Y10
-	VANDPS       Y11, Y1, Y11
-	VPADDD       Y2, Y12, Y12
-	VPADDD       Y2, Y13, Y13
-	VPADDD       Y12, Y10, Y12
-	VPADDD       Y13, Y11, Y13
-	VPSHUFB      Y3, Y12, Y12
-	VEXTRACTI128 $0x01, Y12, X10
-	VPOR         X10, X12, X10
-	VPSHUFB      Y3, Y13, Y13
-	VEXTRACTI128 $0x01, Y13, X11
-	VPOR         X11, X13, X11
-	VMOVUPS      X10, (R10)
-	VMOVUPS      X11, 16(R10)
-	ADDQ         DI, R9
-	ADDQ         R8, R10
-	ADDQ         $-1, R11
-	CMPQ         R11, $+0
-	JGT          loop4
-	ADDQ         $+16, CX
-	ADDQ         $-16, SI
-	CMPQ         SI, $+16
-	JGE          loop2
+	VPMOVZXWD   (R9), Y10
+	VPMOVZXWD   16(R9), Y11
+	VPSLLD      $0x10, Y10, Y10
+	VPSLLD      $0x10, Y11, Y11
+	VSUBPS      Y4, Y10, Y10
+	VSUBPS      Y5, Y11, Y11
+	VFMADD213PS Y8, Y6, Y10
+	VFMADD213PS Y9, Y7, Y11
+	VPSRLD      $0x10, Y10, Y12
+	VPSRLD      $0x10, Y11, Y13
+	VANDPS      Y12, Y0, Y12
+	VANDPS      Y13, Y0, Y13
+	VPADDD      Y1, Y10, Y14
+	VPADDD      Y1, Y11, Y15
+	VPADDD      Y14, Y12, Y14
+	VPADDD      Y15, Y13, Y15
+	VPSRAD      $0x10, Y14, Y14
+	VPSRAD      $0x10, Y15, Y15
+	VCMPPS      $0x04, Y10, Y10, Y10
+	VCMPPS      $0x04, Y11, Y11, Y11
+	VORPS       Y14, Y10, Y14
+	VORPS       Y15, Y11, Y15
+	VPACKSSDW   Y15, Y14, Y15
+	VPERMD      Y15, Y2, Y15
+	VMOVUPS     Y15, (R10)
+	ADDQ        DI, R9
+	ADDQ        R8, R10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+0
+	JGT         loop4
+	ADDQ        $+16, CX
+	ADDQ        $-16, SI
+	CMPQ        SI, $+16
+	JGE         loop2
 
 endif3:
 	CMPQ SI, $+8
@@ -30332,15 +30332,16 @@ loop7:
 	VPSLLD       $0x10, Y7, Y7
 	VSUBPS       Y4, Y7, Y7
 	VFMADD213PS  Y6, Y5, Y7
-	VCMPPS       $0x04, Y7, Y7, Y8
-	VBLENDVPS    Y8, Y0, Y7, Y8
-	VPSRLD       $0x10, Y8, Y7
-	VANDPS       Y7, Y1, Y7
-	VPADDD       Y2, Y8, Y8
-	VPADDD       Y8, Y7, Y8
-	VPSHUFB      Y3, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X7
-	VPOR         X7, X8, X7
+	VPSRLD       $0x10, Y7, Y8
+	VANDPS       Y8, Y0, Y8
+	VPADDD       Y1, Y7, Y9
+	VPADDD       Y9, Y8, Y9
+	VPSRAD       $0x10, Y9, Y9
+	VCMPPS       $0x04, Y7, Y7, Y7
+	VORPS        Y9, Y7, Y9
+	VPSHUFB      Y3, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X7
+	VPOR         X7, X9, X7
 	VMOVUPS      X7, (R10)
 	ADDQ         DI, R9
 	ADDQ         R8, R10
@@ -30407,15 +30408,16 @@ piece12:
 	VPSLLD       $0x10, Y7, Y7
 	VSUBPS       Y4, Y7, Y7
 	VFMADD213PS  Y5, Y6, Y7
-	VCMPPS       $0x04, Y7, Y7, Y8
-	VBLENDVPS    Y8, Y0, Y7, Y8
-	VPSRLD       $0x10, Y8, Y7
-	VANDPS       Y7, Y1, Y7
-	VPADDD       Y2, Y8, Y8
-	VPADDD       Y8, Y7, Y8
-	VPSHUFB      Y3, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X7
-	VPOR         X7, X8, X7
+	VPSRLD       $0x10, Y7, Y8
+	VANDPS       Y8, Y0, Y8
+	VPADDD       Y1, Y7, Y9
+	VPADDD       Y9, Y8, Y9
+	VPSRAD       $0x10, Y9, Y9
+	VCMPPS       $0x04, Y7, Y7, Y7
+	VORPS        Y9, Y7, Y9
+	VPSHUFB      Y3, Y9, Y9
+	VEXTRACTI128 $0x01, Y9, X7
+	VPOR         X7, X9, X7
 	MOVQ         R10, R11
 	TESTQ        $+4, SI
 	JEQ          piece13
@@ -31330,6 +31332,9 @@ endif6:
 	VZEROUPPER
 	RET
 
+DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
+GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
+
 DATA table_68dad557d030<>+0(SB)/8, $0x0007000500030001
 DATA table_68dad557d030<>+8(SB)/8, $0x000f000d000b0009
 DATA table_68dad557d030<>+16(SB)/8, $0x0017001500130011
@@ -32165,17 +32170,15 @@ endif6:
 // func mapWeightRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
 TEXT ·mapWeightRowsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VBROADCASTSS bits_00000001<>+0(SB), Y0
+	VBROADCASTSS bits_00007fff<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
 	MOVQ         $+0, CX
 	MOVQ         16(AX), DX
 	MOVQ         24(AX), SI
@@ -32184,7 +32187,7 @@ loop1:
 	MOVQ         DX, DI
 	MOVQ         SI, R8
 	MOVQ         72(AX), R9
-	VBROADCASTSS (R9)(CX*4), Y4
+	VBROADCASTSS (R9)(CX*4), Y2
 	MOVQ         88(AX), R9
 	MOVQ         (AX), R10
 	CMPQ         (AX), $+32
@@ -32192,95 +32195,93 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VPMOVZXWD    (DI), Y6
-	VPMOVZXWD    16(DI), Y7
-	VPMOVZXWD    32(DI), Y8
-	VPMOVZXWD    48(DI), Y9
-	ADDQ         $+64, DI
-	VPSLLD       $0x10, Y6, Y6
-	VPSLLD       $0x10, Y7, Y7
-	VPSLLD       $0x10, Y8, Y8
-	VPSLLD       $0x10, Y9, Y9
-	VMULPS       Y4, Y6, Y6
-	VMULPS       Y4, Y7, Y7
-	VMULPS       Y4, Y8, Y8
-	VMULPS       Y4, Y9, Y9
-	VMOVUPS      (R9), Y10
-	VMOVUPS      32(R9), Y11
-	VMOVUPS      64(R9), Y12
-	VMOVUPS      96(R9), Y13
-	ADDQ         $+128, R9
-	VMULPS       Y10, Y6, Y10
-	VMULPS       Y11, Y7, Y11
-	VMULPS       Y12, Y8, Y12
-	VMULPS       Y13, Y9, Y13
-	VCMPPS       $0x04, Y10, Y10, Y6
-	VCMPPS       $0x04, Y11, Y11, Y7
-	VCMPPS       $0x04, Y12, Y12, Y8
-	VCMPPS       $0x04, Y13, Y13, Y9
-	VBLENDVPS    Y6, Y0, Y10, Y6
-	VBLENDVPS    Y7, Y0, Y11, Y7
-	VBLENDVPS    Y8, Y0, Y12, Y8
-	VBLENDVPS    Y9, Y0, Y13, Y9
-	VPSRLD       $0x10, Y6, Y10
-	VPSRLD       $0x10, Y7, Y11
-	VPSRLD       $0x10, Y8, Y12
-	VPSRLD       $0x10, Y9, Y13
-	VANDPS       Y10, Y1, Y10
-	VANDPS       Y11, Y1, Y11
-	VANDPS       Y12, Y1, Y12
-	VANDPS       Y13, Y1, Y13
-	VPADDD       Y2, Y6, Y6
-	VPADDD       Y2, Y7, Y7
-	VPADDD       Y2, Y8, Y8
-	VPADDD       Y2, Y9, Y9
-	VPADDD       Y6, Y10, Y6
-	VPADDD       Y7, Y11, Y7
-	VPADDD       Y8, Y12, Y8
-	VPADDD       Y9, Y13, Y9
-	VPSHUFB      Y3, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X10
-	VPOR         X10, X6, X10
-	VPSHUFB      Y3, Y7, Y7
-	VEXTRACTI128 $0x01, Y7, X6
-	VPOR         X6, X7, X6
-	VPSHUFB      Y3, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X7
-	VPOR         X7, X8, X7
-	VPSHUFB      Y3, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X8
-	VPOR         X8, X9, X8
-	VMOVUPS      X10, (R8)
-	VMOVUPS      X6, 16(R8)
-	VMOVUPS      X7, 32(R8)
-	VMOVUPS      X8, 48(R8)
-	ADDQ         $+64, R8
-	ADDQ         $-32, R10
-	CMPQ         R10, $+32
-	JGE          loop2
+	VPMOVZXWD (DI), Y4
+	VPMOVZXWD 16(DI), Y5
+	VPMOVZXWD 32(DI), Y6
+	VPMOVZXWD 48(DI), Y7
+	ADDQ      $+64, DI
+	VPSLLD    $0x10, Y4, Y4
+	VPSLLD    $0x10, Y5, Y5
+	VPSLLD    $0x10, Y6, Y6
+	VPSLLD    $0x10, Y7, Y7
+	VMULPS    Y2, Y4, Y4
+	VMULPS    Y2, Y5, Y5
+	VMULPS    Y2, Y6, Y6
+	VMULPS    Y2, Y7, Y7
+	VMOVUPS   (R9), Y8
+	VMOVUPS   32(R9), Y9
+	VMOVUPS   64(R9), Y10
+	VMOVUPS   96(R9), Y11
+	ADDQ      $+128, R9
+	VMULPS    Y8, Y4, Y8
+	VMULPS    Y9, Y5, Y9
+	VMULPS    Y10, Y6, Y10
+	VMULPS    Y11, Y7, Y11
+	VPSRLD    $0x10, Y8, Y4
+	VPSRLD    $0x10, Y9, Y5
+	VPSRLD    $0x10, Y10, Y6
+	VPSRLD    $0x10, Y11, Y7
+	VANDPS    Y4, Y0, Y4
+	VANDPS    Y5, Y0, Y5
+	VANDPS    Y6, Y0, Y6
+	VANDPS    Y7, Y0, Y7
+	VPADDD    Y1, Y8, Y12
+	VPADDD    Y1, Y9, Y13
+	VPADDD    Y1, Y10, Y14
+	VPADDD    Y1, Y11, Y15
+	VPADDD    Y12, Y4, Y12
+	VPADDD    Y13, Y5, Y13
+	VPADDD    Y14, Y6, Y14
+	VPADDD    Y15, Y7, Y15
+	VPSRAD    $0x10, Y12, Y12
+	VPSRAD    $0x10, Y13, Y13
+	VPSRAD    $0x10, Y14, Y14
+	VPSRAD    $0x10, Y15, Y15
+	VCMPPS    $0x04, Y8, Y8, Y8
+	VCMPPS    $0x04, Y9, Y9, Y9
+	VCMPPS    $0x04, Y10, Y10, Y10
+	VCMPPS    $0x04, Y11, Y11, Y11
+	VORPS     Y12, Y8, Y12
+	VORPS     Y13, Y9, Y13
+	VORPS     Y14, Y10, Y14
+	VORPS     Y15, Y11, Y15
+	VPACKSSDW Y13, Y12, Y13
+	VMOVUPS   table_eb0599ab3e0a<>+0(SB), Y4
+	VPERMD    Y13, Y4, Y13
+	VPACKSSDW Y15, Y14, Y15
+	VMOVUPS   table_eb0599ab3e0a<>+0(SB), Y4
+	VPERMD    Y15, Y4, Y15
+	VMOVUPS   Y13, (R8)
+	VMOVUPS   Y15, 32(R8)
+	ADDQ      $+64, R8
+	ADDQ      $-32, R10
+	CMPQ      R10, $+32
+	JGE       loop2
 
 endif3:
 	CMPQ R10, $+8
 	JLT  endif4
 
 loop5:
-	VPMOVZXWD    (DI), Y6
+	VPMOVZXWD    (DI), Y4
 	ADDQ         $+16, DI
-	VPSLLD       $0x10, Y6, Y6
-	VMULPS       Y4, Y6, Y6
-	VMOVUPS      (R9), Y7
+	VPSLLD       $0x10, Y4, Y4
+	VMULPS       Y2, Y4, Y4
+	VMOVUPS      (R9), Y5
 	ADDQ         $+32, R9
-	VMULPS       Y7, Y6, Y7
-	VCMPPS       $0x04, Y7, Y7, Y6
-	VBLENDVPS    Y6, Y0, Y7, Y6
-	VPSRLD       $0x10, Y6, Y7
-	VANDPS       Y7, Y1, Y7
-	VPADDD       Y2, Y6, Y6
-	VPADDD       Y6, Y7, Y6
-	VPSHUFB      Y3, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X7
-	VPOR         X7, X6, X7
-	VMOVUPS      X7, (R8)
+	VMULPS       Y5, Y4, Y5
+	VPSRLD       $0x10, Y5, Y4
+	VANDPS       Y4, Y0, Y4
+	VPADDD       Y1, Y5, Y6
+	VPADDD       Y6, Y4, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VORPS        Y6, Y5, Y6
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y6, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (R8)
 	ADDQ         $+16, R8
 	ADDQ         $-8, R10
 	CMPQ         R10, $+8
@@ -32289,59 +32290,61 @@ loop5:
 endif4:
 	CMPQ    R10, $+0
 	JLE     endif6
-	VXORPS  X6, X6, X6
+	VXORPS  X4, X4, X4
 	LEAQ    (DI)(BX*2), DI
 	TESTQ   $+1, BX
 	JEQ     piece7
 	SUBQ    $+2, DI
-	VPINSRW $0x00, (DI), X6, X6
+	VPINSRW $0x00, (DI), X4, X4
 
 piece7:
 	TESTQ   $+2, BX
 	JEQ     piece8
 	SUBQ    $+4, DI
-	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (DI), X6, X6
+	VPSLLDQ $0x04, X4, X4
+	VPINSRD $0x00, (DI), X4, X4
 
 piece8:
 	TESTQ   $+4, BX
 	JEQ     piece9
 	SUBQ    $+8, DI
-	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (DI), X6, X6
+	VPSLLDQ $0x08, X4, X4
+	VPINSRQ $0x00, (DI), X4, X4
 
 piece9:
-	VPMOVZXWD    X6, Y6
-	VPSLLD       $0x10, Y6, Y6
-	VMULPS       Y4, Y6, Y4
-	VMASKMOVPS   (R9), Y5, Y6
-	VMULPS       Y6, Y4, Y6
-	VCMPPS       $0x04, Y6, Y6, Y4
-	VBLENDVPS    Y4, Y0, Y6, Y4
-	VPSRLD       $0x10, Y4, Y6
-	VANDPS       Y6, Y1, Y6
-	VPADDD       Y2, Y4, Y4
-	VPADDD       Y4, Y6, Y4
-	VPSHUFB      Y3, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X6
-	VPOR         X6, X4, X6
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VMULPS       Y2, Y4, Y2
+	VMASKMOVPS   (R9), Y3, Y4
+	VMULPS       Y4, Y2, Y4
+	VPSRLD       $0x10, Y4, Y2
+	VANDPS       Y2, Y0, Y2
+	VPADDD       Y1, Y4, Y5
+	VPADDD       Y5, Y2, Y5
+	VPSRAD       $0x10, Y5, Y5
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VORPS        Y5, Y4, Y5
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y2
+	VPSHUFB      Y2, Y5, Y2
+	VEXTRACTI128 $0x01, Y2, X4
+	VPOR         X4, X2, X4
 	TESTQ        $+4, BX
 	JEQ          piece10
-	VMOVQ        X6, (R8)
-	VPSRLDQ      $0x08, X6, X6
+	VMOVQ        X4, (R8)
+	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R8
 
 piece10:
 	TESTQ   $+2, BX
 	JEQ     piece11
-	VMOVD   X6, (R8)
-	VPSRLDQ $0x04, X6, X6
+	VMOVD   X4, (R8)
+	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R8
 
 piece11:
 	TESTQ   $+1, BX
 	JEQ     piece12
-	VPEXTRW $0x00, X6, (R8)
+	VPEXTRW $0x00, X4, (R8)
 
 piece12:
 endif6:
@@ -33774,7 +33777,7 @@ endif6:
 // func mapWeightBiasRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mapWeightBiasRowsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_00000001<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
@@ -33832,52 +33835,43 @@ loop2:
 	VFMADD231PS  Y9, Y5, Y13
 	VFMADD231PS  Y10, Y6, Y14
 	VFMADD231PS  Y11, Y7, Y15
-	VCMPPS       $0x04, Y12, Y12, Y4
-	VCMPPS       $0x04, Y13, Y13, Y5
-	VCMPPS       $0x04, Y14, Y14, Y6
-	VCMPPS       $0x04, Y15, Y15, Y7
-	VBLENDVPS    Y4, Y0, Y12, Y4
-	VBLENDVPS    Y5, Y0, Y13, Y5
-	VBLENDVPS    Y6, Y0, Y14, Y6
-	VBLENDVPS    Y7, Y0, Y15, Y7
-	VPSRLD       $0x10, Y4, Y8
-	VPSRLD       $0x10, Y5, Y9
-	VPSRLD       $0x10, Y6, Y10
-	VPSRLD       $0x10, Y7, Y11
-	VBROADCASTSS bits_00000001<>+0(SB), Y12
-	VANDPS       Y8, Y12, Y8
-	VANDPS       Y9, Y12, Y9
-	VANDPS       Y10, Y12, Y10
-	VANDPS       Y11, Y12, Y11
-	VBROADCASTSS bits_00007fff<>+0(SB), Y12
-	VPADDD       Y12, Y4, Y4
-	VPADDD       Y12, Y5, Y5
-	VPADDD       Y12, Y6, Y6
-	VPADDD       Y12, Y7, Y12
-	VPADDD       Y4, Y8, Y4
-	VPADDD       Y5, Y9, Y5
-	VPADDD       Y6, Y10, Y6
-	VPADDD       Y12, Y11, Y12
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
-	VPSHUFB      Y7, Y4, Y7
-	VEXTRACTI128 $0x01, Y7, X4
-	VPOR         X4, X7, X4
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
-	VPSHUFB      Y7, Y5, Y7
-	VEXTRACTI128 $0x01, Y7, X5
-	VPOR         X5, X7, X5
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
-	VPSHUFB      Y7, Y6, Y7
-	VEXTRACTI128 $0x01, Y7, X6
-	VPOR         X6, X7, X6
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y7
-	VPSHUFB      Y7, Y12, Y7
-	VEXTRACTI128 $0x01, Y7, X8
-	VPOR         X8, X7, X8
-	VMOVUPS      X4, (R8)
-	VMOVUPS      X5, 16(R8)
-	VMOVUPS      X6, 32(R8)
-	VMOVUPS      X8, 48(R8)
+	VPSRLD       $0x10, Y12, Y4
+	VPSRLD       $0x10, Y13, Y5
+	VPSRLD       $0x10, Y14, Y6
+	VPSRLD       $0x10, Y15, Y7
+	VANDPS       Y4, Y0, Y4
+	VANDPS       Y5, Y0, Y5
+	VANDPS       Y6, Y0, Y6
+	VANDPS       Y7, Y0, Y7
+	VBROADCASTSS bits_00007fff<>+0(SB), Y8
+	VPADDD       Y8, Y12, Y9
+	VPADDD       Y8, Y13, Y10
+	VPADDD       Y8, Y14, Y11
+	VPADDD       Y8, Y15, Y8
+	VPADDD       Y9, Y4, Y9
+	VPADDD       Y10, Y5, Y10
+	VPADDD       Y11, Y6, Y11
+	VPADDD       Y8, Y7, Y8
+	VPSRAD       $0x10, Y9, Y9
+	VPSRAD       $0x10, Y10, Y10
+	VPSRAD       $0x10, Y11, Y11
+	VPSRAD       $0x10, Y8, Y8
+	VCMPPS       $0x04, Y12, Y12, Y12
+	VCMPPS       $0x04, Y13, Y13, Y13
+	VCMPPS       $0x04, Y14, Y14, Y14
+	VCMPPS       $0x04, Y15, Y15, Y15
+	VORPS        Y9, Y12, Y9
+	VORPS        Y10, Y13, Y10
+	VORPS        Y11, Y14, Y11
+	VORPS        Y8, Y15, Y8
+	VPACKSSDW    Y10, Y9, Y10
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y4
+	VPERMD       Y10, Y4, Y10
+	VPACKSSDW    Y8, Y11, Y8
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y4
+	VPERMD       Y8, Y4, Y8
+	VMOVUPS      Y10, (R8)
+	VMOVUPS      Y8, 32(R8)
 	ADDQ         $+64, R8
 	ADDQ         $-32, R11
 	CMPQ         R11, $+32
@@ -33898,16 +33892,16 @@ loop5:
 	VMOVUPS      (R10), Y6
 	ADDQ         $+32, R10
 	VFMADD231PS  Y5, Y4, Y6
-	VCMPPS       $0x04, Y6, Y6, Y4
-	VBLENDVPS    Y4, Y0, Y6, Y4
-	VPSRLD       $0x10, Y4, Y5
-	VBROADCASTSS bits_00000001<>+0(SB), Y6
-	VANDPS       Y5, Y6, Y5
-	VBROADCASTSS bits_00007fff<>+0(SB), Y6
-	VPADDD       Y6, Y4, Y6
-	VPADDD       Y6, Y5, Y6
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y4
-	VPSHUFB      Y4, Y6, Y4
+	VPSRLD       $0x10, Y6, Y4
+	VANDPS       Y4, Y0, Y4
+	VBROADCASTSS bits_00007fff<>+0(SB), Y5
+	VPADDD       Y5, Y6, Y5
+	VPADDD       Y5, Y4, Y5
+	VPSRAD       $0x10, Y5, Y5
+	VCMPPS       $0x04, Y6, Y6, Y6
+	VORPS        Y5, Y6, Y5
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y5, Y4
 	VEXTRACTI128 $0x01, Y4, X5
 	VPOR         X5, X4, X5
 	VMOVUPS      X5, (R8)
@@ -33948,16 +33942,16 @@ piece9:
 	VMASKMOVPS   (R9), Y2, Y1
 	VMASKMOVPS   (R10), Y2, Y4
 	VFMADD231PS  Y1, Y3, Y4
-	VCMPPS       $0x04, Y4, Y4, Y1
-	VBLENDVPS    Y1, Y0, Y4, Y1
-	VPSRLD       $0x10, Y1, Y3
-	VBROADCASTSS bits_00000001<>+0(SB), Y4
-	VANDPS       Y3, Y4, Y3
-	VBROADCASTSS bits_00007fff<>+0(SB), Y4
-	VPADDD       Y4, Y1, Y4
-	VPADDD       Y4, Y3, Y4
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y1
-	VPSHUFB      Y1, Y4, Y1
+	VPSRLD       $0x10, Y4, Y1
+	VANDPS       Y1, Y0, Y1
+	VBROADCASTSS bits_00007fff<>+0(SB), Y3
+	VPADDD       Y3, Y4, Y3
+	VPADDD       Y3, Y1, Y3
+	VPSRAD       $0x10, Y3, Y3
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y1
+	VPSHUFB      Y1, Y3, Y1
 	VEXTRACTI128 $0x01, Y1, X3
 	VPOR         X3, X1, X3
 	TESTQ        $+4, BX
@@ -36550,53 +36544,44 @@ loop5:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 	VMULPS       Y7, Y6, Y7
-	VCMPPS       $0x04, Y3, Y3, Y6
-	VCMPPS       $0x04, Y4, Y4, Y8
-	VCMPPS       $0x04, Y5, Y5, Y9
-	VCMPPS       $0x04, Y7, Y7, Y10
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y11
-	VBLENDVPS    Y6, Y11, Y3, Y6
-	VBLENDVPS    Y8, Y11, Y4, Y8
-	VBLENDVPS    Y9, Y11, Y5, Y9
-	VBLENDVPS    Y10, Y11, Y7, Y10
-	VPSRLD       $0x10, Y6, Y3
-	VPSRLD       $0x10, Y8, Y4
-	VPSRLD       $0x10, Y9, Y5
-	VPSRLD       $0x10, Y10, Y7
+	VPSRLD       $0x10, Y3, Y6
+	VPSRLD       $0x10, Y4, Y8
+	VPSRLD       $0x10, Y5, Y9
+	VPSRLD       $0x10, Y7, Y10
 	VBROADCASTSS bits_00000001<>+0(SB), Y11
-	VANDPS       Y3, Y11, Y3
-	VANDPS       Y4, Y11, Y4
-	VANDPS       Y5, Y11, Y5
-	VANDPS       Y7, Y11, Y7
+	VANDPS       Y6, Y11, Y6
+	VANDPS       Y8, Y11, Y8
+	VANDPS       Y9, Y11, Y9
+	VANDPS       Y10, Y11, Y10
 	VBROADCASTSS bits_00007fff<>+0(SB), Y11
-	VPADDD       Y11, Y6, Y6
-	VPADDD       Y11, Y8, Y8
-	VPADDD       Y11, Y9, Y9
-	VPADDD       Y11, Y10, Y11
-	VPADDD       Y6, Y3, Y6
-	VPADDD       Y8, Y4, Y8
-	VPADDD       Y9, Y5, Y9
+	VPADDD       Y11, Y3, Y12
+	VPADDD       Y11, Y4, Y13
+	VPADDD       Y11, Y5, Y14
 	VPADDD       Y11, Y7, Y11
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
-	VPSHUFB      Y3, Y6, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
-	VPSHUFB      Y3, Y8, Y3
-	VEXTRACTI128 $0x01, Y3, X5
-	VPOR         X5, X3, X5
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
-	VPSHUFB      Y3, Y9, Y3
-	VEXTRACTI128 $0x01, Y3, X6
-	VPOR         X6, X3, X6
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
-	VPSHUFB      Y3, Y11, Y3
-	VEXTRACTI128 $0x01, Y3, X7
-	VPOR         X7, X3, X7
-	VMOVUPS      X4, (DI)
-	VMOVUPS      X5, 16(DI)
-	VMOVUPS      X6, 32(DI)
-	VMOVUPS      X7, 48(DI)
+	VPADDD       Y12, Y6, Y12
+	VPADDD       Y13, Y8, Y13
+	VPADDD       Y14, Y9, Y14
+	VPADDD       Y11, Y10, Y11
+	VPSRAD       $0x10, Y12, Y12
+	VPSRAD       $0x10, Y13, Y13
+	VPSRAD       $0x10, Y14, Y14
+	VPSRAD       $0x10, Y11, Y11
+	VCMPPS       $0x04, Y3, Y3, Y3
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VCMPPS       $0x04, Y7, Y7, Y7
+	VORPS        Y12, Y3, Y12
+	VORPS        Y13, Y4, Y13
+	VORPS        Y14, Y5, Y14
+	VORPS        Y11, Y7, Y11
+	VPACKSSDW    Y13, Y12, Y13
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y3
+	VPERMD       Y13, Y3, Y13
+	VPACKSSDW    Y11, Y14, Y11
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y3
+	VPERMD       Y11, Y3, Y11
+	VMOVUPS      Y13, (DI)
+	VMOVUPS      Y11, 32(DI)
 	ADDQ         $+64, DI
 
 endif7:
@@ -36715,16 +36700,16 @@ loop10:
 	MOVQ         72(AX), R10
 	VBROADCASTSS (R10), Y4
 	VMULPS       Y4, Y3, Y4
-	VCMPPS       $0x04, Y4, Y4, Y3
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y3, Y5, Y4, Y3
-	VPSRLD       $0x10, Y3, Y4
+	VPSRLD       $0x10, Y4, Y3
 	VBROADCASTSS bits_00000001<>+0(SB), Y5
-	VANDPS       Y4, Y5, Y4
+	VANDPS       Y3, Y5, Y3
 	VBROADCASTSS bits_00007fff<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y5
 	VPADDD       Y5, Y4, Y5
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VPADDD       Y5, Y3, Y5
+	VPSRAD       $0x10, Y5, Y5
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VORPS        Y5, Y4, Y5
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
 	VPSHUFB      Y3, Y5, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
@@ -36782,16 +36767,16 @@ endif9:
 	MOVQ         72(AX), R9
 	VBROADCASTSS (R9), Y4
 	VMULPS       Y4, Y3, Y4
-	VCMPPS       $0x04, Y4, Y4, Y3
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y3, Y5, Y4, Y3
-	VPSRLD       $0x10, Y3, Y4
+	VPSRLD       $0x10, Y4, Y3
 	VBROADCASTSS bits_00000001<>+0(SB), Y5
-	VANDPS       Y4, Y5, Y4
+	VANDPS       Y3, Y5, Y3
 	VBROADCASTSS bits_00007fff<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y5
 	VPADDD       Y5, Y4, Y5
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VPADDD       Y5, Y3, Y5
+	VPSRAD       $0x10, Y5, Y5
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VORPS        Y5, Y4, Y5
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
 	VPSHUFB      Y3, Y5, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPOR         X4, X3, X4
@@ -36911,8 +36896,8 @@ TEXT ·wholeSoftmaxShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_ff800000<>+0(SB), Y1
 	VXORPS       X2, X2, X2
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y3
-	VBROADCASTSS bits_00000001<>+0(SB), Y4
+	VBROADCASTSS bits_00000001<>+0(SB), Y3
+	VBROADCASTSS bits_00007fff<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
@@ -36980,29 +36965,29 @@ loop5:
 	VMULPS       Y12, Y10, Y12
 	MOVQ         40(AX), R10
 	MOVQ         DI, R11
-	VCMPPS       $0x04, Y11, Y11, Y9
-	VBLENDVPS    Y9, Y3, Y11, Y9
-	VPSRLD       $0x10, Y9, Y10
-	VANDPS       Y10, Y4, Y10
-	VBROADCASTSS bits_00007fff<>+0(SB), Y11
-	VPADDD       Y11, Y9, Y11
-	VPADDD       Y11, Y10, Y11
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y9
-	VPSHUFB      Y9, Y11, Y9
+	VPSRLD       $0x10, Y11, Y9
+	VANDPS       Y9, Y3, Y9
+	VPADDD       Y4, Y11, Y10
+	VPADDD       Y10, Y9, Y10
+	VPSRAD       $0x10, Y10, Y10
+	VCMPPS       $0x04, Y11, Y11, Y11
+	VORPS        Y10, Y11, Y10
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y9
+	VPSHUFB      Y9, Y10, Y9
 	VEXTRACTI128 $0x01, Y9, X10
 	VPOR         X10, X9, X10
 	VMOVUPS      X10, (DI)
 	ADDQ         $+16, DI
 	ADDQ         R10, R11
-	VCMPPS       $0x04, Y12, Y12, Y9
-	VBLENDVPS    Y9, Y3, Y12, Y9
-	VPSRLD       $0x10, Y9, Y10
-	VANDPS       Y10, Y4, Y10
-	VBROADCASTSS bits_00007fff<>+0(SB), Y11
-	VPADDD       Y11, Y9, Y11
-	VPADDD       Y11, Y10, Y11
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y9
-	VPSHUFB      Y9, Y11, Y9
+	VPSRLD       $0x10, Y12, Y9
+	VANDPS       Y9, Y3, Y9
+	VPADDD       Y4, Y12, Y10
+	VPADDD       Y10, Y9, Y10
+	VPSRAD       $0x10, Y10, Y10
+	VCMPPS       $0x04, Y12, Y12, Y12
+	VORPS        Y10, Y12, Y10
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y9
+	VPSHUFB      Y9, Y10, Y9
 	VEXTRACTI128 $0x01, Y9, X10
 	VPOR         X10, X9, X10
 	VMOVUPS      X10, (R11)
@@ -37087,15 +37072,15 @@ endif6:
 	VMULPS       Y11, Y9, Y11
 	VMULPS       Y12, Y10, Y12
 	MOVQ         40(AX), R9
-	VCMPPS       $0x04, Y11, Y11, Y9
-	VBLENDVPS    Y9, Y3, Y11, Y9
-	VPSRLD       $0x10, Y9, Y10
-	VANDPS       Y10, Y4, Y10
-	VBROADCASTSS bits_00007fff<>+0(SB), Y11
-	VPADDD       Y11, Y9, Y11
-	VPADDD       Y11, Y10, Y11
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y9
-	VPSHUFB      Y9, Y11, Y9
+	VPSRLD       $0x10, Y11, Y9
+	VANDPS       Y9, Y3, Y9
+	VPADDD       Y4, Y11, Y10
+	VPADDD       Y10, Y9, Y10
+	VPSRAD       $0x10, Y10, Y10
+	VCMPPS       $0x04, Y11, Y11, Y11
+	VORPS        Y10, Y11, Y10
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y9
+	VPSHUFB      Y9, Y10, Y9
 	VEXTRACTI128 $0x01, Y9, X10
 	VPOR         X10, X9, X10
 	MOVQ         DI, R10
@@ -37119,15 +37104,15 @@ piece12:
 
 piece13:
 	ADDQ         R9, DI
-	VCMPPS       $0x04, Y12, Y12, Y9
-	VBLENDVPS    Y9, Y3, Y12, Y9
-	VPSRLD       $0x10, Y9, Y10
-	VANDPS       Y10, Y4, Y10
-	VBROADCASTSS bits_00007fff<>+0(SB), Y11
-	VPADDD       Y11, Y9, Y11
-	VPADDD       Y11, Y10, Y11
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y9
-	VPSHUFB      Y9, Y11, Y9
+	VPSRLD       $0x10, Y12, Y9
+	VANDPS       Y9, Y3, Y9
+	VPADDD       Y4, Y12, Y10
+	VPADDD       Y10, Y9, Y10
+	VPSRAD       $0x10, Y10, Y10
+	VCMPPS       $0x04, Y12, Y12, Y12
+	VORPS        Y10, Y12, Y10
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y9
+	VPSHUFB      Y9, Y10, Y9
 	VEXTRACTI128 $0x01, Y9, X10
 	VPOR         X10, X9, X10
 	TESTQ        $+4, BX

@@ -17143,9 +17143,8 @@ endif8:
 // func mapAffineRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapAffineRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 864(R26), F0
-	FMOVQ 240(R26), F1
-	FMOVQ 880(R26), F2
+	FMOVQ 240(R26), F0
+	FMOVQ 864(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -17158,80 +17157,80 @@ loop1:
 	MOVD R4, R6
 	MOVD 64(R0), R7
 	ADD R2<<2, R7, R7
-	VLD1R (R7), [V3.S4]
+	VLD1R (R7), [V2.S4]
 	MOVD 72(R0), R7
 	ADD R2<<2, R7, R7
-	VLD1R (R7), [V4.S4]
+	VLD1R (R7), [V3.S4]
 	MOVD 80(R0), R7
 	ADD R2<<2, R7, R7
-	VLD1R (R7), [V5.S4]
+	VLD1R (R7), [V4.S4]
 	MOVD 0(R0), R7
 	CMP $16, R7
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVD 0(R5), F6
-	FMOVD 8(R5), F7
-	FMOVD 16(R5), F8
-	FMOVD 24(R5), F9
+	FMOVD 0(R5), F5
+	FMOVD 8(R5), F6
+	FMOVD 16(R5), F7
+	FMOVD 24(R5), F8
 	ADD $32, R5, R5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V5.S4, V5.S4
 	VSHL $16, V6.S4, V6.S4
 	VSHL $16, V7.S4, V7.S4
 	VSHL $16, V8.S4, V8.S4
-	VSHL $16, V9.S4, V9.S4
-	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
-	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
-	WORD $0x4ea3d508 // fsub v8.4s, v8.4s, v3.4s
-	WORD $0x4ea3d529 // fsub v9.4s, v9.4s, v3.4s
-	VMOV V5.B16, V10.B16
-	VFMLA V4.S4, V6.S4, V10.S4
-	VMOV V5.B16, V6.B16
-	VFMLA V4.S4, V7.S4, V6.S4
-	VMOV V5.B16, V7.B16
-	VFMLA V4.S4, V8.S4, V7.S4
-	VMOV V5.B16, V8.B16
-	VFMLA V4.S4, V9.S4, V8.S4
-	WORD $0x4e2ae549 // fcmeq v9.4s, v10.4s, v10.4s
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e26e4cb // fcmeq v11.4s, v6.4s, v6.4s
-	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	WORD $0x4e27e4ec // fcmeq v12.4s, v7.4s, v7.4s
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e28e50d // fcmeq v13.4s, v8.4s, v8.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	VBIT V9.B16, V0.B16, V10.B16
-	VBIT V11.B16, V0.B16, V6.B16
-	VBIT V12.B16, V0.B16, V7.B16
-	VBIT V13.B16, V0.B16, V8.B16
-	VUSHR $16, V10.S4, V9.S4
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
+	WORD $0x4ea2d4e7 // fsub v7.4s, v7.4s, v2.4s
+	WORD $0x4ea2d508 // fsub v8.4s, v8.4s, v2.4s
+	VMOV V4.B16, V9.B16
+	VFMLA V3.S4, V5.S4, V9.S4
+	VMOV V4.B16, V5.B16
+	VFMLA V3.S4, V6.S4, V5.S4
+	VMOV V4.B16, V6.B16
+	VFMLA V3.S4, V7.S4, V6.S4
+	VMOV V4.B16, V7.B16
+	VFMLA V3.S4, V8.S4, V7.S4
+	VUSHR $16, V9.S4, V8.S4
+	VUSHR $16, V5.S4, V10.S4
 	VUSHR $16, V6.S4, V11.S4
 	VUSHR $16, V7.S4, V12.S4
-	VUSHR $16, V8.S4, V13.S4
-	VAND V1.B16, V9.B16, V9.B16
-	VAND V1.B16, V11.B16, V11.B16
-	VAND V1.B16, V12.B16, V12.B16
-	VAND V1.B16, V13.B16, V13.B16
-	VADD V2.S4, V10.S4, V10.S4
-	VADD V2.S4, V6.S4, V6.S4
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V2.S4, V8.S4, V8.S4
-	VADD V10.S4, V9.S4, V9.S4
-	VADD V6.S4, V11.S4, V11.S4
-	VADD V7.S4, V12.S4, V12.S4
-	VADD V8.S4, V13.S4, V13.S4
-	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	WORD $0x0f10856b // shrn v11.4h, v11.4s, #16
-	WORD $0x0f10858c // shrn v12.4h, v12.4s, #16
-	WORD $0x0f1085ad // shrn v13.4h, v13.4s, #16
-	FMOVD F9, 0(R6)
-	FMOVD F11, 8(R6)
-	FMOVD F12, 16(R6)
-	FMOVD F13, 24(R6)
+	VAND V0.B16, V8.B16, V8.B16
+	VAND V0.B16, V10.B16, V10.B16
+	VAND V0.B16, V11.B16, V11.B16
+	VAND V0.B16, V12.B16, V12.B16
+	VADD V1.S4, V9.S4, V13.S4
+	VADD V1.S4, V5.S4, V14.S4
+	VADD V1.S4, V6.S4, V15.S4
+	VADD V1.S4, V7.S4, V16.S4
+	VADD V13.S4, V8.S4, V8.S4
+	VADD V14.S4, V10.S4, V10.S4
+	VADD V15.S4, V11.S4, V11.S4
+	VADD V16.S4, V12.S4, V12.S4
+	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
+	WORD $0x4f30054a // sshr v10.4s, v10.4s, #16
+	WORD $0x4f30056b // sshr v11.4s, v11.4s, #16
+	WORD $0x4f30058c // sshr v12.4s, v12.4s, #16
+	WORD $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e27e4e7 // fcmeq v7.4s, v7.4s, v7.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	VORR V9.B16, V8.B16, V8.B16
+	VORR V5.B16, V10.B16, V10.B16
+	VORR V6.B16, V11.B16, V11.B16
+	VORR V7.B16, V12.B16, V12.B16
+	VUZP1 V10.H8, V8.H8, V8.H8
+	VUZP1 V12.H8, V11.H8, V11.H8
+	FMOVQ F8, 0(R6)
+	FMOVQ F11, 16(R6)
 	ADD $32, R6, R6
 	ADD $-16, R7, R7
 	CMP $16, R7
@@ -17242,22 +17241,23 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVD 0(R5), F6
+	FMOVD 0(R5), F5
 	ADD $8, R5, R5
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	VSHL $16, V6.S4, V6.S4
-	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
-	VMOV V5.B16, V7.B16
-	VFMLA V4.S4, V6.S4, V7.S4
-	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	VMOV V4.B16, V6.B16
+	VFMLA V3.S4, V5.S4, V6.S4
+	VUSHR $16, V6.S4, V5.S4
+	VAND V0.B16, V5.B16, V5.B16
+	VADD V1.S4, V6.S4, V7.S4
+	VADD V7.S4, V5.S4, V5.S4
+	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
+	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	VBIT V6.B16, V0.B16, V7.B16
-	VUSHR $16, V7.S4, V6.S4
-	VAND V1.B16, V6.B16, V6.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V7.S4, V6.S4, V6.S4
-	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
-	FMOVD F6, 0(R6)
+	VORR V6.B16, V5.B16, V5.B16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVD F5, 0(R6)
 	ADD $8, R6, R6
 	ADD $-4, R7, R7
 	CMP $4, R7
@@ -17266,39 +17266,40 @@ loop5:
 endif4:
 	CMP $0, R7
 	BLE endif6
-	VMOVI $0, V6.B16
+	VMOVI $0, V5.B16
 	ADD R1<<1, R5, R5
 	TBZ $0, R1, piece7
 	SUB $2, R5, R5
-	VLD1 (R5), V6.H[0]
+	VLD1 (R5), V5.H[0]
 
 piece7:
 	TBZ $1, R1, piece8
 	SUB $4, R5, R5
-	VEXT $12, V6.B16, V6.B16, V6.B16
-	VLD1 (R5), V6.S[0]
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	VLD1 (R5), V5.S[0]
 
 piece8:
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	VSHL $16, V6.S4, V6.S4
-	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
-	VFMLA V4.S4, V6.S4, V5.S4
-	WORD $0x4e25e4a3 // fcmeq v3.4s, v5.4s, v5.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	VBIT V3.B16, V0.B16, V5.B16
-	VUSHR $16, V5.S4, V3.S4
-	VAND V1.B16, V3.B16, V3.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V3.S4, V3.S4
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	VFMLA V3.S4, V5.S4, V4.S4
+	VUSHR $16, V4.S4, V2.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VADD V1.S4, V4.S4, V3.S4
+	VADD V3.S4, V2.S4, V2.S4
+	WORD $0x4f300442 // sshr v2.4s, v2.4s, #16
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VORR V4.B16, V2.B16, V2.B16
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	TBZ $1, R1, piece9
-	FMOVS F3, 0(R6)
-	VEXT $4, V3.B16, V3.B16, V3.B16
+	FMOVS F2, 0(R6)
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R6, R6
 
 piece9:
 	TBZ $0, R1, piece10
-	VST1 V3.H[0], (R6)
+	VST1 V2.H[0], (R6)
 
 piece10:
 
@@ -17316,9 +17317,8 @@ endif6:
 // func mapAffineColumnsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapAffineColumnsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 864(R26), F0
-	FMOVQ 240(R26), F1
-	FMOVQ 880(R26), F2
+	FMOVQ 240(R26), F0
+	FMOVQ 864(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 
@@ -17337,22 +17337,22 @@ loop1:
 loop2:
 	MOVD 64(R0), R5
 	ADD R2<<2, R5, R5
-	FMOVQ 0(R5), F3
-	FMOVQ 16(R5), F4
-	FMOVQ 32(R5), F5
-	FMOVQ 48(R5), F6
+	FMOVQ 0(R5), F2
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F4
+	FMOVQ 48(R5), F5
 	MOVD 72(R0), R5
 	ADD R2<<2, R5, R5
-	FMOVQ 0(R5), F7
-	FMOVQ 16(R5), F8
-	FMOVQ 32(R5), F9
-	FMOVQ 48(R5), F10
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
 	MOVD 80(R0), R5
 	ADD R2<<2, R5, R5
-	FMOVQ 0(R5), F11
-	FMOVQ 16(R5), F12
-	FMOVQ 32(R5), F13
-	FMOVQ 48(R5), F14
+	FMOVQ 0(R5), F10
+	FMOVQ 16(R5), F11
+	FMOVQ 32(R5), F12
+	FMOVQ 48(R5), F13
 	MOVD 32(R0), R5
 	MOVD 40(R0), R6
 	MUL R1, R5, R7
@@ -17366,66 +17366,66 @@ loop2:
 	MOVD R4, R7
 
 loop4:
-	FMOVD 0(R8), F15
-	FMOVD 8(R8), F16
-	FMOVD 16(R8), F17
-	FMOVD 24(R8), F18
+	FMOVD 0(R8), F14
+	FMOVD 8(R8), F15
+	FMOVD 16(R8), F16
+	FMOVD 24(R8), F17
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
 	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
-	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
+	VSHL $16, V14.S4, V14.S4
 	VSHL $16, V15.S4, V15.S4
 	VSHL $16, V16.S4, V16.S4
 	VSHL $16, V17.S4, V17.S4
-	VSHL $16, V18.S4, V18.S4
+	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
 	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
 	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
 	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
-	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
-	VMOV V11.B16, V19.B16
-	VFMLA V7.S4, V15.S4, V19.S4
+	VMOV V10.B16, V18.B16
+	VFMLA V6.S4, V14.S4, V18.S4
+	VMOV V11.B16, V14.B16
+	VFMLA V7.S4, V15.S4, V14.S4
 	VMOV V12.B16, V15.B16
 	VFMLA V8.S4, V16.S4, V15.S4
 	VMOV V13.B16, V16.B16
 	VFMLA V9.S4, V17.S4, V16.S4
-	VMOV V14.B16, V17.B16
-	VFMLA V10.S4, V18.S4, V17.S4
-	WORD $0x4e33e672 // fcmeq v18.4s, v19.4s, v19.4s
-	WORD $0x6e205a52 // mvn v18.16b, v18.16b
-	WORD $0x4e2fe5f4 // fcmeq v20.4s, v15.4s, v15.4s
-	WORD $0x6e205a94 // mvn v20.16b, v20.16b
-	WORD $0x4e30e615 // fcmeq v21.4s, v16.4s, v16.4s
-	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD $0x4e31e636 // fcmeq v22.4s, v17.4s, v17.4s
-	WORD $0x6e205ad6 // mvn v22.16b, v22.16b
-	VBIT V18.B16, V0.B16, V19.B16
-	VBIT V20.B16, V0.B16, V15.B16
-	VBIT V21.B16, V0.B16, V16.B16
-	VBIT V22.B16, V0.B16, V17.B16
-	VUSHR $16, V19.S4, V18.S4
+	VUSHR $16, V18.S4, V17.S4
+	VUSHR $16, V14.S4, V19.S4
 	VUSHR $16, V15.S4, V20.S4
 	VUSHR $16, V16.S4, V21.S4
-	VUSHR $16, V17.S4, V22.S4
-	VAND V1.B16, V18.B16, V18.B16
-	VAND V1.B16, V20.B16, V20.B16
-	VAND V1.B16, V21.B16, V21.B16
-	VAND V1.B16, V22.B16, V22.B16
-	VADD V2.S4, V19.S4, V19.S4
-	VADD V2.S4, V15.S4, V15.S4
-	VADD V2.S4, V16.S4, V16.S4
-	VADD V2.S4, V17.S4, V17.S4
-	VADD V19.S4, V18.S4, V18.S4
-	VADD V15.S4, V20.S4, V20.S4
-	VADD V16.S4, V21.S4, V21.S4
-	VADD V17.S4, V22.S4, V22.S4
-	WORD $0x0f108652 // shrn v18.4h, v18.4s, #16
-	WORD $0x0f108694 // shrn v20.4h, v20.4s, #16
-	WORD $0x0f1086b5 // shrn v21.4h, v21.4s, #16
-	WORD $0x0f1086d6 // shrn v22.4h, v22.4s, #16
-	FMOVD F18, 0(R9)
-	FMOVD F20, 8(R9)
-	FMOVD F21, 16(R9)
-	FMOVD F22, 24(R9)
+	VAND V0.B16, V17.B16, V17.B16
+	VAND V0.B16, V19.B16, V19.B16
+	VAND V0.B16, V20.B16, V20.B16
+	VAND V0.B16, V21.B16, V21.B16
+	VADD V1.S4, V18.S4, V22.S4
+	VADD V1.S4, V14.S4, V23.S4
+	VADD V1.S4, V15.S4, V24.S4
+	VADD V1.S4, V16.S4, V25.S4
+	VADD V22.S4, V17.S4, V17.S4
+	VADD V23.S4, V19.S4, V19.S4
+	VADD V24.S4, V20.S4, V20.S4
+	VADD V25.S4, V21.S4, V21.S4
+	WORD $0x4f300631 // sshr v17.4s, v17.4s, #16
+	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
+	WORD $0x4f300694 // sshr v20.4s, v20.4s, #16
+	WORD $0x4f3006b5 // sshr v21.4s, v21.4s, #16
+	WORD $0x4e32e652 // fcmeq v18.4s, v18.4s, v18.4s
+	WORD $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4e30e610 // fcmeq v16.4s, v16.4s, v16.4s
+	WORD $0x6e205a10 // mvn v16.16b, v16.16b
+	VORR V18.B16, V17.B16, V17.B16
+	VORR V14.B16, V19.B16, V19.B16
+	VORR V15.B16, V20.B16, V20.B16
+	VORR V16.B16, V21.B16, V21.B16
+	VUZP1 V19.H8, V17.H8, V17.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	FMOVQ F17, 0(R9)
+	FMOVQ F20, 16(R9)
 	ADD R5, R8, R8
 	ADD R6, R9, R9
 	ADD $-1, R7, R7
@@ -17443,13 +17443,13 @@ endif3:
 loop6:
 	MOVD 64(R0), R5
 	ADD R2<<2, R5, R5
-	FMOVQ 0(R5), F3
+	FMOVQ 0(R5), F2
 	MOVD 72(R0), R5
 	ADD R2<<2, R5, R5
-	FMOVQ 0(R5), F4
+	FMOVQ 0(R5), F3
 	MOVD 80(R0), R5
 	ADD R2<<2, R5, R5
-	FMOVQ 0(R5), F5
+	FMOVQ 0(R5), F4
 	MOVD 32(R0), R5
 	MOVD 40(R0), R6
 	MUL R1, R5, R7
@@ -17463,21 +17463,22 @@ loop6:
 	MOVD R4, R7
 
 loop7:
-	FMOVD 0(R8), F6
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	VSHL $16, V6.S4, V6.S4
-	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
-	VMOV V5.B16, V7.B16
-	VFMLA V4.S4, V6.S4, V7.S4
-	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	FMOVD 0(R8), F5
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	VMOV V4.B16, V6.B16
+	VFMLA V3.S4, V5.S4, V6.S4
+	VUSHR $16, V6.S4, V5.S4
+	VAND V0.B16, V5.B16, V5.B16
+	VADD V1.S4, V6.S4, V7.S4
+	VADD V7.S4, V5.S4, V5.S4
+	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
+	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	VBIT V6.B16, V0.B16, V7.B16
-	VUSHR $16, V7.S4, V6.S4
-	VAND V1.B16, V6.B16, V6.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V7.S4, V6.S4, V6.S4
-	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
-	FMOVD F6, 0(R9)
+	VORR V6.B16, V5.B16, V5.B16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVD F5, 0(R9)
 	ADD R5, R8, R8
 	ADD R6, R9, R9
 	ADD $-1, R7, R7
@@ -17493,47 +17494,47 @@ endif5:
 	BLE endif8
 	MOVD 64(R0), R5
 	ADD R2<<2, R5, R5
-	VMOVI $0, V3.B16
+	VMOVI $0, V2.B16
 	ADD R3<<2, R5, R5
 	TBZ $0, R3, piece9
 	SUB $4, R5, R5
-	VLD1 (R5), V3.S[0]
+	VLD1 (R5), V2.S[0]
 
 piece9:
 	TBZ $1, R3, piece10
 	SUB $8, R5, R5
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R5), V3.D[0]
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VLD1 (R5), V2.D[0]
 
 piece10:
 	MOVD 72(R0), R5
 	ADD R2<<2, R5, R5
-	VMOVI $0, V4.B16
+	VMOVI $0, V3.B16
 	ADD R3<<2, R5, R5
 	TBZ $0, R3, piece11
 	SUB $4, R5, R5
-	VLD1 (R5), V4.S[0]
+	VLD1 (R5), V3.S[0]
 
 piece11:
 	TBZ $1, R3, piece12
 	SUB $8, R5, R5
-	VEXT $8, V4.B16, V4.B16, V4.B16
-	VLD1 (R5), V4.D[0]
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VLD1 (R5), V3.D[0]
 
 piece12:
 	MOVD 80(R0), R5
 	ADD R2<<2, R5, R5
-	VMOVI $0, V5.B16
+	VMOVI $0, V4.B16
 	ADD R3<<2, R5, R5
 	TBZ $0, R3, piece13
 	SUB $4, R5, R5
-	VLD1 (R5), V5.S[0]
+	VLD1 (R5), V4.S[0]
 
 piece13:
 	TBZ $1, R3, piece14
 	SUB $8, R5, R5
-	VEXT $8, V5.B16, V5.B16, V5.B16
-	VLD1 (R5), V5.D[0]
+	VEXT $8, V4.B16, V4.B16, V4.B16
+	VLD1 (R5), V4.D[0]
 
 piece14:
 	MOVD 32(R0), R5
@@ -17549,41 +17550,42 @@ piece14:
 	MOVD R4, R2
 
 loop15:
-	VMOVI $0, V6.B16
+	VMOVI $0, V5.B16
 	ADD R3<<1, R8, R7
 	TBZ $0, R3, piece16
 	SUB $2, R7, R7
-	VLD1 (R7), V6.H[0]
+	VLD1 (R7), V5.H[0]
 
 piece16:
 	TBZ $1, R3, piece17
 	SUB $4, R7, R7
-	VEXT $12, V6.B16, V6.B16, V6.B16
-	VLD1 (R7), V6.S[0]
+	VEXT $12, V5.B16, V5.B16, V5.B16
+	VLD1 (R7), V5.S[0]
 
 piece17:
-	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	VSHL $16, V6.S4, V6.S4
-	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
-	VMOV V5.B16, V7.B16
-	VFMLA V4.S4, V6.S4, V7.S4
-	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V5.S4
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	VMOV V4.B16, V6.B16
+	VFMLA V3.S4, V5.S4, V6.S4
+	VUSHR $16, V6.S4, V5.S4
+	VAND V0.B16, V5.B16, V5.B16
+	VADD V1.S4, V6.S4, V7.S4
+	VADD V7.S4, V5.S4, V5.S4
+	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
+	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	VBIT V6.B16, V0.B16, V7.B16
-	VUSHR $16, V7.S4, V6.S4
-	VAND V1.B16, V6.B16, V6.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V7.S4, V6.S4, V6.S4
-	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
+	VORR V6.B16, V5.B16, V5.B16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	MOVD R9, R7
 	TBZ $1, R3, piece18
-	FMOVS F6, 0(R7)
-	VEXT $4, V6.B16, V6.B16, V6.B16
+	FMOVS F5, 0(R7)
+	VEXT $4, V5.B16, V5.B16, V5.B16
 	ADD $4, R7, R7
 
 piece18:
 	TBZ $0, R3, piece19
-	VST1 V6.H[0], (R7)
+	VST1 V5.H[0], (R7)
 
 piece19:
 	ADD R5, R8, R8
@@ -18319,9 +18321,8 @@ endif6:
 // func mapWeightRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 864(R26), F0
-	FMOVQ 240(R26), F1
-	FMOVQ 880(R26), F2
+	FMOVQ 240(R26), F0
+	FMOVQ 864(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -18334,7 +18335,7 @@ loop1:
 	MOVD R4, R6
 	MOVD 72(R0), R7
 	ADD R2<<2, R7, R7
-	VLD1R (R7), [V3.S4]
+	VLD1R (R7), [V2.S4]
 	MOVD 88(R0), R7
 	MOVD 0(R0), R8
 	CMP $16, R8
@@ -18342,68 +18343,68 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	FMOVD 0(R5), F4
-	FMOVD 8(R5), F5
-	FMOVD 16(R5), F6
-	FMOVD 24(R5), F7
+	FMOVD 0(R5), F3
+	FMOVD 8(R5), F4
+	FMOVD 16(R5), F5
+	FMOVD 24(R5), F6
 	ADD $32, R5, R5
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V3.S4, V3.S4
 	VSHL $16, V4.S4, V4.S4
 	VSHL $16, V5.S4, V5.S4
 	VSHL $16, V6.S4, V6.S4
-	VSHL $16, V7.S4, V7.S4
-	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
+	WORD $0x6e22dca5 // fmul v5.4s, v5.4s, v2.4s
+	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
+	FMOVQ 0(R7), F7
+	FMOVQ 16(R7), F8
+	FMOVQ 32(R7), F9
+	FMOVQ 48(R7), F10
 	ADD $64, R7, R7
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
 	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
 	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
-	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
-	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	VBIT V8.B16, V0.B16, V4.B16
-	VBIT V9.B16, V0.B16, V5.B16
-	VBIT V10.B16, V0.B16, V6.B16
-	VBIT V11.B16, V0.B16, V7.B16
+	VUSHR $16, V3.S4, V7.S4
 	VUSHR $16, V4.S4, V8.S4
 	VUSHR $16, V5.S4, V9.S4
 	VUSHR $16, V6.S4, V10.S4
-	VUSHR $16, V7.S4, V11.S4
-	VAND V1.B16, V8.B16, V8.B16
-	VAND V1.B16, V9.B16, V9.B16
-	VAND V1.B16, V10.B16, V10.B16
-	VAND V1.B16, V11.B16, V11.B16
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V2.S4, V6.S4, V6.S4
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V4.S4, V8.S4, V8.S4
-	VADD V5.S4, V9.S4, V9.S4
-	VADD V6.S4, V10.S4, V10.S4
-	VADD V7.S4, V11.S4, V11.S4
-	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
-	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	WORD $0x0f10854a // shrn v10.4h, v10.4s, #16
-	WORD $0x0f10856b // shrn v11.4h, v11.4s, #16
-	FMOVD F8, 0(R6)
-	FMOVD F9, 8(R6)
-	FMOVD F10, 16(R6)
-	FMOVD F11, 24(R6)
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
+	VAND V0.B16, V9.B16, V9.B16
+	VAND V0.B16, V10.B16, V10.B16
+	VADD V1.S4, V3.S4, V11.S4
+	VADD V1.S4, V4.S4, V12.S4
+	VADD V1.S4, V5.S4, V13.S4
+	VADD V1.S4, V6.S4, V14.S4
+	VADD V11.S4, V7.S4, V7.S4
+	VADD V12.S4, V8.S4, V8.S4
+	VADD V13.S4, V9.S4, V9.S4
+	VADD V14.S4, V10.S4, V10.S4
+	WORD $0x4f3004e7 // sshr v7.4s, v7.4s, #16
+	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
+	WORD $0x4f300529 // sshr v9.4s, v9.4s, #16
+	WORD $0x4f30054a // sshr v10.4s, v10.4s, #16
+	WORD $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	VORR V3.B16, V7.B16, V7.B16
+	VORR V4.B16, V8.B16, V8.B16
+	VORR V5.B16, V9.B16, V9.B16
+	VORR V6.B16, V10.B16, V10.B16
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V10.H8, V9.H8, V9.H8
+	FMOVQ F7, 0(R6)
+	FMOVQ F9, 16(R6)
 	ADD $32, R6, R6
 	ADD $-16, R8, R8
 	CMP $16, R8
@@ -18414,23 +18415,24 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVD 0(R5), F4
+	FMOVD 0(R5), F3
 	ADD $8, R5, R5
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	VSHL $16, V4.S4, V4.S4
-	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	FMOVQ 0(R7), F5
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	VSHL $16, V3.S4, V3.S4
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	FMOVQ 0(R7), F4
 	ADD $16, R7, R7
-	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
-	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	VBIT V5.B16, V0.B16, V4.B16
-	VUSHR $16, V4.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V4.S4, V5.S4, V5.S4
-	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
-	FMOVD F5, 0(R6)
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	VUSHR $16, V3.S4, V4.S4
+	VAND V0.B16, V4.B16, V4.B16
+	VADD V1.S4, V3.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	WORD $0x4f300484 // sshr v4.4s, v4.4s, #16
+	WORD $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VORR V3.B16, V4.B16, V4.B16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 0(R6)
 	ADD $8, R6, R6
 	ADD $-4, R8, R8
 	CMP $4, R8
@@ -18439,52 +18441,53 @@ loop5:
 endif4:
 	CMP $0, R8
 	BLE endif6
-	VMOVI $0, V4.B16
+	VMOVI $0, V3.B16
 	ADD R1<<1, R5, R5
 	TBZ $0, R1, piece7
 	SUB $2, R5, R5
-	VLD1 (R5), V4.H[0]
+	VLD1 (R5), V3.H[0]
 
 piece7:
 	TBZ $1, R1, piece8
 	SUB $4, R5, R5
-	VEXT $12, V4.B16, V4.B16, V4.B16
-	VLD1 (R5), V4.S[0]
+	VEXT $12, V3.B16, V3.B16, V3.B16
+	VLD1 (R5), V3.S[0]
 
 piece8:
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	VSHL $16, V4.S4, V4.S4
-	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	VMOVI $0, V3.B16
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	VSHL $16, V3.S4, V3.S4
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	VMOVI $0, V2.B16
 	ADD R1<<2, R7, R7
 	TBZ $0, R1, piece9
 	SUB $4, R7, R7
-	VLD1 (R7), V3.S[0]
+	VLD1 (R7), V2.S[0]
 
 piece9:
 	TBZ $1, R1, piece10
 	SUB $8, R7, R7
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R7), V3.D[0]
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VLD1 (R7), V2.D[0]
 
 piece10:
-	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
+	VUSHR $16, V3.S4, V2.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VADD V1.S4, V3.S4, V4.S4
+	VADD V4.S4, V2.S4, V2.S4
+	WORD $0x4f300442 // sshr v2.4s, v2.4s, #16
+	WORD $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	VBIT V3.B16, V0.B16, V4.B16
-	VUSHR $16, V4.S4, V3.S4
-	VAND V1.B16, V3.B16, V3.B16
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V4.S4, V3.S4, V3.S4
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	VORR V3.B16, V2.B16, V2.B16
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	TBZ $1, R1, piece11
-	FMOVS F3, 0(R6)
-	VEXT $4, V3.B16, V3.B16, V3.B16
+	FMOVS F2, 0(R6)
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R6, R6
 
 piece11:
 	TBZ $0, R1, piece12
-	VST1 V3.H[0], (R6)
+	VST1 V2.H[0], (R6)
 
 piece12:
 
@@ -19372,9 +19375,8 @@ endif6:
 // func mapWeightBiasRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightBiasRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 864(R26), F0
-	FMOVQ 240(R26), F1
-	FMOVQ 880(R26), F2
+	FMOVQ 240(R26), F0
+	FMOVQ 864(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -19387,10 +19389,10 @@ loop1:
 	MOVD R4, R6
 	MOVD 64(R0), R7
 	ADD R2<<2, R7, R7
-	VLD1R (R7), [V3.S4]
+	VLD1R (R7), [V2.S4]
 	MOVD 72(R0), R7
 	ADD R2<<2, R7, R7
-	VLD1R (R7), [V4.S4]
+	VLD1R (R7), [V3.S4]
 	MOVD 88(R0), R7
 	MOVD 96(R0), R8
 	MOVD 0(R0), R9
@@ -19399,77 +19401,77 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	FMOVD 0(R5), F5
-	FMOVD 8(R5), F6
-	FMOVD 16(R5), F7
-	FMOVD 24(R5), F8
+	FMOVD 0(R5), F4
+	FMOVD 8(R5), F5
+	FMOVD 16(R5), F6
+	FMOVD 24(R5), F7
 	ADD $32, R5, R5
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V4.S4, V4.S4
 	VSHL $16, V5.S4, V5.S4
 	VSHL $16, V6.S4, V6.S4
 	VSHL $16, V7.S4, V7.S4
-	VSHL $16, V8.S4, V8.S4
-	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
-	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
-	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
-	WORD $0x4ea3d508 // fsub v8.4s, v8.4s, v3.4s
-	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD $0x6e24dce7 // fmul v7.4s, v7.4s, v4.4s
-	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
-	FMOVQ 0(R7), F9
-	FMOVQ 16(R7), F10
-	FMOVQ 32(R7), F11
-	FMOVQ 48(R7), F12
+	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	WORD $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	WORD $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
+	WORD $0x4ea2d4e7 // fsub v7.4s, v7.4s, v2.4s
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	FMOVQ 0(R7), F8
+	FMOVQ 16(R7), F9
+	FMOVQ 32(R7), F10
+	FMOVQ 48(R7), F11
 	ADD $64, R7, R7
-	FMOVQ 0(R8), F13
-	FMOVQ 16(R8), F14
-	FMOVQ 32(R8), F15
-	FMOVQ 48(R8), F16
+	FMOVQ 0(R8), F12
+	FMOVQ 16(R8), F13
+	FMOVQ 32(R8), F14
+	FMOVQ 48(R8), F15
 	ADD $64, R8, R8
+	VFMLA V8.S4, V4.S4, V12.S4
 	VFMLA V9.S4, V5.S4, V13.S4
 	VFMLA V10.S4, V6.S4, V14.S4
 	VFMLA V11.S4, V7.S4, V15.S4
-	VFMLA V12.S4, V8.S4, V16.S4
-	WORD $0x4e2de5a5 // fcmeq v5.4s, v13.4s, v13.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4e2ee5c6 // fcmeq v6.4s, v14.4s, v14.4s
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e2fe5e7 // fcmeq v7.4s, v15.4s, v15.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e30e608 // fcmeq v8.4s, v16.4s, v16.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	VBIT V5.B16, V0.B16, V13.B16
-	VBIT V6.B16, V0.B16, V14.B16
-	VBIT V7.B16, V0.B16, V15.B16
-	VBIT V8.B16, V0.B16, V16.B16
+	VUSHR $16, V12.S4, V4.S4
 	VUSHR $16, V13.S4, V5.S4
 	VUSHR $16, V14.S4, V6.S4
 	VUSHR $16, V15.S4, V7.S4
-	VUSHR $16, V16.S4, V8.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VAND V1.B16, V6.B16, V6.B16
-	VAND V1.B16, V7.B16, V7.B16
-	VAND V1.B16, V8.B16, V8.B16
-	VADD V2.S4, V13.S4, V13.S4
-	VADD V2.S4, V14.S4, V14.S4
-	VADD V2.S4, V15.S4, V15.S4
-	VADD V2.S4, V16.S4, V16.S4
-	VADD V13.S4, V5.S4, V5.S4
-	VADD V14.S4, V6.S4, V6.S4
-	VADD V15.S4, V7.S4, V7.S4
-	VADD V16.S4, V8.S4, V8.S4
-	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
-	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
-	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
-	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
-	FMOVD F5, 0(R6)
-	FMOVD F6, 8(R6)
-	FMOVD F7, 16(R6)
-	FMOVD F8, 24(R6)
+	VAND V0.B16, V4.B16, V4.B16
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VADD V1.S4, V12.S4, V8.S4
+	VADD V1.S4, V13.S4, V9.S4
+	VADD V1.S4, V14.S4, V10.S4
+	VADD V1.S4, V15.S4, V11.S4
+	VADD V8.S4, V4.S4, V4.S4
+	VADD V9.S4, V5.S4, V5.S4
+	VADD V10.S4, V6.S4, V6.S4
+	VADD V11.S4, V7.S4, V7.S4
+	WORD $0x4f300484 // sshr v4.4s, v4.4s, #16
+	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
+	WORD $0x4f3004c6 // sshr v6.4s, v6.4s, #16
+	WORD $0x4f3004e7 // sshr v7.4s, v7.4s, #16
+	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
+	WORD $0x6e20598c // mvn v12.16b, v12.16b
+	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	VORR V12.B16, V4.B16, V4.B16
+	VORR V13.B16, V5.B16, V5.B16
+	VORR V14.B16, V6.B16, V6.B16
+	VORR V15.B16, V7.B16, V7.B16
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	FMOVQ F4, 0(R6)
+	FMOVQ F6, 16(R6)
 	ADD $32, R6, R6
 	ADD $-16, R9, R9
 	CMP $16, R9
@@ -19480,26 +19482,27 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVD 0(R5), F5
+	FMOVD 0(R5), F4
 	ADD $8, R5, R5
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	VSHL $16, V5.S4, V5.S4
-	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
-	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	FMOVQ 0(R7), F6
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	FMOVQ 0(R7), F5
 	ADD $16, R7, R7
-	FMOVQ 0(R8), F7
+	FMOVQ 0(R8), F6
 	ADD $16, R8, R8
-	VFMLA V6.S4, V5.S4, V7.S4
-	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	VBIT V5.B16, V0.B16, V7.B16
-	VUSHR $16, V7.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V7.S4, V5.S4, V5.S4
-	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
-	FMOVD F5, 0(R6)
+	VFMLA V5.S4, V4.S4, V6.S4
+	VUSHR $16, V6.S4, V4.S4
+	VAND V0.B16, V4.B16, V4.B16
+	VADD V1.S4, V6.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	WORD $0x4f300484 // sshr v4.4s, v4.4s, #16
+	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	VORR V6.B16, V4.B16, V4.B16
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	FMOVD F4, 0(R6)
 	ADD $8, R6, R6
 	ADD $-4, R9, R9
 	CMP $4, R9
@@ -19508,66 +19511,67 @@ loop5:
 endif4:
 	CMP $0, R9
 	BLE endif6
-	VMOVI $0, V5.B16
+	VMOVI $0, V4.B16
 	ADD R1<<1, R5, R5
 	TBZ $0, R1, piece7
 	SUB $2, R5, R5
-	VLD1 (R5), V5.H[0]
+	VLD1 (R5), V4.H[0]
 
 piece7:
 	TBZ $1, R1, piece8
 	SUB $4, R5, R5
-	VEXT $12, V5.B16, V5.B16, V5.B16
-	VLD1 (R5), V5.S[0]
+	VEXT $12, V4.B16, V4.B16, V4.B16
+	VLD1 (R5), V4.S[0]
 
 piece8:
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	VSHL $16, V5.S4, V5.S4
-	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
-	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	VMOVI $0, V3.B16
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	VMOVI $0, V2.B16
 	ADD R1<<2, R7, R7
 	TBZ $0, R1, piece9
 	SUB $4, R7, R7
-	VLD1 (R7), V3.S[0]
+	VLD1 (R7), V2.S[0]
 
 piece9:
 	TBZ $1, R1, piece10
 	SUB $8, R7, R7
-	VEXT $8, V3.B16, V3.B16, V3.B16
-	VLD1 (R7), V3.D[0]
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VLD1 (R7), V2.D[0]
 
 piece10:
-	VMOVI $0, V4.B16
+	VMOVI $0, V3.B16
 	ADD R1<<2, R8, R8
 	TBZ $0, R1, piece11
 	SUB $4, R8, R8
-	VLD1 (R8), V4.S[0]
+	VLD1 (R8), V3.S[0]
 
 piece11:
 	TBZ $1, R1, piece12
 	SUB $8, R8, R8
-	VEXT $8, V4.B16, V4.B16, V4.B16
-	VLD1 (R8), V4.D[0]
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VLD1 (R8), V3.D[0]
 
 piece12:
-	VFMLA V3.S4, V5.S4, V4.S4
-	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
+	VFMLA V2.S4, V4.S4, V3.S4
+	VUSHR $16, V3.S4, V2.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VADD V1.S4, V3.S4, V4.S4
+	VADD V4.S4, V2.S4, V2.S4
+	WORD $0x4f300442 // sshr v2.4s, v2.4s, #16
+	WORD $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	VBIT V3.B16, V0.B16, V4.B16
-	VUSHR $16, V4.S4, V3.S4
-	VAND V1.B16, V3.B16, V3.B16
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V4.S4, V3.S4, V3.S4
-	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
+	VORR V3.B16, V2.B16, V2.B16
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	TBZ $1, R1, piece13
-	FMOVS F3, 0(R6)
-	VEXT $4, V3.B16, V3.B16, V3.B16
+	FMOVS F2, 0(R6)
+	VEXT $4, V2.B16, V2.B16, V2.B16
 	ADD $4, R6, R6
 
 piece13:
 	TBZ $0, R1, piece14
-	VST1 V3.H[0], (R6)
+	VST1 V2.H[0], (R6)
 
 piece14:
 
@@ -21904,20 +21908,19 @@ TEXT ·wholeSoftmaxRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 864(R26), F3
-	FMOVQ 240(R26), F4
-	FMOVQ 880(R26), F5
-	FMOVQ 400(R26), F6
-	FMOVQ 416(R26), F7
-	FMOVQ 432(R26), F8
-	FMOVQ 448(R26), F9
-	FMOVQ 464(R26), F10
-	FMOVQ 32(R26), F11
+	FMOVQ 240(R26), F3
+	FMOVQ 864(R26), F4
+	FMOVQ 400(R26), F5
+	FMOVQ 416(R26), F6
+	FMOVQ 432(R26), F7
+	FMOVQ 448(R26), F8
+	FMOVQ 464(R26), F9
+	FMOVQ 32(R26), F10
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
-	VDUP R1, V12.S4
-	WORD $0x4ea0358c // cmgt v12.4s, v12.4s, v0.4s
+	VDUP R1, V11.S4
+	WORD $0x4ea0356b // cmgt v11.4s, v11.4s, v0.4s
 	MOVD $-1, R2
 
 loop1:
@@ -21963,7 +21966,7 @@ endif4:
 	ADD R5, R6, R5
 	MOVD 48(R0), R6
 	VMOV V1.B16, V0.B16
-	VMOV V2.B16, V13.B16
+	VMOV V2.B16, V12.B16
 	MOVD 0(R0), R7
 	CMP $16, R7
 	BLT endif6
@@ -21971,167 +21974,167 @@ endif4:
 
 loop5:
 	TBZ $1, R3, endif7
-	FMOVQ 64(R6), F14
-	FMOVQ 80(R6), F15
-	FMOVQ 96(R6), F16
-	FMOVQ 112(R6), F17
+	FMOVQ 64(R6), F13
+	FMOVQ 80(R6), F14
+	FMOVQ 96(R6), F15
+	FMOVQ 112(R6), F16
 	MOVD 72(R0), R8
-	VLD1R (R8), [V18.S4]
-	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
-	WORD $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	WORD $0x4e2ee5d2 // fcmeq v18.4s, v14.4s, v14.4s
-	WORD $0x6e205a52 // mvn v18.16b, v18.16b
-	WORD $0x4e2fe5f3 // fcmeq v19.4s, v15.4s, v15.4s
-	WORD $0x6e205a73 // mvn v19.16b, v19.16b
-	WORD $0x4e30e614 // fcmeq v20.4s, v16.4s, v16.4s
-	WORD $0x6e205a94 // mvn v20.16b, v20.16b
-	WORD $0x4e31e635 // fcmeq v21.4s, v17.4s, v17.4s
-	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
-	VBIT V18.B16, V3.B16, V14.B16
-	VBIT V19.B16, V3.B16, V15.B16
-	VBIT V20.B16, V3.B16, V16.B16
-	VBIT V21.B16, V3.B16, V17.B16
+	VLD1R (R8), [V17.S4]
+	WORD $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	VUSHR $16, V13.S4, V17.S4
 	VUSHR $16, V14.S4, V18.S4
 	VUSHR $16, V15.S4, V19.S4
 	VUSHR $16, V16.S4, V20.S4
-	VUSHR $16, V17.S4, V21.S4
-	VAND V4.B16, V18.B16, V18.B16
-	VAND V4.B16, V19.B16, V19.B16
-	VAND V4.B16, V20.B16, V20.B16
-	VAND V4.B16, V21.B16, V21.B16
-	VADD V5.S4, V14.S4, V14.S4
-	VADD V5.S4, V15.S4, V15.S4
-	VADD V5.S4, V16.S4, V16.S4
-	VADD V5.S4, V17.S4, V17.S4
-	VADD V14.S4, V18.S4, V18.S4
-	VADD V15.S4, V19.S4, V19.S4
-	VADD V16.S4, V20.S4, V20.S4
-	VADD V17.S4, V21.S4, V21.S4
-	WORD $0x0f108652 // shrn v18.4h, v18.4s, #16
-	WORD $0x0f108673 // shrn v19.4h, v19.4s, #16
-	WORD $0x0f108694 // shrn v20.4h, v20.4s, #16
-	WORD $0x0f1086b5 // shrn v21.4h, v21.4s, #16
-	FMOVD F18, 0(R5)
-	FMOVD F19, 8(R5)
-	FMOVD F20, 16(R5)
-	FMOVD F21, 24(R5)
+	VAND V3.B16, V17.B16, V17.B16
+	VAND V3.B16, V18.B16, V18.B16
+	VAND V3.B16, V19.B16, V19.B16
+	VAND V3.B16, V20.B16, V20.B16
+	VADD V4.S4, V13.S4, V21.S4
+	VADD V4.S4, V14.S4, V22.S4
+	VADD V4.S4, V15.S4, V23.S4
+	VADD V4.S4, V16.S4, V24.S4
+	VADD V21.S4, V17.S4, V17.S4
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	VADD V24.S4, V20.S4, V20.S4
+	WORD $0x4f300631 // sshr v17.4s, v17.4s, #16
+	WORD $0x4f300652 // sshr v18.4s, v18.4s, #16
+	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
+	WORD $0x4f300694 // sshr v20.4s, v20.4s, #16
+	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
+	WORD $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD $0x4e30e610 // fcmeq v16.4s, v16.4s, v16.4s
+	WORD $0x6e205a10 // mvn v16.16b, v16.16b
+	VORR V13.B16, V17.B16, V17.B16
+	VORR V14.B16, V18.B16, V18.B16
+	VORR V15.B16, V19.B16, V19.B16
+	VORR V16.B16, V20.B16, V20.B16
+	VUZP1 V18.H8, V17.H8, V17.H8
+	VUZP1 V20.H8, V19.H8, V19.H8
+	FMOVQ F17, 0(R5)
+	FMOVQ F19, 16(R5)
 	ADD $32, R5, R5
 
 endif7:
-	FMOVQ 0(R6), F14
-	FMOVQ 16(R6), F15
-	FMOVQ 32(R6), F16
-	FMOVQ 48(R6), F17
+	FMOVQ 0(R6), F13
+	FMOVQ 16(R6), F14
+	FMOVQ 32(R6), F15
+	FMOVQ 48(R6), F16
 	MOVD 64(R0), R8
-	VLD1R (R8), [V18.S4]
-	WORD $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
-	WORD $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
-	WORD $0x4eb2d610 // fsub v16.4s, v16.4s, v18.4s
-	WORD $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
-	FMOVD 0(R4), F18
-	FMOVD 8(R4), F19
-	FMOVD 16(R4), F20
-	FMOVD 24(R4), F21
+	VLD1R (R8), [V17.S4]
+	WORD $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD $0x4eb1d5ce // fsub v14.4s, v14.4s, v17.4s
+	WORD $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	FMOVD 0(R4), F17
+	FMOVD 8(R4), F18
+	FMOVD 16(R4), F19
+	FMOVD 24(R4), F20
 	ADD $32, R4, R4
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
 	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
+	VSHL $16, V17.S4, V17.S4
 	VSHL $16, V18.S4, V18.S4
 	VSHL $16, V19.S4, V19.S4
 	VSHL $16, V20.S4, V20.S4
-	VSHL $16, V21.S4, V21.S4
-	FMOVQ F18, 0(R6)
-	FMOVQ F19, 16(R6)
-	FMOVQ F20, 32(R6)
-	FMOVQ F21, 48(R6)
-	WORD $0x4e32f673 // fmax v19.4s, v19.4s, v18.4s
-	WORD $0x4e34f6b5 // fmax v21.4s, v21.4s, v20.4s
-	WORD $0x4e33f6b5 // fmax v21.4s, v21.4s, v19.4s
-	WORD $0x4e20f6a0 // fmax v0.4s, v21.4s, v0.4s
+	FMOVQ F17, 0(R6)
+	FMOVQ F18, 16(R6)
+	FMOVQ F19, 32(R6)
+	FMOVQ F20, 48(R6)
+	WORD $0x4e31f652 // fmax v18.4s, v18.4s, v17.4s
+	WORD $0x4e33f694 // fmax v20.4s, v20.4s, v19.4s
+	WORD $0x4e32f694 // fmax v20.4s, v20.4s, v18.4s
+	WORD $0x4e20f680 // fmax v0.4s, v20.4s, v0.4s
 	TBZ $0, R3, endif8
-	WORD $0x4e2ef4ce // fmax v14.4s, v6.4s, v14.4s
-	WORD $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
-	WORD $0x4e30f4d0 // fmax v16.4s, v6.4s, v16.4s
-	WORD $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
+	WORD $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD $0x4e2ef4ae // fmax v14.4s, v5.4s, v14.4s
+	WORD $0x4e2ff4af // fmax v15.4s, v5.4s, v15.4s
+	WORD $0x4e30f4b0 // fmax v16.4s, v5.4s, v16.4s
+	FMOVQ 432(R26), F17
+	VFMLA V6.S4, V13.S4, V17.S4
 	FMOVQ 432(R26), F18
-	VFMLA V7.S4, V14.S4, V18.S4
+	VFMLA V6.S4, V14.S4, V18.S4
 	FMOVQ 432(R26), F19
-	VFMLA V7.S4, V15.S4, V19.S4
+	VFMLA V6.S4, V15.S4, V19.S4
 	FMOVQ 432(R26), F20
-	VFMLA V7.S4, V16.S4, V20.S4
-	FMOVQ 432(R26), F21
-	VFMLA V7.S4, V17.S4, V21.S4
-	WORD $0x4ea8d656 // fsub v22.4s, v18.4s, v8.4s
-	WORD $0x4ea8d677 // fsub v23.4s, v19.4s, v8.4s
-	WORD $0x4ea8d698 // fsub v24.4s, v20.4s, v8.4s
-	WORD $0x4ea8d6b9 // fsub v25.4s, v21.4s, v8.4s
-	VFMLS V9.S4, V22.S4, V14.S4
-	VFMLS V9.S4, V23.S4, V15.S4
-	VFMLS V9.S4, V24.S4, V16.S4
-	VFMLS V9.S4, V25.S4, V17.S4
+	VFMLA V6.S4, V16.S4, V20.S4
+	WORD $0x4ea7d635 // fsub v21.4s, v17.4s, v7.4s
+	WORD $0x4ea7d656 // fsub v22.4s, v18.4s, v7.4s
+	WORD $0x4ea7d677 // fsub v23.4s, v19.4s, v7.4s
+	WORD $0x4ea7d698 // fsub v24.4s, v20.4s, v7.4s
+	VFMLS V8.S4, V21.S4, V13.S4
+	VFMLS V8.S4, V22.S4, V14.S4
+	VFMLS V8.S4, V23.S4, V15.S4
+	VFMLS V8.S4, V24.S4, V16.S4
+	FMOVQ 480(R26), F21
+	VFMLA V13.S4, V9.S4, V21.S4
 	FMOVQ 480(R26), F22
-	VFMLA V14.S4, V10.S4, V22.S4
+	VFMLA V14.S4, V9.S4, V22.S4
 	FMOVQ 480(R26), F23
-	VFMLA V15.S4, V10.S4, V23.S4
+	VFMLA V15.S4, V9.S4, V23.S4
 	FMOVQ 480(R26), F24
-	VFMLA V16.S4, V10.S4, V24.S4
-	FMOVQ 480(R26), F25
-	VFMLA V17.S4, V10.S4, V25.S4
-	FMOVQ 496(R26), F26
-	VFMLA V14.S4, V22.S4, V26.S4
+	VFMLA V16.S4, V9.S4, V24.S4
+	FMOVQ 496(R26), F25
+	VFMLA V13.S4, V21.S4, V25.S4
+	FMOVQ 496(R26), F21
+	VFMLA V14.S4, V22.S4, V21.S4
 	FMOVQ 496(R26), F22
 	VFMLA V15.S4, V23.S4, V22.S4
 	FMOVQ 496(R26), F23
 	VFMLA V16.S4, V24.S4, V23.S4
-	FMOVQ 496(R26), F24
-	VFMLA V17.S4, V25.S4, V24.S4
+	FMOVQ 512(R26), F24
+	VFMLA V13.S4, V25.S4, V24.S4
 	FMOVQ 512(R26), F25
-	VFMLA V14.S4, V26.S4, V25.S4
-	FMOVQ 512(R26), F26
-	VFMLA V15.S4, V22.S4, V26.S4
+	VFMLA V14.S4, V21.S4, V25.S4
+	FMOVQ 512(R26), F21
+	VFMLA V15.S4, V22.S4, V21.S4
 	FMOVQ 512(R26), F22
 	VFMLA V16.S4, V23.S4, V22.S4
-	FMOVQ 512(R26), F23
-	VFMLA V17.S4, V24.S4, V23.S4
+	FMOVQ 528(R26), F23
+	VFMLA V13.S4, V24.S4, V23.S4
 	FMOVQ 528(R26), F24
 	VFMLA V14.S4, V25.S4, V24.S4
 	FMOVQ 528(R26), F25
-	VFMLA V15.S4, V26.S4, V25.S4
-	FMOVQ 528(R26), F26
-	VFMLA V16.S4, V22.S4, V26.S4
-	FMOVQ 528(R26), F22
-	VFMLA V17.S4, V23.S4, V22.S4
-	FMOVQ 32(R26), F23
-	VFMLA V14.S4, V24.S4, V23.S4
+	VFMLA V15.S4, V21.S4, V25.S4
+	FMOVQ 528(R26), F21
+	VFMLA V16.S4, V22.S4, V21.S4
+	FMOVQ 32(R26), F22
+	VFMLA V13.S4, V23.S4, V22.S4
+	FMOVQ 32(R26), F13
+	VFMLA V14.S4, V24.S4, V13.S4
 	FMOVQ 32(R26), F14
 	VFMLA V15.S4, V25.S4, V14.S4
 	FMOVQ 32(R26), F15
-	VFMLA V16.S4, V26.S4, V15.S4
-	FMOVQ 32(R26), F16
-	VFMLA V17.S4, V22.S4, V16.S4
+	VFMLA V16.S4, V21.S4, V15.S4
+	VSHL $23, V17.S4, V17.S4
 	VSHL $23, V18.S4, V18.S4
 	VSHL $23, V19.S4, V19.S4
 	VSHL $23, V20.S4, V20.S4
-	VSHL $23, V21.S4, V21.S4
-	VADD V11.S4, V18.S4, V18.S4
-	VADD V11.S4, V19.S4, V19.S4
-	VADD V11.S4, V20.S4, V20.S4
-	VADD V11.S4, V21.S4, V21.S4
-	WORD $0x6e32def7 // fmul v23.4s, v23.4s, v18.4s
+	VADD V10.S4, V17.S4, V17.S4
+	VADD V10.S4, V18.S4, V18.S4
+	VADD V10.S4, V19.S4, V19.S4
+	VADD V10.S4, V20.S4, V20.S4
+	WORD $0x6e31ded6 // fmul v22.4s, v22.4s, v17.4s
+	WORD $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
 	WORD $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
 	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
-	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
-	FMOVQ F23, 64(R6)
-	FMOVQ F14, 80(R6)
-	FMOVQ F15, 96(R6)
-	FMOVQ F16, 112(R6)
-	WORD $0x4e2ed6f7 // fadd v23.4s, v23.4s, v14.4s
-	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	WORD $0x4e2fd6f7 // fadd v23.4s, v23.4s, v15.4s
-	WORD $0x4e37d5ad // fadd v13.4s, v13.4s, v23.4s
+	FMOVQ F22, 64(R6)
+	FMOVQ F13, 80(R6)
+	FMOVQ F14, 96(R6)
+	FMOVQ F15, 112(R6)
+	WORD $0x4e2dd6d6 // fadd v22.4s, v22.4s, v13.4s
+	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
+	WORD $0x4e2ed6d6 // fadd v22.4s, v22.4s, v14.4s
+	WORD $0x4e36d58c // fadd v12.4s, v12.4s, v22.4s
 
 endif8:
 	ADD $128, R6, R6
@@ -22145,53 +22148,54 @@ endif6:
 
 loop10:
 	TBZ $1, R3, endif11
-	FMOVQ 16(R6), F14
+	FMOVQ 16(R6), F13
 	MOVD 72(R0), R8
-	VLD1R (R8), [V15.S4]
-	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	WORD $0x4e2ee5cf // fcmeq v15.4s, v14.4s, v14.4s
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	VBIT V15.B16, V3.B16, V14.B16
-	VUSHR $16, V14.S4, V15.S4
-	VAND V4.B16, V15.B16, V15.B16
-	VADD V5.S4, V14.S4, V14.S4
-	VADD V14.S4, V15.S4, V15.S4
-	WORD $0x0f1085ef // shrn v15.4h, v15.4s, #16
-	FMOVD F15, 0(R5)
+	VLD1R (R8), [V14.S4]
+	WORD $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
+	VUSHR $16, V13.S4, V14.S4
+	VAND V3.B16, V14.B16, V14.B16
+	VADD V4.S4, V13.S4, V15.S4
+	VADD V15.S4, V14.S4, V14.S4
+	WORD $0x4f3005ce // sshr v14.4s, v14.4s, #16
+	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	VORR V13.B16, V14.B16, V14.B16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	FMOVD F14, 0(R5)
 	ADD $8, R5, R5
 
 endif11:
-	FMOVQ 0(R6), F14
+	FMOVQ 0(R6), F13
 	MOVD 64(R0), R8
-	VLD1R (R8), [V15.S4]
-	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	FMOVD 0(R4), F15
+	VLD1R (R8), [V14.S4]
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVD 0(R4), F14
 	ADD $8, R4, R4
-	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
-	VSHL $16, V15.S4, V15.S4
-	FMOVQ F15, 0(R6)
-	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	VSHL $16, V14.S4, V14.S4
+	FMOVQ F14, 0(R6)
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	TBZ $0, R3, endif12
-	WORD $0x4e2ef4ce // fmax v14.4s, v6.4s, v14.4s
-	FMOVQ 432(R26), F15
-	VFMLA V7.S4, V14.S4, V15.S4
-	WORD $0x4ea8d5f0 // fsub v16.4s, v15.4s, v8.4s
-	VFMLS V9.S4, V16.S4, V14.S4
-	FMOVQ 480(R26), F16
-	VFMLA V14.S4, V10.S4, V16.S4
-	FMOVQ 496(R26), F17
-	VFMLA V14.S4, V16.S4, V17.S4
-	FMOVQ 512(R26), F16
-	VFMLA V14.S4, V17.S4, V16.S4
-	FMOVQ 528(R26), F17
-	VFMLA V14.S4, V16.S4, V17.S4
-	FMOVQ 32(R26), F16
-	VFMLA V14.S4, V17.S4, V16.S4
-	VSHL $23, V15.S4, V15.S4
-	VADD V11.S4, V15.S4, V15.S4
-	WORD $0x6e2fde10 // fmul v16.4s, v16.4s, v15.4s
-	FMOVQ F16, 16(R6)
-	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	FMOVQ 432(R26), F14
+	VFMLA V6.S4, V13.S4, V14.S4
+	WORD $0x4ea7d5cf // fsub v15.4s, v14.4s, v7.4s
+	VFMLS V8.S4, V15.S4, V13.S4
+	FMOVQ 480(R26), F15
+	VFMLA V13.S4, V9.S4, V15.S4
+	FMOVQ 496(R26), F16
+	VFMLA V13.S4, V15.S4, V16.S4
+	FMOVQ 512(R26), F15
+	VFMLA V13.S4, V16.S4, V15.S4
+	FMOVQ 528(R26), F16
+	VFMLA V13.S4, V15.S4, V16.S4
+	FMOVQ 32(R26), F15
+	VFMLA V13.S4, V16.S4, V15.S4
+	VSHL $23, V14.S4, V14.S4
+	VADD V10.S4, V14.S4, V14.S4
+	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
+	FMOVQ F15, 16(R6)
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
 
 endif12:
 	ADD $32, R6, R6
@@ -22203,91 +22207,92 @@ endif9:
 	CMP $0, R7
 	BLE endif13
 	TBZ $1, R3, endif14
-	FMOVQ 16(R6), F14
+	FMOVQ 16(R6), F13
 	MOVD 72(R0), R7
-	VLD1R (R7), [V15.S4]
-	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	WORD $0x4e2ee5cf // fcmeq v15.4s, v14.4s, v14.4s
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	VBIT V15.B16, V3.B16, V14.B16
-	VUSHR $16, V14.S4, V15.S4
-	VAND V4.B16, V15.B16, V15.B16
-	VADD V5.S4, V14.S4, V14.S4
-	VADD V14.S4, V15.S4, V15.S4
-	WORD $0x0f1085ef // shrn v15.4h, v15.4s, #16
+	VLD1R (R7), [V14.S4]
+	WORD $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
+	VUSHR $16, V13.S4, V14.S4
+	VAND V3.B16, V14.B16, V14.B16
+	VADD V4.S4, V13.S4, V15.S4
+	VADD V15.S4, V14.S4, V14.S4
+	WORD $0x4f3005ce // sshr v14.4s, v14.4s, #16
+	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
+	WORD $0x6e2059ad // mvn v13.16b, v13.16b
+	VORR V13.B16, V14.B16, V14.B16
+	WORD $0x0e6129ce // xtn v14.4h, v14.4s
 	TBZ $1, R1, piece15
-	FMOVS F15, 0(R5)
-	VEXT $4, V15.B16, V15.B16, V15.B16
+	FMOVS F14, 0(R5)
+	VEXT $4, V14.B16, V14.B16, V14.B16
 	ADD $4, R5, R5
 
 piece15:
 	TBZ $0, R1, piece16
-	VST1 V15.H[0], (R5)
+	VST1 V14.H[0], (R5)
 
 piece16:
 
 endif14:
-	FMOVQ 0(R6), F14
+	FMOVQ 0(R6), F13
 	MOVD 64(R0), R5
-	VLD1R (R5), [V15.S4]
-	WORD $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	VMOVI $0, V15.B16
+	VLD1R (R5), [V14.S4]
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	VMOVI $0, V14.B16
 	ADD R1<<1, R4, R4
 	TBZ $0, R1, piece17
 	SUB $2, R4, R4
-	VLD1 (R4), V15.H[0]
+	VLD1 (R4), V14.H[0]
 
 piece17:
 	TBZ $1, R1, piece18
 	SUB $4, R4, R4
-	VEXT $12, V15.B16, V15.B16, V15.B16
-	VLD1 (R4), V15.S[0]
+	VEXT $12, V14.B16, V14.B16, V14.B16
+	VLD1 (R4), V14.S[0]
 
 piece18:
-	WORD $0x2f10a5ef // uxtl v15.4s, v15.4h
-	VSHL $16, V15.S4, V15.S4
-	VBIF V12.B16, V1.B16, V15.B16
-	FMOVQ F15, 0(R6)
-	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
+	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
+	VSHL $16, V14.S4, V14.S4
+	VBIF V11.B16, V1.B16, V14.B16
+	FMOVQ F14, 0(R6)
+	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	TBZ $0, R3, endif19
-	WORD $0x4e2ef4ce // fmax v14.4s, v6.4s, v14.4s
-	FMOVQ 432(R26), F15
-	VFMLA V7.S4, V14.S4, V15.S4
-	WORD $0x4ea8d5f0 // fsub v16.4s, v15.4s, v8.4s
-	VFMLS V9.S4, V16.S4, V14.S4
-	FMOVQ 480(R26), F16
-	VFMLA V14.S4, V10.S4, V16.S4
-	FMOVQ 496(R26), F17
-	VFMLA V14.S4, V16.S4, V17.S4
-	FMOVQ 512(R26), F16
-	VFMLA V14.S4, V17.S4, V16.S4
-	FMOVQ 528(R26), F17
-	VFMLA V14.S4, V16.S4, V17.S4
-	FMOVQ 32(R26), F16
-	VFMLA V14.S4, V17.S4, V16.S4
-	VSHL $23, V15.S4, V15.S4
-	VADD V11.S4, V15.S4, V15.S4
-	WORD $0x6e2fde10 // fmul v16.4s, v16.4s, v15.4s
-	FMOVQ F16, 16(R6)
-	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	FMOVQ 432(R26), F14
+	VFMLA V6.S4, V13.S4, V14.S4
+	WORD $0x4ea7d5cf // fsub v15.4s, v14.4s, v7.4s
+	VFMLS V8.S4, V15.S4, V13.S4
+	FMOVQ 480(R26), F15
+	VFMLA V13.S4, V9.S4, V15.S4
+	FMOVQ 496(R26), F16
+	VFMLA V13.S4, V15.S4, V16.S4
+	FMOVQ 512(R26), F15
+	VFMLA V13.S4, V16.S4, V15.S4
+	FMOVQ 528(R26), F16
+	VFMLA V13.S4, V15.S4, V16.S4
+	FMOVQ 32(R26), F15
+	VFMLA V13.S4, V16.S4, V15.S4
+	VSHL $23, V14.S4, V14.S4
+	VADD V10.S4, V14.S4, V14.S4
+	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
+	FMOVQ F15, 16(R6)
+	WORD $0x4e2fd58c // fadd v12.4s, v12.4s, v15.4s
 
 endif19:
 
 endif13:
-	VEXT $8, V0.B16, V0.B16, V14.B16
-	WORD $0x4e20f5ce // fmax v14.4s, v14.4s, v0.4s
-	VREV64 V14.S4, V0.S4
-	WORD $0x4e2ef400 // fmax v0.4s, v0.4s, v14.4s
+	VEXT $8, V0.B16, V0.B16, V13.B16
+	WORD $0x4e20f5ad // fmax v13.4s, v13.4s, v0.4s
+	VREV64 V13.S4, V0.S4
+	WORD $0x4e2df400 // fmax v0.4s, v0.4s, v13.4s
 	MOVD 64(R0), R4
 	FMOVQ F0, 0(R4)
 	TBZ $0, R3, endif20
-	VEXT $8, V13.B16, V13.B16, V0.B16
-	WORD $0x4e20d5ad // fadd v13.4s, v13.4s, v0.4s
-	VREV64 V13.S4, V0.S4
-	WORD $0x4e20d5ad // fadd v13.4s, v13.4s, v0.4s
-	WORD $0x6e2dfd6d // fdiv v13.4s, v11.4s, v13.4s
+	VEXT $8, V12.B16, V12.B16, V0.B16
+	WORD $0x4e20d58c // fadd v12.4s, v12.4s, v0.4s
+	VREV64 V12.S4, V0.S4
+	WORD $0x4e20d58c // fadd v12.4s, v12.4s, v0.4s
+	WORD $0x6e2cfd4c // fdiv v12.4s, v10.4s, v12.4s
 	MOVD 72(R0), R3
-	FMOVQ F13, 0(R3)
+	FMOVQ F12, 0(R3)
 
 endif20:
 	ADD $1, R2, R2
@@ -22303,14 +22308,14 @@ TEXT ·wholeSoftmaxShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 864(R26), F3
-	FMOVQ 240(R26), F4
-	FMOVQ 880(R26), F5
-	FMOVQ 400(R26), F6
-	FMOVQ 416(R26), F7
-	FMOVQ 432(R26), F8
-	FMOVQ 448(R26), F9
-	FMOVQ 464(R26), F10
+	FMOVQ 240(R26), F3
+	FMOVQ 864(R26), F4
+	FMOVQ 400(R26), F5
+	FMOVQ 416(R26), F6
+	FMOVQ 432(R26), F7
+	FMOVQ 448(R26), F8
+	FMOVQ 464(R26), F9
+	FMOVQ 32(R26), F10
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -22393,45 +22398,49 @@ loop5:
 	WORD $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
 	MOVD 40(R0), R8
 	MOVD R5, R9
-	WORD $0x4e33e677 // fcmeq v23.4s, v19.4s, v19.4s
-	WORD $0x6e205af7 // mvn v23.16b, v23.16b
-	VBIT V23.B16, V3.B16, V19.B16
 	VUSHR $16, V19.S4, V23.S4
-	VAND V4.B16, V23.B16, V23.B16
-	VADD V5.S4, V19.S4, V19.S4
-	VADD V19.S4, V23.S4, V23.S4
-	WORD $0x0f1086f7 // shrn v23.4h, v23.4s, #16
+	VAND V3.B16, V23.B16, V23.B16
+	VADD V4.S4, V19.S4, V24.S4
+	VADD V24.S4, V23.S4, V23.S4
+	WORD $0x4f3006f7 // sshr v23.4s, v23.4s, #16
+	WORD $0x4e33e673 // fcmeq v19.4s, v19.4s, v19.4s
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	VORR V19.B16, V23.B16, V23.B16
+	WORD $0x0e612af7 // xtn v23.4h, v23.4s
 	FMOVD F23, 0(R5)
 	ADD $8, R5, R5
 	ADD R8, R9, R9
-	WORD $0x4e34e693 // fcmeq v19.4s, v20.4s, v20.4s
-	WORD $0x6e205a73 // mvn v19.16b, v19.16b
-	VBIT V19.B16, V3.B16, V20.B16
 	VUSHR $16, V20.S4, V19.S4
-	VAND V4.B16, V19.B16, V19.B16
-	VADD V5.S4, V20.S4, V20.S4
-	VADD V20.S4, V19.S4, V19.S4
-	WORD $0x0f108673 // shrn v19.4h, v19.4s, #16
+	VAND V3.B16, V19.B16, V19.B16
+	VADD V4.S4, V20.S4, V23.S4
+	VADD V23.S4, V19.S4, V19.S4
+	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
+	WORD $0x4e34e694 // fcmeq v20.4s, v20.4s, v20.4s
+	WORD $0x6e205a94 // mvn v20.16b, v20.16b
+	VORR V20.B16, V19.B16, V19.B16
+	WORD $0x0e612a73 // xtn v19.4h, v19.4s
 	FMOVD F19, 0(R9)
 	ADD R8, R9, R9
-	WORD $0x4e35e6b3 // fcmeq v19.4s, v21.4s, v21.4s
-	WORD $0x6e205a73 // mvn v19.16b, v19.16b
-	VBIT V19.B16, V3.B16, V21.B16
 	VUSHR $16, V21.S4, V19.S4
-	VAND V4.B16, V19.B16, V19.B16
-	VADD V5.S4, V21.S4, V21.S4
-	VADD V21.S4, V19.S4, V19.S4
-	WORD $0x0f108673 // shrn v19.4h, v19.4s, #16
+	VAND V3.B16, V19.B16, V19.B16
+	VADD V4.S4, V21.S4, V20.S4
+	VADD V20.S4, V19.S4, V19.S4
+	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
+	WORD $0x4e35e6b5 // fcmeq v21.4s, v21.4s, v21.4s
+	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
+	VORR V21.B16, V19.B16, V19.B16
+	WORD $0x0e612a73 // xtn v19.4h, v19.4s
 	FMOVD F19, 0(R9)
 	ADD R8, R9, R9
-	WORD $0x4e36e6d3 // fcmeq v19.4s, v22.4s, v22.4s
-	WORD $0x6e205a73 // mvn v19.16b, v19.16b
-	VBIT V19.B16, V3.B16, V22.B16
 	VUSHR $16, V22.S4, V19.S4
-	VAND V4.B16, V19.B16, V19.B16
-	VADD V5.S4, V22.S4, V22.S4
-	VADD V22.S4, V19.S4, V19.S4
-	WORD $0x0f108673 // shrn v19.4h, v19.4s, #16
+	VAND V3.B16, V19.B16, V19.B16
+	VADD V4.S4, V22.S4, V20.S4
+	VADD V20.S4, V19.S4, V19.S4
+	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
+	WORD $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
+	WORD $0x6e205ad6 // mvn v22.16b, v22.16b
+	VORR V22.B16, V19.B16, V19.B16
+	WORD $0x0e612a73 // xtn v19.4h, v19.4s
 	FMOVD F19, 0(R9)
 
 endif7:
@@ -22478,34 +22487,34 @@ endif7:
 	WORD $0x4e2df72d // fmax v13.4s, v25.4s, v13.4s
 	WORD $0x4e2ef74e // fmax v14.4s, v26.4s, v14.4s
 	TBZ $0, R3, endif8
-	WORD $0x4e33f4d3 // fmax v19.4s, v6.4s, v19.4s
-	WORD $0x4e34f4d4 // fmax v20.4s, v6.4s, v20.4s
-	WORD $0x4e35f4d5 // fmax v21.4s, v6.4s, v21.4s
-	WORD $0x4e36f4d6 // fmax v22.4s, v6.4s, v22.4s
+	WORD $0x4e33f4b3 // fmax v19.4s, v5.4s, v19.4s
+	WORD $0x4e34f4b4 // fmax v20.4s, v5.4s, v20.4s
+	WORD $0x4e35f4b5 // fmax v21.4s, v5.4s, v21.4s
+	WORD $0x4e36f4b6 // fmax v22.4s, v5.4s, v22.4s
 	FMOVQ 432(R26), F23
-	VFMLA V7.S4, V19.S4, V23.S4
+	VFMLA V6.S4, V19.S4, V23.S4
 	FMOVQ 432(R26), F24
-	VFMLA V7.S4, V20.S4, V24.S4
+	VFMLA V6.S4, V20.S4, V24.S4
 	FMOVQ 432(R26), F25
-	VFMLA V7.S4, V21.S4, V25.S4
+	VFMLA V6.S4, V21.S4, V25.S4
 	FMOVQ 432(R26), F26
-	VFMLA V7.S4, V22.S4, V26.S4
-	WORD $0x4ea8d6fb // fsub v27.4s, v23.4s, v8.4s
-	WORD $0x4ea8d71c // fsub v28.4s, v24.4s, v8.4s
-	WORD $0x4ea8d73d // fsub v29.4s, v25.4s, v8.4s
-	WORD $0x4ea8d75e // fsub v30.4s, v26.4s, v8.4s
-	VFMLS V9.S4, V27.S4, V19.S4
-	VFMLS V9.S4, V28.S4, V20.S4
-	VFMLS V9.S4, V29.S4, V21.S4
-	VFMLS V9.S4, V30.S4, V22.S4
+	VFMLA V6.S4, V22.S4, V26.S4
+	WORD $0x4ea7d6fb // fsub v27.4s, v23.4s, v7.4s
+	WORD $0x4ea7d71c // fsub v28.4s, v24.4s, v7.4s
+	WORD $0x4ea7d73d // fsub v29.4s, v25.4s, v7.4s
+	WORD $0x4ea7d75e // fsub v30.4s, v26.4s, v7.4s
+	VFMLS V8.S4, V27.S4, V19.S4
+	VFMLS V8.S4, V28.S4, V20.S4
+	VFMLS V8.S4, V29.S4, V21.S4
+	VFMLS V8.S4, V30.S4, V22.S4
 	FMOVQ 480(R26), F27
-	VFMLA V19.S4, V10.S4, V27.S4
+	VFMLA V19.S4, V9.S4, V27.S4
 	FMOVQ 480(R26), F28
-	VFMLA V20.S4, V10.S4, V28.S4
+	VFMLA V20.S4, V9.S4, V28.S4
 	FMOVQ 480(R26), F29
-	VFMLA V21.S4, V10.S4, V29.S4
+	VFMLA V21.S4, V9.S4, V29.S4
 	FMOVQ 480(R26), F30
-	VFMLA V22.S4, V10.S4, V30.S4
+	VFMLA V22.S4, V9.S4, V30.S4
 	FMOVQ 496(R26), F31
 	VFMLA V19.S4, V27.S4, V31.S4
 	FMOVQ 496(R26), F27
@@ -22542,11 +22551,10 @@ endif7:
 	VSHL $23, V24.S4, V24.S4
 	VSHL $23, V25.S4, V25.S4
 	VSHL $23, V26.S4, V26.S4
-	FMOVQ 32(R26), F22
-	VADD V22.S4, V23.S4, V23.S4
-	VADD V22.S4, V24.S4, V24.S4
-	VADD V22.S4, V25.S4, V25.S4
-	VADD V22.S4, V26.S4, V26.S4
+	VADD V10.S4, V23.S4, V23.S4
+	VADD V10.S4, V24.S4, V24.S4
+	VADD V10.S4, V25.S4, V25.S4
+	VADD V10.S4, V26.S4, V26.S4
 	WORD $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
 	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
@@ -22587,14 +22595,15 @@ endif6:
 	WORD $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
 	WORD $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
 	MOVD 40(R0), R7
-	WORD $0x4e33e677 // fcmeq v23.4s, v19.4s, v19.4s
-	WORD $0x6e205af7 // mvn v23.16b, v23.16b
-	VBIT V23.B16, V3.B16, V19.B16
 	VUSHR $16, V19.S4, V23.S4
-	VAND V4.B16, V23.B16, V23.B16
-	VADD V5.S4, V19.S4, V19.S4
-	VADD V19.S4, V23.S4, V23.S4
-	WORD $0x0f1086f7 // shrn v23.4h, v23.4s, #16
+	VAND V3.B16, V23.B16, V23.B16
+	VADD V4.S4, V19.S4, V24.S4
+	VADD V24.S4, V23.S4, V23.S4
+	WORD $0x4f3006f7 // sshr v23.4s, v23.4s, #16
+	WORD $0x4e33e673 // fcmeq v19.4s, v19.4s, v19.4s
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	VORR V19.B16, V23.B16, V23.B16
+	WORD $0x0e612af7 // xtn v23.4h, v23.4s
 	MOVD R5, R8
 	TBZ $1, R1, piece11
 	FMOVS F23, 0(R8)
@@ -22607,14 +22616,15 @@ piece11:
 
 piece12:
 	ADD R7, R5, R5
-	WORD $0x4e34e693 // fcmeq v19.4s, v20.4s, v20.4s
-	WORD $0x6e205a73 // mvn v19.16b, v19.16b
-	VBIT V19.B16, V3.B16, V20.B16
 	VUSHR $16, V20.S4, V19.S4
-	VAND V4.B16, V19.B16, V19.B16
-	VADD V5.S4, V20.S4, V20.S4
-	VADD V20.S4, V19.S4, V19.S4
-	WORD $0x0f108673 // shrn v19.4h, v19.4s, #16
+	VAND V3.B16, V19.B16, V19.B16
+	VADD V4.S4, V20.S4, V23.S4
+	VADD V23.S4, V19.S4, V19.S4
+	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
+	WORD $0x4e34e694 // fcmeq v20.4s, v20.4s, v20.4s
+	WORD $0x6e205a94 // mvn v20.16b, v20.16b
+	VORR V20.B16, V19.B16, V19.B16
+	WORD $0x0e612a73 // xtn v19.4h, v19.4s
 	MOVD R5, R8
 	TBZ $1, R1, piece13
 	FMOVS F19, 0(R8)
@@ -22627,14 +22637,15 @@ piece13:
 
 piece14:
 	ADD R7, R5, R5
-	WORD $0x4e35e6b3 // fcmeq v19.4s, v21.4s, v21.4s
-	WORD $0x6e205a73 // mvn v19.16b, v19.16b
-	VBIT V19.B16, V3.B16, V21.B16
 	VUSHR $16, V21.S4, V19.S4
-	VAND V4.B16, V19.B16, V19.B16
-	VADD V5.S4, V21.S4, V21.S4
-	VADD V21.S4, V19.S4, V19.S4
-	WORD $0x0f108673 // shrn v19.4h, v19.4s, #16
+	VAND V3.B16, V19.B16, V19.B16
+	VADD V4.S4, V21.S4, V20.S4
+	VADD V20.S4, V19.S4, V19.S4
+	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
+	WORD $0x4e35e6b5 // fcmeq v21.4s, v21.4s, v21.4s
+	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
+	VORR V21.B16, V19.B16, V19.B16
+	WORD $0x0e612a73 // xtn v19.4h, v19.4s
 	MOVD R5, R8
 	TBZ $1, R1, piece15
 	FMOVS F19, 0(R8)
@@ -22647,14 +22658,15 @@ piece15:
 
 piece16:
 	ADD R7, R5, R5
-	WORD $0x4e36e6d3 // fcmeq v19.4s, v22.4s, v22.4s
-	WORD $0x6e205a73 // mvn v19.16b, v19.16b
-	VBIT V19.B16, V3.B16, V22.B16
 	VUSHR $16, V22.S4, V19.S4
-	VAND V4.B16, V19.B16, V19.B16
-	VADD V5.S4, V22.S4, V22.S4
-	VADD V22.S4, V19.S4, V19.S4
-	WORD $0x0f108673 // shrn v19.4h, v19.4s, #16
+	VAND V3.B16, V19.B16, V19.B16
+	VADD V4.S4, V22.S4, V20.S4
+	VADD V20.S4, V19.S4, V19.S4
+	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
+	WORD $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
+	WORD $0x6e205ad6 // mvn v22.16b, v22.16b
+	VORR V22.B16, V19.B16, V19.B16
+	WORD $0x0e612a73 // xtn v19.4h, v19.4s
 	TBZ $1, R1, piece17
 	FMOVS F19, 0(R5)
 	VEXT $4, V19.B16, V19.B16, V19.B16
@@ -22760,34 +22772,34 @@ piece26:
 	WORD $0x4e2df72d // fmax v13.4s, v25.4s, v13.4s
 	WORD $0x4e2ef74e // fmax v14.4s, v26.4s, v14.4s
 	TBZ $0, R3, endif27
-	WORD $0x4e33f4d3 // fmax v19.4s, v6.4s, v19.4s
-	WORD $0x4e34f4d4 // fmax v20.4s, v6.4s, v20.4s
-	WORD $0x4e35f4d5 // fmax v21.4s, v6.4s, v21.4s
-	WORD $0x4e36f4d6 // fmax v22.4s, v6.4s, v22.4s
+	WORD $0x4e33f4b3 // fmax v19.4s, v5.4s, v19.4s
+	WORD $0x4e34f4b4 // fmax v20.4s, v5.4s, v20.4s
+	WORD $0x4e35f4b5 // fmax v21.4s, v5.4s, v21.4s
+	WORD $0x4e36f4b6 // fmax v22.4s, v5.4s, v22.4s
 	FMOVQ 432(R26), F23
-	VFMLA V7.S4, V19.S4, V23.S4
+	VFMLA V6.S4, V19.S4, V23.S4
 	FMOVQ 432(R26), F24
-	VFMLA V7.S4, V20.S4, V24.S4
+	VFMLA V6.S4, V20.S4, V24.S4
 	FMOVQ 432(R26), F25
-	VFMLA V7.S4, V21.S4, V25.S4
+	VFMLA V6.S4, V21.S4, V25.S4
 	FMOVQ 432(R26), F26
-	VFMLA V7.S4, V22.S4, V26.S4
-	WORD $0x4ea8d6fb // fsub v27.4s, v23.4s, v8.4s
-	WORD $0x4ea8d71c // fsub v28.4s, v24.4s, v8.4s
-	WORD $0x4ea8d73d // fsub v29.4s, v25.4s, v8.4s
-	WORD $0x4ea8d75e // fsub v30.4s, v26.4s, v8.4s
-	VFMLS V9.S4, V27.S4, V19.S4
-	VFMLS V9.S4, V28.S4, V20.S4
-	VFMLS V9.S4, V29.S4, V21.S4
-	VFMLS V9.S4, V30.S4, V22.S4
+	VFMLA V6.S4, V22.S4, V26.S4
+	WORD $0x4ea7d6fb // fsub v27.4s, v23.4s, v7.4s
+	WORD $0x4ea7d71c // fsub v28.4s, v24.4s, v7.4s
+	WORD $0x4ea7d73d // fsub v29.4s, v25.4s, v7.4s
+	WORD $0x4ea7d75e // fsub v30.4s, v26.4s, v7.4s
+	VFMLS V8.S4, V27.S4, V19.S4
+	VFMLS V8.S4, V28.S4, V20.S4
+	VFMLS V8.S4, V29.S4, V21.S4
+	VFMLS V8.S4, V30.S4, V22.S4
 	FMOVQ 480(R26), F27
-	VFMLA V19.S4, V10.S4, V27.S4
+	VFMLA V19.S4, V9.S4, V27.S4
 	FMOVQ 480(R26), F28
-	VFMLA V20.S4, V10.S4, V28.S4
+	VFMLA V20.S4, V9.S4, V28.S4
 	FMOVQ 480(R26), F29
-	VFMLA V21.S4, V10.S4, V29.S4
+	VFMLA V21.S4, V9.S4, V29.S4
 	FMOVQ 480(R26), F30
-	VFMLA V22.S4, V10.S4, V30.S4
+	VFMLA V22.S4, V9.S4, V30.S4
 	FMOVQ 496(R26), F31
 	VFMLA V19.S4, V27.S4, V31.S4
 	FMOVQ 496(R26), F27
@@ -22824,11 +22836,10 @@ piece26:
 	VSHL $23, V24.S4, V24.S4
 	VSHL $23, V25.S4, V25.S4
 	VSHL $23, V26.S4, V26.S4
-	FMOVQ 32(R26), F22
-	VADD V22.S4, V23.S4, V23.S4
-	VADD V22.S4, V24.S4, V24.S4
-	VADD V22.S4, V25.S4, V25.S4
-	VADD V22.S4, V26.S4, V26.S4
+	VADD V10.S4, V23.S4, V23.S4
+	VADD V10.S4, V24.S4, V24.S4
+	VADD V10.S4, V25.S4, V25.S4
+	VADD V10.S4, V26.S4, V26.S4
 	WORD $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
 	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
@@ -22866,10 +22877,9 @@ endif9:
 	VZIP1 V12.D2, V0.D2, V13.D2
 	VZIP2 V12.D2, V0.D2, V0.D2
 	WORD $0x4e20d5ad // fadd v13.4s, v13.4s, v0.4s
-	FMOVQ 32(R26), F0
-	WORD $0x6e2dfc00 // fdiv v0.4s, v0.4s, v13.4s
+	WORD $0x6e2dfd4d // fdiv v13.4s, v10.4s, v13.4s
 	MOVD 72(R0), R3
-	FMOVQ F0, 0(R3)
+	FMOVQ F13, 0(R3)
 
 endif28:
 	ADD $4, R2, R2
@@ -22891,11 +22901,11 @@ TEXT ·wholeLogSoftmaxRowsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 448(R26), F6
 	FMOVQ 464(R26), F7
 	FMOVQ 32(R26), F8
-	FMOVQ 896(R26), F9
-	FMOVQ 912(R26), F10
-	FMOVQ 928(R26), F11
-	FMOVQ 944(R26), F12
-	FMOVQ 960(R26), F13
+	FMOVQ 880(R26), F9
+	FMOVQ 896(R26), F10
+	FMOVQ 912(R26), F11
+	FMOVQ 928(R26), F12
+	FMOVQ 944(R26), F13
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -23224,9 +23234,9 @@ endif22:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x6e20fe00 // fdiv v0.4s, v16.4s, v0.4s
 	WORD $0x6e20dc11 // fmul v17.4s, v0.4s, v0.4s
-	FMOVQ 976(R26), F18
+	FMOVQ 960(R26), F18
 	VFMLA V17.S4, V13.S4, V18.S4
-	FMOVQ 992(R26), F19
+	FMOVQ 976(R26), F19
 	VFMLA V17.S4, V18.S4, V19.S4
 	VMOV V16.B16, V18.B16
 	VFMLS V17.S4, V19.S4, V18.S4
@@ -23246,7 +23256,7 @@ endif20:
 
 rarely21:
 	WORD $0x4eaf3530 // cmgt v16.4s, v9.4s, v15.4s
-	FMOVQ 1008(R26), F0
+	FMOVQ 992(R26), F0
 	WORD $0x6e20dde0 // fmul v0.4s, v15.4s, v0.4s
 	VBIF V16.B16, V15.B16, V0.B16
 	VSUB V11.S4, V0.S4, V17.S4
@@ -23256,14 +23266,14 @@ rarely21:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	FMOVQ 80(R26), F18
 	WORD $0x6eafe652 // fcmgt v18.4s, v18.4s, v15.4s
-	FMOVQ 1024(R26), F19
+	FMOVQ 1008(R26), F19
 	VAND V19.B16, V16.B16, V16.B16
 	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
 	VBIF V18.B16, V15.B16, V17.B16
 	WORD $0x6eafe450 // fcmgt v16.4s, v2.4s, v15.4s
 	WORD $0x4e2fe44f // fcmeq v15.4s, v2.4s, v15.4s
 	VBIT V15.B16, V1.B16, V17.B16
-	FMOVQ 864(R26), F15
+	FMOVQ 1024(R26), F15
 	VBIF V16.B16, V17.B16, V15.B16
 	B endif22
 
@@ -23278,9 +23288,9 @@ TEXT ·wholeLogSoftmaxColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 448(R26), F5
 	FMOVQ 464(R26), F6
 	FMOVQ 32(R26), F7
-	FMOVQ 896(R26), F8
-	FMOVQ 912(R26), F9
-	FMOVQ 928(R26), F10
+	FMOVQ 880(R26), F8
+	FMOVQ 896(R26), F9
+	FMOVQ 912(R26), F10
 	MOVD a+0(FP), R0
 	MOVD $-16, R1
 
@@ -23488,7 +23498,7 @@ endif7:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely9
 	VSUB V10.S4, V15.S4, V15.S4
-	FMOVQ 944(R26), F11
+	FMOVQ 928(R26), F11
 	VAND V11.B16, V15.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
@@ -23499,10 +23509,10 @@ endif10:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfd8b // fdiv v11.4s, v12.4s, v11.4s
 	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
-	FMOVQ 960(R26), F14
-	FMOVQ 976(R26), F19
+	FMOVQ 944(R26), F14
+	FMOVQ 960(R26), F19
 	VFMLA V13.S4, V14.S4, V19.S4
-	FMOVQ 992(R26), F14
+	FMOVQ 976(R26), F14
 	VFMLA V13.S4, V19.S4, V14.S4
 	VMOV V12.B16, V19.B16
 	VFMLS V13.S4, V14.S4, V19.S4
@@ -23515,7 +23525,7 @@ endif10:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely11
 	VSUB V10.S4, V16.S4, V16.S4
-	FMOVQ 944(R26), F11
+	FMOVQ 928(R26), F11
 	VAND V11.B16, V16.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
@@ -23526,10 +23536,10 @@ endif12:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfdab // fdiv v11.4s, v13.4s, v11.4s
 	WORD $0x6e2bdd6e // fmul v14.4s, v11.4s, v11.4s
-	FMOVQ 960(R26), F15
-	FMOVQ 976(R26), F19
+	FMOVQ 944(R26), F15
+	FMOVQ 960(R26), F19
 	VFMLA V14.S4, V15.S4, V19.S4
-	FMOVQ 992(R26), F15
+	FMOVQ 976(R26), F15
 	VFMLA V14.S4, V19.S4, V15.S4
 	VMOV V13.B16, V19.B16
 	VFMLS V14.S4, V15.S4, V19.S4
@@ -23542,7 +23552,7 @@ endif12:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely13
 	VSUB V10.S4, V17.S4, V17.S4
-	FMOVQ 944(R26), F11
+	FMOVQ 928(R26), F11
 	VAND V11.B16, V17.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290631 // sshr v17.4s, v17.4s, #23
@@ -23553,10 +23563,10 @@ endif14:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfdcb // fdiv v11.4s, v14.4s, v11.4s
 	WORD $0x6e2bdd6f // fmul v15.4s, v11.4s, v11.4s
-	FMOVQ 960(R26), F16
-	FMOVQ 976(R26), F19
+	FMOVQ 944(R26), F16
+	FMOVQ 960(R26), F19
 	VFMLA V15.S4, V16.S4, V19.S4
-	FMOVQ 992(R26), F16
+	FMOVQ 976(R26), F16
 	VFMLA V15.S4, V19.S4, V16.S4
 	VMOV V14.B16, V19.B16
 	VFMLS V15.S4, V16.S4, V19.S4
@@ -23569,7 +23579,7 @@ endif14:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely15
 	VSUB V10.S4, V18.S4, V18.S4
-	FMOVQ 944(R26), F11
+	FMOVQ 928(R26), F11
 	VAND V11.B16, V18.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
@@ -23580,10 +23590,10 @@ endif16:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfdeb // fdiv v11.4s, v15.4s, v11.4s
 	WORD $0x6e2bdd70 // fmul v16.4s, v11.4s, v11.4s
-	FMOVQ 960(R26), F17
-	FMOVQ 976(R26), F19
+	FMOVQ 944(R26), F17
+	FMOVQ 960(R26), F19
 	VFMLA V16.S4, V17.S4, V19.S4
-	FMOVQ 992(R26), F17
+	FMOVQ 976(R26), F17
 	VFMLA V16.S4, V19.S4, V17.S4
 	VMOV V15.B16, V19.B16
 	VFMLS V16.S4, V17.S4, V19.S4
@@ -23606,100 +23616,100 @@ endif8:
 
 rarely9:
 	WORD $0x4eaf350c // cmgt v12.4s, v8.4s, v15.4s
-	FMOVQ 1008(R26), F11
+	FMOVQ 992(R26), F11
 	WORD $0x6e2bddeb // fmul v11.4s, v15.4s, v11.4s
 	VBIF V12.B16, V15.B16, V11.B16
 	VSUB V10.S4, V11.S4, V13.S4
-	FMOVQ 944(R26), F11
+	FMOVQ 928(R26), F11
 	VAND V11.B16, V13.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	FMOVQ 80(R26), F14
 	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
-	FMOVQ 1024(R26), F19
+	FMOVQ 1008(R26), F19
 	VAND V19.B16, V12.B16, V12.B16
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
 	VBIF V14.B16, V15.B16, V13.B16
 	WORD $0x6eafe42c // fcmgt v12.4s, v1.4s, v15.4s
 	WORD $0x4e2fe42f // fcmeq v15.4s, v1.4s, v15.4s
 	VBIT V15.B16, V0.B16, V13.B16
-	FMOVQ 864(R26), F14
+	FMOVQ 1024(R26), F14
 	WORD $0x4eac1d8f // mov v15.16b, v12.16b
 	VBSL V13.B16, V14.B16, V15.B16
 	B endif10
 
 rarely11:
 	WORD $0x4eb0350d // cmgt v13.4s, v8.4s, v16.4s
-	FMOVQ 1008(R26), F11
+	FMOVQ 992(R26), F11
 	WORD $0x6e2bde0b // fmul v11.4s, v16.4s, v11.4s
 	VBIF V13.B16, V16.B16, V11.B16
 	VSUB V10.S4, V11.S4, V14.S4
-	FMOVQ 944(R26), F11
+	FMOVQ 928(R26), F11
 	VAND V11.B16, V14.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	FMOVQ 80(R26), F15
 	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
-	FMOVQ 1024(R26), F19
+	FMOVQ 1008(R26), F19
 	VAND V19.B16, V13.B16, V13.B16
 	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
 	VBIF V15.B16, V16.B16, V14.B16
 	WORD $0x6eb0e42d // fcmgt v13.4s, v1.4s, v16.4s
 	WORD $0x4e30e430 // fcmeq v16.4s, v1.4s, v16.4s
 	VBIT V16.B16, V0.B16, V14.B16
-	FMOVQ 864(R26), F15
+	FMOVQ 1024(R26), F15
 	WORD $0x4ead1db0 // mov v16.16b, v13.16b
 	VBSL V14.B16, V15.B16, V16.B16
 	B endif12
 
 rarely13:
 	WORD $0x4eb1350e // cmgt v14.4s, v8.4s, v17.4s
-	FMOVQ 1008(R26), F11
+	FMOVQ 992(R26), F11
 	WORD $0x6e2bde2b // fmul v11.4s, v17.4s, v11.4s
 	VBIF V14.B16, V17.B16, V11.B16
 	VSUB V10.S4, V11.S4, V15.S4
-	FMOVQ 944(R26), F11
+	FMOVQ 928(R26), F11
 	VAND V11.B16, V15.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	FMOVQ 80(R26), F16
 	WORD $0x6eb1e610 // fcmgt v16.4s, v16.4s, v17.4s
-	FMOVQ 1024(R26), F19
+	FMOVQ 1008(R26), F19
 	VAND V19.B16, V14.B16, V14.B16
 	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
 	VBIF V16.B16, V17.B16, V15.B16
 	WORD $0x6eb1e42e // fcmgt v14.4s, v1.4s, v17.4s
 	WORD $0x4e31e431 // fcmeq v17.4s, v1.4s, v17.4s
 	VBIT V17.B16, V0.B16, V15.B16
-	FMOVQ 864(R26), F16
+	FMOVQ 1024(R26), F16
 	WORD $0x4eae1dd1 // mov v17.16b, v14.16b
 	VBSL V15.B16, V16.B16, V17.B16
 	B endif14
 
 rarely15:
 	WORD $0x4eb2350f // cmgt v15.4s, v8.4s, v18.4s
-	FMOVQ 1008(R26), F11
+	FMOVQ 992(R26), F11
 	WORD $0x6e2bde4b // fmul v11.4s, v18.4s, v11.4s
 	VBIF V15.B16, V18.B16, V11.B16
 	VSUB V10.S4, V11.S4, V16.S4
-	FMOVQ 944(R26), F11
+	FMOVQ 928(R26), F11
 	VAND V11.B16, V16.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	FMOVQ 80(R26), F17
 	WORD $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	FMOVQ 1024(R26), F19
+	FMOVQ 1008(R26), F19
 	VAND V19.B16, V15.B16, V15.B16
 	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
 	VBIF V17.B16, V18.B16, V16.B16
 	WORD $0x6eb2e42f // fcmgt v15.4s, v1.4s, v18.4s
 	WORD $0x4e32e432 // fcmeq v18.4s, v1.4s, v18.4s
 	VBIT V18.B16, V0.B16, V16.B16
-	FMOVQ 864(R26), F17
+	FMOVQ 1024(R26), F17
 	WORD $0x4eaf1df2 // mov v18.16b, v15.16b
 	VBSL V16.B16, V17.B16, V18.B16
 	B endif16
@@ -24837,12 +24847,12 @@ endif3:
 // func statLogColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statLogColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 896(R26), F0
-	FMOVQ 912(R26), F1
-	FMOVQ 928(R26), F2
-	FMOVQ 944(R26), F3
+	FMOVQ 880(R26), F0
+	FMOVQ 896(R26), F1
+	FMOVQ 912(R26), F2
+	FMOVQ 928(R26), F3
 	FMOVQ 32(R26), F4
-	FMOVQ 960(R26), F5
+	FMOVQ 944(R26), F5
 	FMOVQ 448(R26), F6
 	FMOVQ 80(R26), F7
 	MOVD a+0(FP), R0
@@ -24874,9 +24884,9 @@ endif4:
 	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
 	WORD $0x6e29fd49 // fdiv v9.4s, v10.4s, v9.4s
 	WORD $0x6e29dd2b // fmul v11.4s, v9.4s, v9.4s
-	FMOVQ 976(R26), F12
+	FMOVQ 960(R26), F12
 	VFMLA V11.S4, V5.S4, V12.S4
-	FMOVQ 992(R26), F13
+	FMOVQ 976(R26), F13
 	VFMLA V11.S4, V12.S4, V13.S4
 	VMOV V10.B16, V12.B16
 	VFMLS V11.S4, V13.S4, V12.S4
@@ -24935,9 +24945,9 @@ endif9:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 976(R26), F2
+	FMOVQ 960(R26), F2
 	VFMLA V1.S4, V5.S4, V2.S4
-	FMOVQ 992(R26), F4
+	FMOVQ 976(R26), F4
 	VFMLA V1.S4, V2.S4, V4.S4
 	VMOV V0.B16, V2.B16
 	VFMLS V1.S4, V4.S4, V2.S4
@@ -24993,7 +25003,7 @@ endif5:
 
 rarely3:
 	WORD $0x4ea8340a // cmgt v10.4s, v0.4s, v8.4s
-	FMOVQ 1008(R26), F9
+	FMOVQ 992(R26), F9
 	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
 	VBIF V10.B16, V8.B16, V9.B16
 	VSUB V2.S4, V9.S4, V11.S4
@@ -25003,7 +25013,7 @@ rarely3:
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	FMOVQ 80(R26), F12
 	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
-	FMOVQ 1024(R26), F13
+	FMOVQ 1008(R26), F13
 	VAND V13.B16, V10.B16, V10.B16
 	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
 	VBIF V12.B16, V8.B16, V11.B16
@@ -25013,13 +25023,13 @@ rarely3:
 	WORD $0x4e28e58c // fcmeq v12.4s, v12.4s, v8.4s
 	FMOVQ 160(R26), F8
 	VBIT V12.B16, V8.B16, V11.B16
-	FMOVQ 864(R26), F8
+	FMOVQ 1024(R26), F8
 	VBIF V10.B16, V11.B16, V8.B16
 	B endif4
 
 rarely8:
 	WORD $0x4ea83400 // cmgt v0.4s, v0.4s, v8.4s
-	FMOVQ 1008(R26), F1
+	FMOVQ 992(R26), F1
 	WORD $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
 	VBIF V0.B16, V8.B16, V1.B16
 	VSUB V2.S4, V1.S4, V1.S4
@@ -25028,7 +25038,7 @@ rarely8:
 	WORD $0x4f290421 // sshr v1.4s, v1.4s, #23
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6ea8e4e2 // fcmgt v2.4s, v7.4s, v8.4s
-	FMOVQ 1024(R26), F9
+	FMOVQ 1008(R26), F9
 	VAND V9.B16, V0.B16, V0.B16
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
 	VBIF V2.B16, V8.B16, V1.B16
@@ -25038,7 +25048,7 @@ rarely8:
 	WORD $0x4e28e442 // fcmeq v2.4s, v2.4s, v8.4s
 	FMOVQ 160(R26), F8
 	VBIT V2.B16, V8.B16, V1.B16
-	FMOVQ 864(R26), F2
+	FMOVQ 1024(R26), F2
 	WORD $0x4ea01c08 // mov v8.16b, v0.16b
 	VBSL V1.B16, V2.B16, V8.B16
 	B endif9
@@ -25359,28 +25369,28 @@ DATA constants<>+832(SB)/8, $0x0706050403020100
 DATA constants<>+840(SB)/8, $0x0706050403020100
 DATA constants<>+848(SB)/8, $0x0f0e0d0c0b0a0908
 DATA constants<>+856(SB)/8, $0x0f0e0d0c0b0a0908
-DATA constants<>+864(SB)/8, $0x7fc000007fc00000
-DATA constants<>+872(SB)/8, $0x7fc000007fc00000
-DATA constants<>+880(SB)/8, $0x00007fff00007fff
-DATA constants<>+888(SB)/8, $0x00007fff00007fff
-DATA constants<>+896(SB)/8, $0x0080000000800000
-DATA constants<>+904(SB)/8, $0x0080000000800000
-DATA constants<>+912(SB)/8, $0x0100000001000000
-DATA constants<>+920(SB)/8, $0x0100000001000000
-DATA constants<>+928(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+936(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+944(SB)/8, $0x007fffff007fffff
-DATA constants<>+952(SB)/8, $0x007fffff007fffff
-DATA constants<>+960(SB)/8, $0x3e98f1b23e98f1b2
-DATA constants<>+968(SB)/8, $0x3e98f1b23e98f1b2
-DATA constants<>+976(SB)/8, $0x3eccaf633eccaf63
-DATA constants<>+984(SB)/8, $0x3eccaf633eccaf63
-DATA constants<>+992(SB)/8, $0x3f2aaabd3f2aaabd
-DATA constants<>+1000(SB)/8, $0x3f2aaabd3f2aaabd
-DATA constants<>+1008(SB)/8, $0x4b0000004b000000
-DATA constants<>+1016(SB)/8, $0x4b0000004b000000
-DATA constants<>+1024(SB)/8, $0x41b8000041b80000
-DATA constants<>+1032(SB)/8, $0x41b8000041b80000
+DATA constants<>+864(SB)/8, $0x00007fff00007fff
+DATA constants<>+872(SB)/8, $0x00007fff00007fff
+DATA constants<>+880(SB)/8, $0x0080000000800000
+DATA constants<>+888(SB)/8, $0x0080000000800000
+DATA constants<>+896(SB)/8, $0x0100000001000000
+DATA constants<>+904(SB)/8, $0x0100000001000000
+DATA constants<>+912(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+920(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+928(SB)/8, $0x007fffff007fffff
+DATA constants<>+936(SB)/8, $0x007fffff007fffff
+DATA constants<>+944(SB)/8, $0x3e98f1b23e98f1b2
+DATA constants<>+952(SB)/8, $0x3e98f1b23e98f1b2
+DATA constants<>+960(SB)/8, $0x3eccaf633eccaf63
+DATA constants<>+968(SB)/8, $0x3eccaf633eccaf63
+DATA constants<>+976(SB)/8, $0x3f2aaabd3f2aaabd
+DATA constants<>+984(SB)/8, $0x3f2aaabd3f2aaabd
+DATA constants<>+992(SB)/8, $0x4b0000004b000000
+DATA constants<>+1000(SB)/8, $0x4b0000004b000000
+DATA constants<>+1008(SB)/8, $0x41b8000041b80000
+DATA constants<>+1016(SB)/8, $0x41b8000041b80000
+DATA constants<>+1024(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1032(SB)/8, $0x7fc000007fc00000
 DATA constants<>+1040(SB)/8, $0x3e0000003e000000
 DATA constants<>+1048(SB)/8, $0x3e0000003e000000
 DATA constants<>+1056(SB)/8, $0x3fc0000000000000

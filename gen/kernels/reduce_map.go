@@ -39,9 +39,9 @@ func (m lineMap) rows(f *vec.Func, d dtype) {
 			places[field] = f.Arg(field)
 		}
 		walk.run(f.Arg("N"), f.Unroll, func(s loop.Span) {
-			s.Store(loop.Cursor{Type: d.lane, Ptr: out}, m.of(loadedAs(t, s, d, x), held, func(field string) vec.Value {
+			s.Store(loop.Cursor{Type: d.lane, Ptr: out}, stored(m.of(loadedAs(t, s, d, x), held, func(field string) vec.Value {
 				return s.Load(loop.Cursor{Type: t, Ptr: places[field]})
-			}).To(d.lane))
+			}), d.lane))
 		})
 	})
 }
@@ -55,9 +55,9 @@ func (m lineMap) columns(f *vec.Func, d dtype) {
 			held[field] = s.Load(s.at(t, f.Arg(field)))
 		}
 		s.down(d.lane, d.lane, func(x vec.Int, out loop.Cursor) {
-			s.Store(out, m.of(loadedAs(t, s.Span, d, x), held, func(field string) vec.Value {
+			s.Store(out, stored(m.of(loadedAs(t, s.Span, d, x), held, func(field string) vec.Value {
 				return lineValue(f, t, field, place)
-			}).To(d.lane))
+			}), d.lane))
 			place.Advance(1)
 		})
 	})

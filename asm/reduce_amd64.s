@@ -32170,15 +32170,17 @@ endif6:
 // func mapWeightRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2
 TEXT ·mapWeightRowsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_00000001<>+0(SB), Y0
-	VBROADCASTSS bits_00007fff<>+0(SB), Y1
+	VBROADCASTSS bits_00008000<>+0(SB), Y0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y2
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
-	VMOVQ        BX, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
 	MOVQ         $+0, CX
 	MOVQ         16(AX), DX
 	MOVQ         24(AX), SI
@@ -32187,7 +32189,7 @@ loop1:
 	MOVQ         DX, DI
 	MOVQ         SI, R8
 	MOVQ         72(AX), R9
-	VBROADCASTSS (R9)(CX*4), Y2
+	VBROADCASTSS (R9)(CX*4), Y4
 	MOVQ         88(AX), R9
 	MOVQ         (AX), R10
 	CMPQ         (AX), $+32
@@ -32195,64 +32197,50 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VPMOVZXWD (DI), Y4
-	VPMOVZXWD 16(DI), Y5
-	VPMOVZXWD 32(DI), Y6
-	VPMOVZXWD 48(DI), Y7
+	VPMOVZXWD (DI), Y6
+	VPMOVZXWD 16(DI), Y7
+	VPMOVZXWD 32(DI), Y8
+	VPMOVZXWD 48(DI), Y9
 	ADDQ      $+64, DI
-	VPSLLD    $0x10, Y4, Y4
-	VPSLLD    $0x10, Y5, Y5
 	VPSLLD    $0x10, Y6, Y6
 	VPSLLD    $0x10, Y7, Y7
-	VMULPS    Y2, Y4, Y4
-	VMULPS    Y2, Y5, Y5
-	VMULPS    Y2, Y6, Y6
-	VMULPS    Y2, Y7, Y7
-	VMOVUPS   (R9), Y8
-	VMOVUPS   32(R9), Y9
-	VMOVUPS   64(R9), Y10
-	VMOVUPS   96(R9), Y11
+	VPSLLD    $0x10, Y8, Y8
+	VPSLLD    $0x10, Y9, Y9
+	VMULPS    Y4, Y6, Y6
+	VMULPS    Y4, Y7, Y7
+	VMULPS    Y4, Y8, Y8
+	VMULPS    Y4, Y9, Y9
+	VMOVUPS   (R9), Y10
+	VMOVUPS   32(R9), Y11
+	VMOVUPS   64(R9), Y12
+	VMOVUPS   96(R9), Y13
 	ADDQ      $+128, R9
-	VMULPS    Y8, Y4, Y8
-	VMULPS    Y9, Y5, Y9
 	VMULPS    Y10, Y6, Y10
 	VMULPS    Y11, Y7, Y11
-	VPSRLD    $0x10, Y8, Y4
-	VPSRLD    $0x10, Y9, Y5
-	VPSRLD    $0x10, Y10, Y6
-	VPSRLD    $0x10, Y11, Y7
-	VANDPS    Y4, Y0, Y4
-	VANDPS    Y5, Y0, Y5
-	VANDPS    Y6, Y0, Y6
-	VANDPS    Y7, Y0, Y7
-	VPADDD    Y1, Y8, Y12
-	VPADDD    Y1, Y9, Y13
-	VPADDD    Y1, Y10, Y14
-	VPADDD    Y1, Y11, Y15
-	VPADDD    Y12, Y4, Y12
-	VPADDD    Y13, Y5, Y13
-	VPADDD    Y14, Y6, Y14
-	VPADDD    Y15, Y7, Y15
+	VMULPS    Y12, Y8, Y12
+	VMULPS    Y13, Y9, Y13
+	VCMPPS    $0x04, Y10, Y10, Y6
+	VCMPPS    $0x04, Y11, Y11, Y7
+	VCMPPS    $0x04, Y12, Y12, Y8
+	VCMPPS    $0x04, Y13, Y13, Y9
+	VPADDD    Y0, Y10, Y10
+	VPADDD    Y0, Y11, Y11
+	VPADDD    Y0, Y12, Y12
+	VPADDD    Y0, Y13, Y13
+	VPSRAD    $0x10, Y10, Y10
+	VPSRAD    $0x10, Y11, Y11
 	VPSRAD    $0x10, Y12, Y12
 	VPSRAD    $0x10, Y13, Y13
-	VPSRAD    $0x10, Y14, Y14
-	VPSRAD    $0x10, Y15, Y15
-	VCMPPS    $0x04, Y8, Y8, Y8
-	VCMPPS    $0x04, Y9, Y9, Y9
-	VCMPPS    $0x04, Y10, Y10, Y10
-	VCMPPS    $0x04, Y11, Y11, Y11
-	VORPS     Y12, Y8, Y12
-	VORPS     Y13, Y9, Y13
-	VORPS     Y14, Y10, Y14
-	VORPS     Y15, Y11, Y15
-	VPACKSSDW Y13, Y12, Y13
-	VMOVUPS   table_eb0599ab3e0a<>+0(SB), Y4
-	VPERMD    Y13, Y4, Y13
-	VPACKSSDW Y15, Y14, Y15
-	VMOVUPS   table_eb0599ab3e0a<>+0(SB), Y4
-	VPERMD    Y15, Y4, Y15
-	VMOVUPS   Y13, (R8)
-	VMOVUPS   Y15, 32(R8)
+	VBLENDVPS Y6, Y1, Y10, Y6
+	VBLENDVPS Y7, Y1, Y11, Y7
+	VBLENDVPS Y8, Y1, Y12, Y8
+	VBLENDVPS Y9, Y1, Y13, Y9
+	VPACKSSDW Y7, Y6, Y7
+	VPERMD    Y7, Y2, Y7
+	VPACKSSDW Y9, Y8, Y9
+	VPERMD    Y9, Y2, Y9
+	VMOVUPS   Y7, (R8)
+	VMOVUPS   Y9, 32(R8)
 	ADDQ      $+64, R8
 	ADDQ      $-32, R10
 	CMPQ      R10, $+32
@@ -32263,25 +32251,21 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VPMOVZXWD    (DI), Y4
+	VPMOVZXWD    (DI), Y6
 	ADDQ         $+16, DI
-	VPSLLD       $0x10, Y4, Y4
-	VMULPS       Y2, Y4, Y4
-	VMOVUPS      (R9), Y5
+	VPSLLD       $0x10, Y6, Y6
+	VMULPS       Y4, Y6, Y6
+	VMOVUPS      (R9), Y7
 	ADDQ         $+32, R9
-	VMULPS       Y5, Y4, Y5
-	VPSRLD       $0x10, Y5, Y4
-	VANDPS       Y4, Y0, Y4
-	VPADDD       Y1, Y5, Y6
-	VPADDD       Y6, Y4, Y6
-	VPSRAD       $0x10, Y6, Y6
-	VCMPPS       $0x04, Y5, Y5, Y5
-	VORPS        Y6, Y5, Y6
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
-	VPSHUFB      Y4, Y6, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
-	VMOVUPS      X5, (R8)
+	VMULPS       Y7, Y6, Y7
+	VCMPPS       $0x04, Y7, Y7, Y6
+	VPADDD       Y0, Y7, Y7
+	VPSRAD       $0x10, Y7, Y7
+	VBLENDVPS    Y6, Y1, Y7, Y6
+	VPSHUFB      Y3, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X7
+	VPOR         X7, X6, X7
+	VMOVUPS      X7, (R8)
 	ADDQ         $+16, R8
 	ADDQ         $-8, R10
 	CMPQ         R10, $+8
@@ -32290,61 +32274,57 @@ loop5:
 endif4:
 	CMPQ    R10, $+0
 	JLE     endif6
-	VXORPS  X4, X4, X4
+	VXORPS  X6, X6, X6
 	LEAQ    (DI)(BX*2), DI
 	TESTQ   $+1, BX
 	JEQ     piece7
 	SUBQ    $+2, DI
-	VPINSRW $0x00, (DI), X4, X4
+	VPINSRW $0x00, (DI), X6, X6
 
 piece7:
 	TESTQ   $+2, BX
 	JEQ     piece8
 	SUBQ    $+4, DI
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (DI), X4, X4
+	VPSLLDQ $0x04, X6, X6
+	VPINSRD $0x00, (DI), X6, X6
 
 piece8:
 	TESTQ   $+4, BX
 	JEQ     piece9
 	SUBQ    $+8, DI
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (DI), X4, X4
+	VPSLLDQ $0x08, X6, X6
+	VPINSRQ $0x00, (DI), X6, X6
 
 piece9:
-	VPMOVZXWD    X4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VMULPS       Y2, Y4, Y2
-	VMASKMOVPS   (R9), Y3, Y4
-	VMULPS       Y4, Y2, Y4
-	VPSRLD       $0x10, Y4, Y2
-	VANDPS       Y2, Y0, Y2
-	VPADDD       Y1, Y4, Y5
-	VPADDD       Y5, Y2, Y5
-	VPSRAD       $0x10, Y5, Y5
-	VCMPPS       $0x04, Y4, Y4, Y4
-	VORPS        Y5, Y4, Y5
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y2
-	VPSHUFB      Y2, Y5, Y2
-	VEXTRACTI128 $0x01, Y2, X4
-	VPOR         X4, X2, X4
+	VPMOVZXWD    X6, Y6
+	VPSLLD       $0x10, Y6, Y6
+	VMULPS       Y4, Y6, Y4
+	VMASKMOVPS   (R9), Y5, Y6
+	VMULPS       Y6, Y4, Y6
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VPADDD       Y0, Y6, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VBLENDVPS    Y4, Y1, Y6, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X6
+	VPOR         X6, X4, X6
 	TESTQ        $+4, BX
 	JEQ          piece10
-	VMOVQ        X4, (R8)
-	VPSRLDQ      $0x08, X4, X4
+	VMOVQ        X6, (R8)
+	VPSRLDQ      $0x08, X6, X6
 	ADDQ         $+8, R8
 
 piece10:
 	TESTQ   $+2, BX
 	JEQ     piece11
-	VMOVD   X4, (R8)
-	VPSRLDQ $0x04, X4, X4
+	VMOVD   X6, (R8)
+	VPSRLDQ $0x04, X6, X6
 	ADDQ    $+4, R8
 
 piece11:
 	TESTQ   $+1, BX
 	JEQ     piece12
-	VPEXTRW $0x00, X4, (R8)
+	VPEXTRW $0x00, X6, (R8)
 
 piece12:
 endif6:
@@ -32355,6 +32335,9 @@ endif6:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+DATA bits_00008000<>+0(SB)/4, $0x00008000
+GLOBL bits_00008000<>(SB), RODATA|NOPTR, $4
 
 // func mapWeightRowsFloat32AVX512(a *ReduceArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -32925,27 +32908,26 @@ endif6:
 	RET
 
 // func mapWeightRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·mapWeightRowsBFloat16AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
-	VBROADCASTSS    bits_00000001<>+0(SB), Z1
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
-	MOVQ            a+0(FP), AX
-	MOVQ            (AX), BX
-	ANDQ            $+15, BX
-	MOVQ            $-1, CX
-	BZHIQ           BX, CX, BX
-	KMOVQ           BX, K1
-	MOVQ            $+0, BX
-	MOVQ            16(AX), CX
-	MOVQ            24(AX), DX
+	VBROADCASTSS bits_00008000<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	ANDQ         $+15, BX
+	MOVQ         $-1, CX
+	BZHIQ        BX, CX, BX
+	KMOVQ        BX, K1
+	MOVQ         $+0, BX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
 
 loop1:
 	MOVQ         CX, SI
 	MOVQ         DX, DI
 	MOVQ         72(AX), R8
-	VBROADCASTSS (R8)(BX*4), Z4
+	VBROADCASTSS (R8)(BX*4), Z3
 	MOVQ         88(AX), R8
 	MOVQ         (AX), R9
 	CMPQ         (AX), $+64
@@ -32953,60 +32935,50 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VPMOVZXWD (SI), Z5
-	VPMOVZXWD 32(SI), Z6
-	VPMOVZXWD 64(SI), Z7
-	VPMOVZXWD 96(SI), Z8
+	VPMOVZXWD (SI), Z4
+	VPMOVZXWD 32(SI), Z5
+	VPMOVZXWD 64(SI), Z6
+	VPMOVZXWD 96(SI), Z7
 	ADDQ      $+128, SI
+	VPSLLD    $0x10, Z4, Z4
 	VPSLLD    $0x10, Z5, Z5
 	VPSLLD    $0x10, Z6, Z6
 	VPSLLD    $0x10, Z7, Z7
-	VPSLLD    $0x10, Z8, Z8
-	VMULPS    Z4, Z5, Z5
-	VMULPS    Z4, Z6, Z6
-	VMULPS    Z4, Z7, Z7
-	VMULPS    Z4, Z8, Z8
-	VMOVUPS   (R8), Z9
-	VMOVUPS   64(R8), Z10
-	VMOVUPS   128(R8), Z11
-	VMOVUPS   192(R8), Z12
+	VMULPS    Z3, Z4, Z4
+	VMULPS    Z3, Z5, Z5
+	VMULPS    Z3, Z6, Z6
+	VMULPS    Z3, Z7, Z7
+	VMOVUPS   (R8), Z8
+	VMOVUPS   64(R8), Z9
+	VMOVUPS   128(R8), Z10
+	VMOVUPS   192(R8), Z11
 	ADDQ      $+256, R8
+	VMULPS    Z8, Z4, Z8
 	VMULPS    Z9, Z5, Z9
 	VMULPS    Z10, Z6, Z10
 	VMULPS    Z11, Z7, Z11
-	VMULPS    Z12, Z8, Z12
-	VCMPPS    $0x04, Z9, Z9, K2
-	VCMPPS    $0x04, Z10, Z10, K3
-	VCMPPS    $0x04, Z11, Z11, K4
-	VCMPPS    $0x04, Z12, Z12, K5
-	VPBLENDMD Z0, Z9, K2, Z9
-	VPBLENDMD Z0, Z10, K3, Z10
-	VPBLENDMD Z0, Z11, K4, Z11
-	VPBLENDMD Z0, Z12, K5, Z12
-	VPSRLD    $0x10, Z9, Z5
-	VPSRLD    $0x10, Z10, Z6
-	VPSRLD    $0x10, Z11, Z7
-	VPSRLD    $0x10, Z12, Z8
-	VANDPS    Z5, Z1, Z5
-	VANDPS    Z6, Z1, Z6
-	VANDPS    Z7, Z1, Z7
-	VANDPS    Z8, Z1, Z8
-	VPADDD    Z2, Z9, Z9
-	VPADDD    Z2, Z10, Z10
-	VPADDD    Z2, Z11, Z11
-	VPADDD    Z2, Z12, Z12
-	VPADDD    Z9, Z5, Z9
-	VPADDD    Z10, Z6, Z10
-	VPADDD    Z11, Z7, Z11
-	VPADDD    Z12, Z8, Z12
-	VPERMW    Z9, Z3, Z9
-	VPERMW    Z10, Z3, Z10
-	VPERMW    Z11, Z3, Z11
-	VPERMW    Z12, Z3, Z12
-	VMOVUPS   Y9, (DI)
-	VMOVUPS   Y10, 32(DI)
-	VMOVUPS   Y11, 64(DI)
-	VMOVUPS   Y12, 96(DI)
+	VCMPPS    $0x04, Z8, Z8, K2
+	VCMPPS    $0x04, Z9, Z9, K3
+	VCMPPS    $0x04, Z10, Z10, K4
+	VCMPPS    $0x04, Z11, Z11, K5
+	VPADDD    Z0, Z8, Z8
+	VPADDD    Z0, Z9, Z9
+	VPADDD    Z0, Z10, Z10
+	VPADDD    Z0, Z11, Z11
+	VPSRAD    $0x10, Z8, Z8
+	VPSRAD    $0x10, Z9, Z9
+	VPSRAD    $0x10, Z10, Z10
+	VPSRAD    $0x10, Z11, Z11
+	VPBLENDMD Z1, Z8, K2, Z8
+	VPBLENDMD Z1, Z9, K3, Z9
+	VPBLENDMD Z1, Z10, K4, Z10
+	VPBLENDMD Z1, Z11, K5, Z11
+	VPACKSSDW Z9, Z8, Z9
+	VPERMD    Z9, Z2, Z9
+	VPACKSSDW Z11, Z10, Z11
+	VPERMD    Z11, Z2, Z11
+	VMOVUPS   Z9, (DI)
+	VMOVUPS   Z11, 64(DI)
 	ADDQ      $+128, DI
 	ADDQ      $-64, R9
 	CMPQ      R9, $+64
@@ -33017,21 +32989,19 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VPMOVZXWD (SI), Z5
+	VPMOVZXWD (SI), Z4
 	ADDQ      $+32, SI
-	VPSLLD    $0x10, Z5, Z5
-	VMULPS    Z4, Z5, Z5
-	VMOVUPS   (R8), Z6
+	VPSLLD    $0x10, Z4, Z4
+	VMULPS    Z3, Z4, Z4
+	VMOVUPS   (R8), Z5
 	ADDQ      $+64, R8
-	VMULPS    Z6, Z5, Z6
-	VCMPPS    $0x04, Z6, Z6, K2
-	VPBLENDMD Z0, Z6, K2, Z6
-	VPSRLD    $0x10, Z6, Z5
-	VANDPS    Z5, Z1, Z5
-	VPADDD    Z2, Z6, Z6
-	VPADDD    Z6, Z5, Z6
-	VPERMW    Z6, Z3, Z6
-	VMOVUPS   Y6, (DI)
+	VMULPS    Z5, Z4, Z5
+	VCMPPS    $0x04, Z5, Z5, K2
+	VPADDD    Z0, Z5, Z5
+	VPSRAD    $0x10, Z5, Z5
+	VPBLENDMD Z1, Z5, K2, Z5
+	VPMOVDW   Z5, Y5
+	VMOVUPS   Y5, (DI)
 	ADDQ      $+32, DI
 	ADDQ      $-16, R9
 	CMPQ      R9, $+16
@@ -33040,20 +33010,18 @@ loop5:
 endif4:
 	CMPQ        R9, $+0
 	JLE         endif6
-	VMOVDQU16.Z (SI), K1, Y5
-	VPMOVZXWD   Y5, Z5
-	VPSLLD      $0x10, Z5, Z5
-	VMULPS      Z4, Z5, Z4
-	VMOVDQU32.Z (R8), K1, Z5
-	VMULPS      Z5, Z4, Z5
-	VCMPPS      $0x04, Z5, Z5, K2
-	VPBLENDMD   Z0, Z5, K2, Z5
-	VPSRLD      $0x10, Z5, Z4
-	VANDPS      Z4, Z1, Z4
-	VPADDD      Z2, Z5, Z5
-	VPADDD      Z5, Z4, Z5
-	VPERMW      Z5, Z3, Z5
-	VMOVDQU16   Y5, K1, (DI)
+	VMOVDQU16.Z (SI), K1, Y4
+	VPMOVZXWD   Y4, Z4
+	VPSLLD      $0x10, Z4, Z4
+	VMULPS      Z3, Z4, Z3
+	VMOVDQU32.Z (R8), K1, Z4
+	VMULPS      Z4, Z3, Z4
+	VCMPPS      $0x04, Z4, Z4, K2
+	VPADDD      Z0, Z4, Z4
+	VPSRAD      $0x10, Z4, Z4
+	VPBLENDMD   Z1, Z4, K2, Z4
+	VPMOVDW     Z4, Y4
+	VMOVDQU16   Y4, K1, (DI)
 
 endif6:
 	ADDQ $+1, BX
@@ -33063,6 +33031,16 @@ endif6:
 	JLT  loop1
 	VZEROUPPER
 	RET
+
+DATA table_8a036d3835a4<>+0(SB)/8, $0x0000000100000000
+DATA table_8a036d3835a4<>+8(SB)/8, $0x0000000500000004
+DATA table_8a036d3835a4<>+16(SB)/8, $0x0000000900000008
+DATA table_8a036d3835a4<>+24(SB)/8, $0x0000000d0000000c
+DATA table_8a036d3835a4<>+32(SB)/8, $0x0000000300000002
+DATA table_8a036d3835a4<>+40(SB)/8, $0x0000000700000006
+DATA table_8a036d3835a4<>+48(SB)/8, $0x0000000b0000000a
+DATA table_8a036d3835a4<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table_8a036d3835a4<>(SB), RODATA|NOPTR, $64
 
 // func mapWeightBiasRowsFloat32AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
@@ -33777,7 +33755,7 @@ endif6:
 // func mapWeightBiasRowsBFloat16AVX2(a *ReduceArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mapWeightBiasRowsBFloat16AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_00000001<>+0(SB), Y0
+	VBROADCASTSS bits_00008000<>+0(SB), Y0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
@@ -33835,43 +33813,31 @@ loop2:
 	VFMADD231PS  Y9, Y5, Y13
 	VFMADD231PS  Y10, Y6, Y14
 	VFMADD231PS  Y11, Y7, Y15
-	VPSRLD       $0x10, Y12, Y4
-	VPSRLD       $0x10, Y13, Y5
-	VPSRLD       $0x10, Y14, Y6
-	VPSRLD       $0x10, Y15, Y7
-	VANDPS       Y4, Y0, Y4
-	VANDPS       Y5, Y0, Y5
-	VANDPS       Y6, Y0, Y6
-	VANDPS       Y7, Y0, Y7
-	VBROADCASTSS bits_00007fff<>+0(SB), Y8
-	VPADDD       Y8, Y12, Y9
-	VPADDD       Y8, Y13, Y10
-	VPADDD       Y8, Y14, Y11
-	VPADDD       Y8, Y15, Y8
-	VPADDD       Y9, Y4, Y9
-	VPADDD       Y10, Y5, Y10
-	VPADDD       Y11, Y6, Y11
-	VPADDD       Y8, Y7, Y8
-	VPSRAD       $0x10, Y9, Y9
-	VPSRAD       $0x10, Y10, Y10
-	VPSRAD       $0x10, Y11, Y11
-	VPSRAD       $0x10, Y8, Y8
-	VCMPPS       $0x04, Y12, Y12, Y12
-	VCMPPS       $0x04, Y13, Y13, Y13
-	VCMPPS       $0x04, Y14, Y14, Y14
-	VCMPPS       $0x04, Y15, Y15, Y15
-	VORPS        Y9, Y12, Y9
-	VORPS        Y10, Y13, Y10
-	VORPS        Y11, Y14, Y11
-	VORPS        Y8, Y15, Y8
-	VPACKSSDW    Y10, Y9, Y10
+	VCMPPS       $0x04, Y12, Y12, Y4
+	VCMPPS       $0x04, Y13, Y13, Y5
+	VCMPPS       $0x04, Y14, Y14, Y6
+	VCMPPS       $0x04, Y15, Y15, Y7
+	VPADDD       Y0, Y12, Y12
+	VPADDD       Y0, Y13, Y13
+	VPADDD       Y0, Y14, Y14
+	VPADDD       Y0, Y15, Y15
+	VPSRAD       $0x10, Y12, Y12
+	VPSRAD       $0x10, Y13, Y13
+	VPSRAD       $0x10, Y14, Y14
+	VPSRAD       $0x10, Y15, Y15
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y8
+	VBLENDVPS    Y4, Y8, Y12, Y4
+	VBLENDVPS    Y5, Y8, Y13, Y5
+	VBLENDVPS    Y6, Y8, Y14, Y6
+	VBLENDVPS    Y7, Y8, Y15, Y7
+	VPACKSSDW    Y5, Y4, Y5
 	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y4
-	VPERMD       Y10, Y4, Y10
-	VPACKSSDW    Y8, Y11, Y8
+	VPERMD       Y5, Y4, Y5
+	VPACKSSDW    Y7, Y6, Y7
 	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y4
-	VPERMD       Y8, Y4, Y8
-	VMOVUPS      Y10, (R8)
-	VMOVUPS      Y8, 32(R8)
+	VPERMD       Y7, Y4, Y7
+	VMOVUPS      Y5, (R8)
+	VMOVUPS      Y7, 32(R8)
 	ADDQ         $+64, R8
 	ADDQ         $-32, R11
 	CMPQ         R11, $+32
@@ -33892,19 +33858,16 @@ loop5:
 	VMOVUPS      (R10), Y6
 	ADDQ         $+32, R10
 	VFMADD231PS  Y5, Y4, Y6
-	VPSRLD       $0x10, Y6, Y4
-	VANDPS       Y4, Y0, Y4
-	VBROADCASTSS bits_00007fff<>+0(SB), Y5
-	VPADDD       Y5, Y6, Y5
-	VPADDD       Y5, Y4, Y5
-	VPSRAD       $0x10, Y5, Y5
-	VCMPPS       $0x04, Y6, Y6, Y6
-	VORPS        Y5, Y6, Y5
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
-	VPSHUFB      Y4, Y5, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
-	VMOVUPS      X5, (R8)
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VPADDD       Y0, Y6, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y5
+	VBLENDVPS    Y4, Y5, Y6, Y4
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y5
+	VPSHUFB      Y5, Y4, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VMOVUPS      X4, (R8)
 	ADDQ         $+16, R8
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
@@ -33942,35 +33905,32 @@ piece9:
 	VMASKMOVPS   (R9), Y2, Y1
 	VMASKMOVPS   (R10), Y2, Y4
 	VFMADD231PS  Y1, Y3, Y4
-	VPSRLD       $0x10, Y4, Y1
-	VANDPS       Y1, Y0, Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y3
-	VPADDD       Y3, Y4, Y3
-	VPADDD       Y3, Y1, Y3
-	VPSRAD       $0x10, Y3, Y3
-	VCMPPS       $0x04, Y4, Y4, Y4
-	VORPS        Y3, Y4, Y3
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y1
-	VPSHUFB      Y1, Y3, Y1
-	VEXTRACTI128 $0x01, Y1, X3
-	VPOR         X3, X1, X3
+	VCMPPS       $0x04, Y4, Y4, Y1
+	VPADDD       Y0, Y4, Y4
+	VPSRAD       $0x10, Y4, Y4
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y3
+	VBLENDVPS    Y1, Y3, Y4, Y1
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
+	VPSHUFB      Y3, Y1, Y3
+	VEXTRACTI128 $0x01, Y3, X1
+	VPOR         X1, X3, X1
 	TESTQ        $+4, BX
 	JEQ          piece10
-	VMOVQ        X3, (R8)
-	VPSRLDQ      $0x08, X3, X3
+	VMOVQ        X1, (R8)
+	VPSRLDQ      $0x08, X1, X1
 	ADDQ         $+8, R8
 
 piece10:
 	TESTQ   $+2, BX
 	JEQ     piece11
-	VMOVD   X3, (R8)
-	VPSRLDQ $0x04, X3, X3
+	VMOVD   X1, (R8)
+	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R8
 
 piece11:
 	TESTQ   $+1, BX
 	JEQ     piece12
-	VPEXTRW $0x00, X3, (R8)
+	VPEXTRW $0x00, X1, (R8)
 
 piece12:
 endif6:
@@ -34650,29 +34610,28 @@ endif6:
 	RET
 
 // func mapWeightBiasRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·mapWeightBiasRowsBFloat16AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS    bits_7fc00000<>+0(SB), Z0
-	VBROADCASTSS    bits_00000001<>+0(SB), Z1
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z2
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z3
-	MOVQ            a+0(FP), AX
-	MOVQ            (AX), BX
-	ANDQ            $+15, BX
-	MOVQ            $-1, CX
-	BZHIQ           BX, CX, BX
-	KMOVQ           BX, K1
-	MOVQ            $+0, BX
-	MOVQ            16(AX), CX
-	MOVQ            24(AX), DX
+	VBROADCASTSS bits_00008000<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	ANDQ         $+15, BX
+	MOVQ         $-1, CX
+	BZHIQ        BX, CX, BX
+	KMOVQ        BX, K1
+	MOVQ         $+0, BX
+	MOVQ         16(AX), CX
+	MOVQ         24(AX), DX
 
 loop1:
 	MOVQ         CX, SI
 	MOVQ         DX, DI
 	MOVQ         64(AX), R8
-	VBROADCASTSS (R8)(BX*4), Z4
+	VBROADCASTSS (R8)(BX*4), Z3
 	MOVQ         72(AX), R8
-	VBROADCASTSS (R8)(BX*4), Z5
+	VBROADCASTSS (R8)(BX*4), Z4
 	MOVQ         88(AX), R8
 	MOVQ         96(AX), R9
 	MOVQ         (AX), R10
@@ -34681,69 +34640,59 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VPMOVZXWD   (SI), Z6
-	VPMOVZXWD   32(SI), Z7
-	VPMOVZXWD   64(SI), Z8
-	VPMOVZXWD   96(SI), Z9
+	VPMOVZXWD   (SI), Z5
+	VPMOVZXWD   32(SI), Z6
+	VPMOVZXWD   64(SI), Z7
+	VPMOVZXWD   96(SI), Z8
 	ADDQ        $+128, SI
+	VPSLLD      $0x10, Z5, Z5
 	VPSLLD      $0x10, Z6, Z6
 	VPSLLD      $0x10, Z7, Z7
 	VPSLLD      $0x10, Z8, Z8
-	VPSLLD      $0x10, Z9, Z9
-	VSUBPS      Z4, Z6, Z6
-	VSUBPS      Z4, Z7, Z7
-	VSUBPS      Z4, Z8, Z8
-	VSUBPS      Z4, Z9, Z9
-	VMULPS      Z5, Z6, Z6
-	VMULPS      Z5, Z7, Z7
-	VMULPS      Z5, Z8, Z8
-	VMULPS      Z5, Z9, Z9
-	VMOVUPS     (R8), Z10
-	VMOVUPS     64(R8), Z11
-	VMOVUPS     128(R8), Z12
-	VMOVUPS     192(R8), Z13
+	VSUBPS      Z3, Z5, Z5
+	VSUBPS      Z3, Z6, Z6
+	VSUBPS      Z3, Z7, Z7
+	VSUBPS      Z3, Z8, Z8
+	VMULPS      Z4, Z5, Z5
+	VMULPS      Z4, Z6, Z6
+	VMULPS      Z4, Z7, Z7
+	VMULPS      Z4, Z8, Z8
+	VMOVUPS     (R8), Z9
+	VMOVUPS     64(R8), Z10
+	VMOVUPS     128(R8), Z11
+	VMOVUPS     192(R8), Z12
 	ADDQ        $+256, R8
-	VMOVUPS     (R9), Z14
-	VMOVUPS     64(R9), Z15
-	VMOVUPS     128(R9), Z16
-	VMOVUPS     192(R9), Z17
+	VMOVUPS     (R9), Z13
+	VMOVUPS     64(R9), Z14
+	VMOVUPS     128(R9), Z15
+	VMOVUPS     192(R9), Z16
 	ADDQ        $+256, R9
+	VFMADD231PS Z9, Z5, Z13
 	VFMADD231PS Z10, Z6, Z14
 	VFMADD231PS Z11, Z7, Z15
 	VFMADD231PS Z12, Z8, Z16
-	VFMADD231PS Z13, Z9, Z17
-	VCMPPS      $0x04, Z14, Z14, K2
-	VCMPPS      $0x04, Z15, Z15, K3
-	VCMPPS      $0x04, Z16, Z16, K4
-	VCMPPS      $0x04, Z17, Z17, K5
-	VPBLENDMD   Z0, Z14, K2, Z14
-	VPBLENDMD   Z0, Z15, K3, Z15
-	VPBLENDMD   Z0, Z16, K4, Z16
-	VPBLENDMD   Z0, Z17, K5, Z17
-	VPSRLD      $0x10, Z14, Z6
-	VPSRLD      $0x10, Z15, Z7
-	VPSRLD      $0x10, Z16, Z8
-	VPSRLD      $0x10, Z17, Z9
-	VANDPS      Z6, Z1, Z6
-	VANDPS      Z7, Z1, Z7
-	VANDPS      Z8, Z1, Z8
-	VANDPS      Z9, Z1, Z9
-	VPADDD      Z2, Z14, Z14
-	VPADDD      Z2, Z15, Z15
-	VPADDD      Z2, Z16, Z16
-	VPADDD      Z2, Z17, Z17
-	VPADDD      Z14, Z6, Z14
-	VPADDD      Z15, Z7, Z15
-	VPADDD      Z16, Z8, Z16
-	VPADDD      Z17, Z9, Z17
-	VPERMW      Z14, Z3, Z14
-	VPERMW      Z15, Z3, Z15
-	VPERMW      Z16, Z3, Z16
-	VPERMW      Z17, Z3, Z17
-	VMOVUPS     Y14, (DI)
-	VMOVUPS     Y15, 32(DI)
-	VMOVUPS     Y16, 64(DI)
-	VMOVUPS     Y17, 96(DI)
+	VCMPPS      $0x04, Z13, Z13, K2
+	VCMPPS      $0x04, Z14, Z14, K3
+	VCMPPS      $0x04, Z15, Z15, K4
+	VCMPPS      $0x04, Z16, Z16, K5
+	VPADDD      Z0, Z13, Z13
+	VPADDD      Z0, Z14, Z14
+	VPADDD      Z0, Z15, Z15
+	VPADDD      Z0, Z16, Z16
+	VPSRAD      $0x10, Z13, Z13
+	VPSRAD      $0x10, Z14, Z14
+	VPSRAD      $0x10, Z15, Z15
+	VPSRAD      $0x10, Z16, Z16
+	VPBLENDMD   Z1, Z13, K2, Z13
+	VPBLENDMD   Z1, Z14, K3, Z14
+	VPBLENDMD   Z1, Z15, K4, Z15
+	VPBLENDMD   Z1, Z16, K5, Z16
+	VPACKSSDW   Z14, Z13, Z14
+	VPERMD      Z14, Z2, Z14
+	VPACKSSDW   Z16, Z15, Z16
+	VPERMD      Z16, Z2, Z16
+	VMOVUPS     Z14, (DI)
+	VMOVUPS     Z16, 64(DI)
 	ADDQ        $+128, DI
 	ADDQ        $-64, R10
 	CMPQ        R10, $+64
@@ -34754,24 +34703,22 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VPMOVZXWD   (SI), Z6
+	VPMOVZXWD   (SI), Z5
 	ADDQ        $+32, SI
-	VPSLLD      $0x10, Z6, Z6
-	VSUBPS      Z4, Z6, Z6
-	VMULPS      Z5, Z6, Z6
-	VMOVUPS     (R8), Z7
+	VPSLLD      $0x10, Z5, Z5
+	VSUBPS      Z3, Z5, Z5
+	VMULPS      Z4, Z5, Z5
+	VMOVUPS     (R8), Z6
 	ADDQ        $+64, R8
-	VMOVUPS     (R9), Z8
+	VMOVUPS     (R9), Z7
 	ADDQ        $+64, R9
-	VFMADD231PS Z7, Z6, Z8
-	VCMPPS      $0x04, Z8, Z8, K2
-	VPBLENDMD   Z0, Z8, K2, Z8
-	VPSRLD      $0x10, Z8, Z6
-	VANDPS      Z6, Z1, Z6
-	VPADDD      Z2, Z8, Z8
-	VPADDD      Z8, Z6, Z8
-	VPERMW      Z8, Z3, Z8
-	VMOVUPS     Y8, (DI)
+	VFMADD231PS Z6, Z5, Z7
+	VCMPPS      $0x04, Z7, Z7, K2
+	VPADDD      Z0, Z7, Z7
+	VPSRAD      $0x10, Z7, Z7
+	VPBLENDMD   Z1, Z7, K2, Z7
+	VPMOVDW     Z7, Y7
+	VMOVUPS     Y7, (DI)
 	ADDQ        $+32, DI
 	ADDQ        $-16, R10
 	CMPQ        R10, $+16
@@ -34780,22 +34727,20 @@ loop5:
 endif4:
 	CMPQ        R10, $+0
 	JLE         endif6
-	VMOVDQU16.Z (SI), K1, Y6
-	VPMOVZXWD   Y6, Z6
-	VPSLLD      $0x10, Z6, Z6
-	VSUBPS      Z4, Z6, Z4
-	VMULPS      Z5, Z4, Z5
-	VMOVDQU32.Z (R8), K1, Z4
-	VMOVDQU32.Z (R9), K1, Z6
-	VFMADD231PS Z4, Z5, Z6
-	VCMPPS      $0x04, Z6, Z6, K2
-	VPBLENDMD   Z0, Z6, K2, Z6
-	VPSRLD      $0x10, Z6, Z4
-	VANDPS      Z4, Z1, Z4
-	VPADDD      Z2, Z6, Z6
-	VPADDD      Z6, Z4, Z6
-	VPERMW      Z6, Z3, Z6
-	VMOVDQU16   Y6, K1, (DI)
+	VMOVDQU16.Z (SI), K1, Y5
+	VPMOVZXWD   Y5, Z5
+	VPSLLD      $0x10, Z5, Z5
+	VSUBPS      Z3, Z5, Z3
+	VMULPS      Z4, Z3, Z4
+	VMOVDQU32.Z (R8), K1, Z3
+	VMOVDQU32.Z (R9), K1, Z5
+	VFMADD231PS Z3, Z4, Z5
+	VCMPPS      $0x04, Z5, Z5, K2
+	VPADDD      Z0, Z5, Z5
+	VPSRAD      $0x10, Z5, Z5
+	VPBLENDMD   Z1, Z5, K2, Z5
+	VPMOVDW     Z5, Y5
+	VMOVDQU16   Y5, K1, (DI)
 
 endif6:
 	ADDQ $+1, BX
@@ -36544,44 +36489,32 @@ loop5:
 	VMULPS       Y7, Y4, Y4
 	VMULPS       Y7, Y5, Y5
 	VMULPS       Y7, Y6, Y7
-	VPSRLD       $0x10, Y3, Y6
-	VPSRLD       $0x10, Y4, Y8
-	VPSRLD       $0x10, Y5, Y9
-	VPSRLD       $0x10, Y7, Y10
-	VBROADCASTSS bits_00000001<>+0(SB), Y11
-	VANDPS       Y6, Y11, Y6
-	VANDPS       Y8, Y11, Y8
-	VANDPS       Y9, Y11, Y9
-	VANDPS       Y10, Y11, Y10
-	VBROADCASTSS bits_00007fff<>+0(SB), Y11
-	VPADDD       Y11, Y3, Y12
-	VPADDD       Y11, Y4, Y13
-	VPADDD       Y11, Y5, Y14
+	VCMPPS       $0x04, Y3, Y3, Y6
+	VCMPPS       $0x04, Y4, Y4, Y8
+	VCMPPS       $0x04, Y5, Y5, Y9
+	VCMPPS       $0x04, Y7, Y7, Y10
+	VBROADCASTSS bits_00008000<>+0(SB), Y11
+	VPADDD       Y11, Y3, Y3
+	VPADDD       Y11, Y4, Y4
+	VPADDD       Y11, Y5, Y5
 	VPADDD       Y11, Y7, Y11
-	VPADDD       Y12, Y6, Y12
-	VPADDD       Y13, Y8, Y13
-	VPADDD       Y14, Y9, Y14
-	VPADDD       Y11, Y10, Y11
-	VPSRAD       $0x10, Y12, Y12
-	VPSRAD       $0x10, Y13, Y13
-	VPSRAD       $0x10, Y14, Y14
+	VPSRAD       $0x10, Y3, Y3
+	VPSRAD       $0x10, Y4, Y4
+	VPSRAD       $0x10, Y5, Y5
 	VPSRAD       $0x10, Y11, Y11
-	VCMPPS       $0x04, Y3, Y3, Y3
-	VCMPPS       $0x04, Y4, Y4, Y4
-	VCMPPS       $0x04, Y5, Y5, Y5
-	VCMPPS       $0x04, Y7, Y7, Y7
-	VORPS        Y12, Y3, Y12
-	VORPS        Y13, Y4, Y13
-	VORPS        Y14, Y5, Y14
-	VORPS        Y11, Y7, Y11
-	VPACKSSDW    Y13, Y12, Y13
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y7
+	VBLENDVPS    Y6, Y7, Y3, Y6
+	VBLENDVPS    Y8, Y7, Y4, Y8
+	VBLENDVPS    Y9, Y7, Y5, Y9
+	VBLENDVPS    Y10, Y7, Y11, Y10
+	VPACKSSDW    Y8, Y6, Y8
 	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y3
-	VPERMD       Y13, Y3, Y13
-	VPACKSSDW    Y11, Y14, Y11
+	VPERMD       Y8, Y3, Y8
+	VPACKSSDW    Y10, Y9, Y10
 	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y3
-	VPERMD       Y11, Y3, Y11
-	VMOVUPS      Y13, (DI)
-	VMOVUPS      Y11, 32(DI)
+	VPERMD       Y10, Y3, Y10
+	VMOVUPS      Y8, (DI)
+	VMOVUPS      Y10, 32(DI)
 	ADDQ         $+64, DI
 
 endif7:
@@ -36700,20 +36633,17 @@ loop10:
 	MOVQ         72(AX), R10
 	VBROADCASTSS (R10), Y4
 	VMULPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VBROADCASTSS bits_00000001<>+0(SB), Y5
-	VANDPS       Y3, Y5, Y3
-	VBROADCASTSS bits_00007fff<>+0(SB), Y5
+	VCMPPS       $0x04, Y4, Y4, Y3
+	VBROADCASTSS bits_00008000<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y5
-	VPADDD       Y5, Y3, Y5
 	VPSRAD       $0x10, Y5, Y5
-	VCMPPS       $0x04, Y4, Y4, Y4
-	VORPS        Y5, Y4, Y5
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
-	VPSHUFB      Y3, Y5, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VMOVUPS      X4, (DI)
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	VMOVUPS      X3, (DI)
 	ADDQ         $+16, DI
 
 endif11:
@@ -36767,36 +36697,33 @@ endif9:
 	MOVQ         72(AX), R9
 	VBROADCASTSS (R9), Y4
 	VMULPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y4, Y3
-	VBROADCASTSS bits_00000001<>+0(SB), Y5
-	VANDPS       Y3, Y5, Y3
-	VBROADCASTSS bits_00007fff<>+0(SB), Y5
+	VCMPPS       $0x04, Y4, Y4, Y3
+	VBROADCASTSS bits_00008000<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y5
-	VPADDD       Y5, Y3, Y5
 	VPSRAD       $0x10, Y5, Y5
-	VCMPPS       $0x04, Y4, Y4, Y4
-	VORPS        Y5, Y4, Y5
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
-	VPSHUFB      Y3, Y5, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y4
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y3, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
 	TESTQ        $+4, BX
 	JEQ          piece15
-	VMOVQ        X4, (DI)
-	VPSRLDQ      $0x08, X4, X4
+	VMOVQ        X3, (DI)
+	VPSRLDQ      $0x08, X3, X3
 	ADDQ         $+8, DI
 
 piece15:
 	TESTQ   $+2, BX
 	JEQ     piece16
-	VMOVD   X4, (DI)
-	VPSRLDQ $0x04, X4, X4
+	VMOVD   X3, (DI)
+	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, DI
 
 piece16:
 	TESTQ   $+1, BX
 	JEQ     piece17
-	VPEXTRW $0x00, X4, (DI)
+	VPEXTRW $0x00, X3, (DI)
 
 piece17:
 endif14:
@@ -36896,8 +36823,8 @@ TEXT ·wholeSoftmaxShortRowsBFloat16AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y0
 	VBROADCASTSS bits_ff800000<>+0(SB), Y1
 	VXORPS       X2, X2, X2
-	VBROADCASTSS bits_00000001<>+0(SB), Y3
-	VBROADCASTSS bits_00007fff<>+0(SB), Y4
+	VBROADCASTSS bits_00008000<>+0(SB), Y3
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	ANDQ         $+7, BX
@@ -36965,32 +36892,26 @@ loop5:
 	VMULPS       Y12, Y10, Y12
 	MOVQ         40(AX), R10
 	MOVQ         DI, R11
-	VPSRLD       $0x10, Y11, Y9
-	VANDPS       Y9, Y3, Y9
-	VPADDD       Y4, Y11, Y10
-	VPADDD       Y10, Y9, Y10
-	VPSRAD       $0x10, Y10, Y10
-	VCMPPS       $0x04, Y11, Y11, Y11
-	VORPS        Y10, Y11, Y10
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y9
-	VPSHUFB      Y9, Y10, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPOR         X10, X9, X10
-	VMOVUPS      X10, (DI)
+	VCMPPS       $0x04, Y11, Y11, Y9
+	VPADDD       Y3, Y11, Y11
+	VPSRAD       $0x10, Y11, Y11
+	VBLENDVPS    Y9, Y4, Y11, Y9
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y10
+	VPSHUFB      Y10, Y9, Y10
+	VEXTRACTI128 $0x01, Y10, X9
+	VPOR         X9, X10, X9
+	VMOVUPS      X9, (DI)
 	ADDQ         $+16, DI
 	ADDQ         R10, R11
-	VPSRLD       $0x10, Y12, Y9
-	VANDPS       Y9, Y3, Y9
-	VPADDD       Y4, Y12, Y10
-	VPADDD       Y10, Y9, Y10
-	VPSRAD       $0x10, Y10, Y10
-	VCMPPS       $0x04, Y12, Y12, Y12
-	VORPS        Y10, Y12, Y10
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y9
-	VPSHUFB      Y9, Y10, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPOR         X10, X9, X10
-	VMOVUPS      X10, (R11)
+	VCMPPS       $0x04, Y12, Y12, Y9
+	VPADDD       Y3, Y12, Y12
+	VPSRAD       $0x10, Y12, Y12
+	VBLENDVPS    Y9, Y4, Y12, Y9
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y10
+	VPSHUFB      Y10, Y9, Y10
+	VEXTRACTI128 $0x01, Y10, X9
+	VPOR         X9, X10, X9
+	VMOVUPS      X9, (R11)
 
 endif7:
 	VMOVUPS      (R8), Y9
@@ -37072,66 +36993,60 @@ endif6:
 	VMULPS       Y11, Y9, Y11
 	VMULPS       Y12, Y10, Y12
 	MOVQ         40(AX), R9
-	VPSRLD       $0x10, Y11, Y9
-	VANDPS       Y9, Y3, Y9
-	VPADDD       Y4, Y11, Y10
-	VPADDD       Y10, Y9, Y10
-	VPSRAD       $0x10, Y10, Y10
-	VCMPPS       $0x04, Y11, Y11, Y11
-	VORPS        Y10, Y11, Y10
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y9
-	VPSHUFB      Y9, Y10, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPOR         X10, X9, X10
+	VCMPPS       $0x04, Y11, Y11, Y9
+	VPADDD       Y3, Y11, Y11
+	VPSRAD       $0x10, Y11, Y11
+	VBLENDVPS    Y9, Y4, Y11, Y9
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y10
+	VPSHUFB      Y10, Y9, Y10
+	VEXTRACTI128 $0x01, Y10, X9
+	VPOR         X9, X10, X9
 	MOVQ         DI, R10
 	TESTQ        $+4, BX
 	JEQ          piece11
-	VMOVQ        X10, (R10)
-	VPSRLDQ      $0x08, X10, X10
+	VMOVQ        X9, (R10)
+	VPSRLDQ      $0x08, X9, X9
 	ADDQ         $+8, R10
 
 piece11:
 	TESTQ   $+2, BX
 	JEQ     piece12
-	VMOVD   X10, (R10)
-	VPSRLDQ $0x04, X10, X10
+	VMOVD   X9, (R10)
+	VPSRLDQ $0x04, X9, X9
 	ADDQ    $+4, R10
 
 piece12:
 	TESTQ   $+1, BX
 	JEQ     piece13
-	VPEXTRW $0x00, X10, (R10)
+	VPEXTRW $0x00, X9, (R10)
 
 piece13:
 	ADDQ         R9, DI
-	VPSRLD       $0x10, Y12, Y9
-	VANDPS       Y9, Y3, Y9
-	VPADDD       Y4, Y12, Y10
-	VPADDD       Y10, Y9, Y10
-	VPSRAD       $0x10, Y10, Y10
-	VCMPPS       $0x04, Y12, Y12, Y12
-	VORPS        Y10, Y12, Y10
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y9
-	VPSHUFB      Y9, Y10, Y9
-	VEXTRACTI128 $0x01, Y9, X10
-	VPOR         X10, X9, X10
+	VCMPPS       $0x04, Y12, Y12, Y9
+	VPADDD       Y3, Y12, Y12
+	VPSRAD       $0x10, Y12, Y12
+	VBLENDVPS    Y9, Y4, Y12, Y9
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y10
+	VPSHUFB      Y10, Y9, Y10
+	VEXTRACTI128 $0x01, Y10, X9
+	VPOR         X9, X10, X9
 	TESTQ        $+4, BX
 	JEQ          piece14
-	VMOVQ        X10, (DI)
-	VPSRLDQ      $0x08, X10, X10
+	VMOVQ        X9, (DI)
+	VPSRLDQ      $0x08, X9, X9
 	ADDQ         $+8, DI
 
 piece14:
 	TESTQ   $+2, BX
 	JEQ     piece15
-	VMOVD   X10, (DI)
-	VPSRLDQ $0x04, X10, X10
+	VMOVD   X9, (DI)
+	VPSRLDQ $0x04, X9, X9
 	ADDQ    $+4, DI
 
 piece15:
 	TESTQ   $+1, BX
 	JEQ     piece16
-	VPEXTRW $0x00, X10, (DI)
+	VPEXTRW $0x00, X9, (DI)
 
 piece16:
 endif10:
@@ -39122,33 +39037,33 @@ endif12:
 	RET
 
 // func wholeSoftmaxRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
 TEXT ·wholeSoftmaxRowsBFloat16AVX512(SB), NOSPLIT, $0-8
-	VMOVUPS         table_5d85718ec594<>+0(SB), Z0
-	VBROADCASTSS    bits_ff800000<>+0(SB), Z1
-	VXORPS          X2, X2, X2
-	VBROADCASTSS    bits_7fc00000<>+0(SB), Z3
-	VBROADCASTSS    bits_00000001<>+0(SB), Z4
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z5
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z6
-	VBROADCASTSS    bits_c3300f34<>+0(SB), Z7
-	VBROADCASTSS    bits_3fb8aa3b<>+0(SB), Z8
-	VBROADCASTSS    bits_48c00000<>+0(SB), Z9
-	VBROADCASTSS    bits_3f317218<>+0(SB), Z10
-	VBROADCASTSS    bits_3f000011<>+0(SB), Z11
-	VBROADCASTSS    bits_3f80007b<>+0(SB), Z12
-	VBROADCASTSS    bits_3f800000<>+0(SB), Z13
-	VMOVUPS         table_0a9be347c036<>+0(SB), Z14
-	MOVQ            a+0(FP), AX
-	MOVQ            (AX), BX
-	ANDQ            $+15, BX
-	MOVQ            $-1, CX
-	BZHIQ           BX, CX, CX
-	KMOVQ           CX, K1
-	VMOVQ           BX, X15
-	VPBROADCASTD    X15, Z15
-	VPCMPD          $0x01, Z15, Z0, K2
-	MOVQ            $-1, BX
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS bits_00008000<>+0(SB), Z3
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z4
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z5
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z6
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z7
+	VBROADCASTSS bits_48c00000<>+0(SB), Z8
+	VBROADCASTSS bits_3f317218<>+0(SB), Z9
+	VBROADCASTSS bits_3f000011<>+0(SB), Z10
+	VBROADCASTSS bits_3f80007b<>+0(SB), Z11
+	VBROADCASTSS bits_3f800000<>+0(SB), Z12
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z13
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z14
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	ANDQ         $+15, BX
+	MOVQ         $-1, CX
+	BZHIQ        BX, CX, CX
+	KMOVQ        CX, K1
+	VMOVQ        BX, X15
+	VPBROADCASTD X15, Z15
+	VPCMPD       $0x01, Z15, Z0, K2
+	MOVQ         $-1, BX
 
 loop1:
 	MOVQ $+0, CX
@@ -39212,34 +39127,24 @@ loop5:
 	VCMPPS       $0x04, Z17, Z17, K4
 	VCMPPS       $0x04, Z18, Z18, K5
 	VCMPPS       $0x04, Z20, Z20, K6
-	VPBLENDMD    Z3, Z16, K3, Z16
-	VPBLENDMD    Z3, Z17, K4, Z17
-	VPBLENDMD    Z3, Z18, K5, Z18
-	VPBLENDMD    Z3, Z20, K6, Z20
-	VPSRLD       $0x10, Z16, Z19
-	VPSRLD       $0x10, Z17, Z21
-	VPSRLD       $0x10, Z18, Z22
-	VPSRLD       $0x10, Z20, Z23
-	VANDPS       Z19, Z4, Z19
-	VANDPS       Z21, Z4, Z21
-	VANDPS       Z22, Z4, Z22
-	VANDPS       Z23, Z4, Z23
-	VPADDD       Z5, Z16, Z16
-	VPADDD       Z5, Z17, Z17
-	VPADDD       Z5, Z18, Z18
-	VPADDD       Z5, Z20, Z20
-	VPADDD       Z16, Z19, Z16
-	VPADDD       Z17, Z21, Z17
-	VPADDD       Z18, Z22, Z18
-	VPADDD       Z20, Z23, Z20
-	VPERMW       Z16, Z6, Z16
-	VPERMW       Z17, Z6, Z17
-	VPERMW       Z18, Z6, Z18
-	VPERMW       Z20, Z6, Z20
-	VMOVUPS      Y16, (SI)
-	VMOVUPS      Y17, 32(SI)
-	VMOVUPS      Y18, 64(SI)
-	VMOVUPS      Y20, 96(SI)
+	VPADDD       Z3, Z16, Z16
+	VPADDD       Z3, Z17, Z17
+	VPADDD       Z3, Z18, Z18
+	VPADDD       Z3, Z20, Z20
+	VPSRAD       $0x10, Z16, Z16
+	VPSRAD       $0x10, Z17, Z17
+	VPSRAD       $0x10, Z18, Z18
+	VPSRAD       $0x10, Z20, Z20
+	VPBLENDMD    Z4, Z16, K3, Z16
+	VPBLENDMD    Z4, Z17, K4, Z17
+	VPBLENDMD    Z4, Z18, K5, Z18
+	VPBLENDMD    Z4, Z20, K6, Z20
+	VPACKSSDW    Z17, Z16, Z17
+	VPERMD       Z17, Z5, Z17
+	VPACKSSDW    Z20, Z18, Z20
+	VPERMD       Z20, Z5, Z20
+	VMOVUPS      Z17, (SI)
+	VMOVUPS      Z20, 64(SI)
 	ADDQ         $+128, SI
 
 endif7:
@@ -39272,43 +39177,42 @@ endif7:
 	VMAXPS       Z0, Z19, Z0
 	TESTQ        $+1, CX
 	JEQ          endif8
-	VMAXPS       Z16, Z7, Z16
-	VMAXPS       Z17, Z7, Z17
-	VMAXPS       Z18, Z7, Z18
-	VMAXPS       Z20, Z7, Z20
-	VMOVAPS      Z9, Z19
-	VFMADD231PS  Z8, Z16, Z19
-	VMOVAPS      Z9, Z21
-	VFMADD231PS  Z8, Z17, Z21
-	VMOVAPS      Z9, Z22
-	VFMADD231PS  Z8, Z18, Z22
-	VMOVAPS      Z9, Z23
-	VFMADD231PS  Z8, Z20, Z23
-	VSUBPS       Z9, Z19, Z24
-	VSUBPS       Z9, Z21, Z25
-	VSUBPS       Z9, Z22, Z26
-	VSUBPS       Z9, Z23, Z27
-	VFNMADD231PS Z10, Z24, Z16
-	VFNMADD231PS Z10, Z25, Z17
-	VFNMADD231PS Z10, Z26, Z18
-	VFNMADD231PS Z10, Z27, Z20
-	VMOVAPS      Z12, Z28
-	VFMADD231PS  Z16, Z11, Z28
-	VMOVAPS      Z12, Z29
-	VFMADD231PS  Z17, Z11, Z29
-	VMOVAPS      Z12, Z30
-	VFMADD231PS  Z18, Z11, Z30
-	VMOVAPS      Z12, Z31
-	VFMADD231PS  Z20, Z11, Z31
-	VFMADD213PS  Z13, Z16, Z28
-	VFMADD213PS  Z13, Z17, Z29
-	VFMADD213PS  Z13, Z18, Z30
-	VFMADD213PS  Z13, Z20, Z31
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
-	VPERMI2D     Z16, Z14, Z19
-	VPERMI2D     Z16, Z14, Z21
-	VPERMI2D     Z16, Z14, Z22
-	VPERMI2D     Z16, Z14, Z23
+	VMAXPS       Z16, Z6, Z16
+	VMAXPS       Z17, Z6, Z17
+	VMAXPS       Z18, Z6, Z18
+	VMAXPS       Z20, Z6, Z20
+	VMOVAPS      Z8, Z19
+	VFMADD231PS  Z7, Z16, Z19
+	VMOVAPS      Z8, Z21
+	VFMADD231PS  Z7, Z17, Z21
+	VMOVAPS      Z8, Z22
+	VFMADD231PS  Z7, Z18, Z22
+	VMOVAPS      Z8, Z23
+	VFMADD231PS  Z7, Z20, Z23
+	VSUBPS       Z8, Z19, Z24
+	VSUBPS       Z8, Z21, Z25
+	VSUBPS       Z8, Z22, Z26
+	VSUBPS       Z8, Z23, Z27
+	VFNMADD231PS Z9, Z24, Z16
+	VFNMADD231PS Z9, Z25, Z17
+	VFNMADD231PS Z9, Z26, Z18
+	VFNMADD231PS Z9, Z27, Z20
+	VMOVAPS      Z11, Z28
+	VFMADD231PS  Z16, Z10, Z28
+	VMOVAPS      Z11, Z29
+	VFMADD231PS  Z17, Z10, Z29
+	VMOVAPS      Z11, Z30
+	VFMADD231PS  Z18, Z10, Z30
+	VMOVAPS      Z11, Z31
+	VFMADD231PS  Z20, Z10, Z31
+	VFMADD213PS  Z12, Z16, Z28
+	VFMADD213PS  Z12, Z17, Z29
+	VFMADD213PS  Z12, Z18, Z30
+	VFMADD213PS  Z12, Z20, Z31
+	VPERMI2D     Z14, Z13, Z19
+	VPERMI2D     Z14, Z13, Z21
+	VPERMI2D     Z14, Z13, Z22
+	VPERMI2D     Z14, Z13, Z23
 	VSCALEFPS    Z24, Z19, Z24
 	VSCALEFPS    Z25, Z21, Z25
 	VSCALEFPS    Z26, Z22, Z26
@@ -39344,12 +39248,10 @@ loop10:
 	VBROADCASTSS (R9), Z17
 	VMULPS       Z17, Z16, Z17
 	VCMPPS       $0x04, Z17, Z17, K3
-	VPBLENDMD    Z3, Z17, K3, Z17
-	VPSRLD       $0x10, Z17, Z16
-	VANDPS       Z16, Z4, Z16
-	VPADDD       Z5, Z17, Z17
-	VPADDD       Z17, Z16, Z17
-	VPERMW       Z17, Z6, Z17
+	VPADDD       Z3, Z17, Z17
+	VPSRAD       $0x10, Z17, Z17
+	VPBLENDMD    Z4, Z17, K3, Z17
+	VPMOVDW      Z17, Y17
 	VMOVUPS      Y17, (SI)
 	ADDQ         $+32, SI
 
@@ -39365,16 +39267,15 @@ endif11:
 	VMAXPS       Z0, Z16, Z0
 	TESTQ        $+1, CX
 	JEQ          endif12
-	VMAXPS       Z17, Z7, Z17
-	VMOVAPS      Z9, Z16
-	VFMADD231PS  Z8, Z17, Z16
-	VSUBPS       Z9, Z16, Z18
-	VFNMADD231PS Z10, Z18, Z17
-	VMOVAPS      Z12, Z19
-	VFMADD231PS  Z17, Z11, Z19
-	VFMADD213PS  Z13, Z17, Z19
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z17
-	VPERMI2D     Z17, Z14, Z16
+	VMAXPS       Z17, Z6, Z17
+	VMOVAPS      Z8, Z16
+	VFMADD231PS  Z7, Z17, Z16
+	VSUBPS       Z8, Z16, Z18
+	VFNMADD231PS Z9, Z18, Z17
+	VMOVAPS      Z11, Z19
+	VFMADD231PS  Z17, Z10, Z19
+	VFMADD213PS  Z12, Z17, Z19
+	VPERMI2D     Z14, Z13, Z16
 	VSCALEFPS    Z18, Z16, Z18
 	VMULPS       Z18, Z19, Z18
 	VMOVUPS      Z18, 64(DI)
@@ -39396,12 +39297,10 @@ endif9:
 	VBROADCASTSS (R8), Z17
 	VMULPS       Z17, Z16, Z17
 	VCMPPS       $0x04, Z17, Z17, K3
-	VPBLENDMD    Z3, Z17, K3, Z17
-	VPSRLD       $0x10, Z17, Z16
-	VANDPS       Z16, Z4, Z16
-	VPADDD       Z5, Z17, Z17
-	VPADDD       Z17, Z16, Z17
-	VPERMW       Z17, Z6, Z17
+	VPADDD       Z3, Z17, Z17
+	VPSRAD       $0x10, Z17, Z17
+	VPBLENDMD    Z4, Z17, K3, Z17
+	VPMOVDW      Z17, Y17
 	VMOVDQU16    Y17, K1, (SI)
 
 endif14:
@@ -39417,16 +39316,15 @@ endif14:
 	VMAXPS       Z0, Z16, Z0
 	TESTQ        $+1, CX
 	JEQ          endif15
-	VMAXPS       Z17, Z7, Z17
-	VMOVAPS      Z9, Z16
-	VFMADD231PS  Z8, Z17, Z16
-	VSUBPS       Z9, Z16, Z18
-	VFNMADD231PS Z10, Z18, Z17
-	VMOVAPS      Z12, Z19
-	VFMADD231PS  Z17, Z11, Z19
-	VFMADD213PS  Z13, Z17, Z19
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z17
-	VPERMI2D     Z17, Z14, Z16
+	VMAXPS       Z17, Z6, Z17
+	VMOVAPS      Z8, Z16
+	VFMADD231PS  Z7, Z17, Z16
+	VSUBPS       Z8, Z16, Z18
+	VFNMADD231PS Z9, Z18, Z17
+	VMOVAPS      Z11, Z19
+	VFMADD231PS  Z17, Z10, Z19
+	VFMADD213PS  Z12, Z17, Z19
+	VPERMI2D     Z14, Z13, Z16
 	VSCALEFPS    Z18, Z16, Z18
 	VMULPS       Z18, Z19, Z18
 	VMOVUPS      Z18, 64(DI)
@@ -39454,7 +39352,7 @@ endif13:
 	VADDPS     Z0, Z15, Z0
 	VSHUFPS    $0xb1, Z0, Z0, Z15
 	VADDPS     Z15, Z0, Z15
-	VDIVPS     Z15, Z13, Z15
+	VDIVPS     Z15, Z12, Z15
 	MOVQ       72(AX), CX
 	VMOVUPS    X15, (CX)
 
@@ -39468,26 +39366,26 @@ endif16:
 	RET
 
 // func wholeSoftmaxShortRowsBFloat16AVX512(a *ReduceArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2, CMOV
 TEXT ·wholeSoftmaxShortRowsBFloat16AVX512(SB), NOSPLIT, $0-8
-	VMOVUPS         table_5d85718ec594<>+0(SB), Z0
-	VBROADCASTSS    bits_ff800000<>+0(SB), Z1
-	VXORPS          X2, X2, X2
-	VBROADCASTSS    bits_7fc00000<>+0(SB), Z3
-	VBROADCASTSS    bits_00000001<>+0(SB), Z4
-	VBROADCASTSS    bits_00007fff<>+0(SB), Z5
-	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z6
-	VBROADCASTSS    bits_c3300f34<>+0(SB), Z7
-	MOVQ            a+0(FP), AX
-	MOVQ            (AX), BX
-	ANDQ            $+15, BX
-	MOVQ            $-1, CX
-	BZHIQ           BX, CX, CX
-	KMOVQ           CX, K1
-	VMOVQ           BX, X8
-	VPBROADCASTD    X8, Z8
-	VPCMPD          $0x01, Z8, Z0, K2
-	MOVQ            $-4, BX
+	VMOVUPS      table_5d85718ec594<>+0(SB), Z0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS bits_00008000<>+0(SB), Z3
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z4
+	VBROADCASTSS bits_c3300f34<>+0(SB), Z5
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z6
+	VBROADCASTSS bits_48c00000<>+0(SB), Z7
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	ANDQ         $+15, BX
+	MOVQ         $-1, CX
+	BZHIQ        BX, CX, CX
+	KMOVQ        CX, K1
+	VMOVQ        BX, X8
+	VPBROADCASTD X8, Z8
+	VPCMPD       $0x01, Z8, Z0, K2
+	MOVQ         $-4, BX
 
 loop1:
 	MOVQ $+0, CX
@@ -39559,40 +39457,32 @@ loop5:
 	MOVQ         40(AX), R9
 	MOVQ         SI, R10
 	VCMPPS       $0x04, Z19, Z19, K3
-	VPBLENDMD    Z3, Z19, K3, Z19
-	VPSRLD       $0x10, Z19, Z15
-	VANDPS       Z15, Z4, Z15
-	VPADDD       Z5, Z19, Z19
-	VPADDD       Z19, Z15, Z19
-	VPERMW       Z19, Z6, Z19
+	VPADDD       Z3, Z19, Z19
+	VPSRAD       $0x10, Z19, Z19
+	VPBLENDMD    Z4, Z19, K3, Z19
+	VPMOVDW      Z19, Y19
 	VMOVUPS      Y19, (SI)
 	ADDQ         $+32, SI
 	ADDQ         R9, R10
 	VCMPPS       $0x04, Z20, Z20, K3
-	VPBLENDMD    Z3, Z20, K3, Z20
-	VPSRLD       $0x10, Z20, Z15
-	VANDPS       Z15, Z4, Z15
-	VPADDD       Z5, Z20, Z20
-	VPADDD       Z20, Z15, Z20
-	VPERMW       Z20, Z6, Z20
+	VPADDD       Z3, Z20, Z20
+	VPSRAD       $0x10, Z20, Z20
+	VPBLENDMD    Z4, Z20, K3, Z20
+	VPMOVDW      Z20, Y20
 	VMOVUPS      Y20, (R10)
 	ADDQ         R9, R10
 	VCMPPS       $0x04, Z21, Z21, K3
-	VPBLENDMD    Z3, Z21, K3, Z21
-	VPSRLD       $0x10, Z21, Z15
-	VANDPS       Z15, Z4, Z15
-	VPADDD       Z5, Z21, Z21
-	VPADDD       Z21, Z15, Z21
-	VPERMW       Z21, Z6, Z21
+	VPADDD       Z3, Z21, Z21
+	VPSRAD       $0x10, Z21, Z21
+	VPBLENDMD    Z4, Z21, K3, Z21
+	VPMOVDW      Z21, Y21
 	VMOVUPS      Y21, (R10)
 	ADDQ         R9, R10
 	VCMPPS       $0x04, Z22, Z22, K3
-	VPBLENDMD    Z3, Z22, K3, Z22
-	VPSRLD       $0x10, Z22, Z15
-	VANDPS       Z15, Z4, Z15
-	VPADDD       Z5, Z22, Z22
-	VPADDD       Z22, Z15, Z22
-	VPERMW       Z22, Z6, Z22
+	VPADDD       Z3, Z22, Z22
+	VPSRAD       $0x10, Z22, Z22
+	VPBLENDMD    Z4, Z22, K3, Z22
+	VPMOVDW      Z22, Y22
 	VMOVUPS      Y22, (R10)
 
 endif7:
@@ -39633,29 +39523,27 @@ endif7:
 	VMAXPS       Z10, Z18, Z10
 	TESTQ        $+1, CX
 	JEQ          endif8
-	VMAXPS       Z19, Z7, Z19
-	VMAXPS       Z20, Z7, Z20
-	VMAXPS       Z21, Z7, Z21
-	VMAXPS       Z22, Z7, Z22
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z15
-	VBROADCASTSS bits_48c00000<>+0(SB), Z16
-	VMOVAPS      Z16, Z17
-	VFMADD231PS  Z15, Z19, Z17
-	VMOVAPS      Z16, Z18
-	VFMADD231PS  Z15, Z20, Z18
-	VMOVAPS      Z16, Z23
-	VFMADD231PS  Z15, Z21, Z23
-	VFMADD231PS  Z15, Z22, Z16
-	VBROADCASTSS bits_48c00000<>+0(SB), Z15
-	VSUBPS       Z15, Z17, Z24
-	VSUBPS       Z15, Z18, Z25
-	VSUBPS       Z15, Z23, Z26
-	VSUBPS       Z15, Z16, Z15
+	VMAXPS       Z19, Z5, Z19
+	VMAXPS       Z20, Z5, Z20
+	VMAXPS       Z21, Z5, Z21
+	VMAXPS       Z22, Z5, Z22
+	VMOVAPS      Z7, Z15
+	VFMADD231PS  Z6, Z19, Z15
+	VMOVAPS      Z7, Z16
+	VFMADD231PS  Z6, Z20, Z16
+	VMOVAPS      Z7, Z17
+	VFMADD231PS  Z6, Z21, Z17
+	VMOVAPS      Z7, Z18
+	VFMADD231PS  Z6, Z22, Z18
+	VSUBPS       Z7, Z15, Z23
+	VSUBPS       Z7, Z16, Z24
+	VSUBPS       Z7, Z17, Z25
+	VSUBPS       Z7, Z18, Z26
 	VBROADCASTSS bits_3f317218<>+0(SB), Z27
-	VFNMADD231PS Z27, Z24, Z19
-	VFNMADD231PS Z27, Z25, Z20
-	VFNMADD231PS Z27, Z26, Z21
-	VFNMADD231PS Z27, Z15, Z22
+	VFNMADD231PS Z27, Z23, Z19
+	VFNMADD231PS Z27, Z24, Z20
+	VFNMADD231PS Z27, Z25, Z21
+	VFNMADD231PS Z27, Z26, Z22
 	VBROADCASTSS bits_3f000011<>+0(SB), Z27
 	VBROADCASTSS bits_3f80007b<>+0(SB), Z28
 	VMOVAPS      Z28, Z29
@@ -39672,26 +39560,26 @@ endif7:
 	VFMADD231PS  Z22, Z28, Z27
 	VMOVUPS      table_0a9be347c036<>+0(SB), Z19
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z20
+	VPERMI2D     Z20, Z19, Z15
+	VPERMI2D     Z20, Z19, Z16
 	VPERMI2D     Z20, Z19, Z17
 	VPERMI2D     Z20, Z19, Z18
-	VPERMI2D     Z20, Z19, Z23
-	VPERMI2D     Z20, Z19, Z16
-	VSCALEFPS    Z24, Z17, Z24
-	VSCALEFPS    Z25, Z18, Z25
-	VSCALEFPS    Z26, Z23, Z26
-	VSCALEFPS    Z15, Z16, Z15
-	VMULPS       Z24, Z29, Z24
-	VMULPS       Z25, Z30, Z25
-	VMULPS       Z26, Z31, Z26
-	VMULPS       Z15, Z27, Z15
-	VMOVUPS      Z24, 256(DI)
-	VMOVUPS      Z25, 320(DI)
-	VMOVUPS      Z26, 384(DI)
-	VMOVUPS      Z15, 448(DI)
-	VADDPS       Z24, Z11, Z11
-	VADDPS       Z25, Z12, Z12
-	VADDPS       Z26, Z13, Z13
-	VADDPS       Z15, Z14, Z14
+	VSCALEFPS    Z23, Z15, Z23
+	VSCALEFPS    Z24, Z16, Z24
+	VSCALEFPS    Z25, Z17, Z25
+	VSCALEFPS    Z26, Z18, Z26
+	VMULPS       Z23, Z29, Z23
+	VMULPS       Z24, Z30, Z24
+	VMULPS       Z25, Z31, Z25
+	VMULPS       Z26, Z27, Z26
+	VMOVUPS      Z23, 256(DI)
+	VMOVUPS      Z24, 320(DI)
+	VMOVUPS      Z25, 384(DI)
+	VMOVUPS      Z26, 448(DI)
+	VADDPS       Z23, Z11, Z11
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z25, Z13, Z13
+	VADDPS       Z26, Z14, Z14
 
 endif8:
 	ADDQ $+512, DI
@@ -39719,39 +39607,31 @@ endif6:
 	VMULPS       Z22, Z18, Z22
 	MOVQ         40(AX), R8
 	VCMPPS       $0x04, Z19, Z19, K3
-	VPBLENDMD    Z3, Z19, K3, Z19
-	VPSRLD       $0x10, Z19, Z15
-	VANDPS       Z15, Z4, Z15
-	VPADDD       Z5, Z19, Z19
-	VPADDD       Z19, Z15, Z19
-	VPERMW       Z19, Z6, Z19
+	VPADDD       Z3, Z19, Z19
+	VPSRAD       $0x10, Z19, Z19
+	VPBLENDMD    Z4, Z19, K3, Z19
+	VPMOVDW      Z19, Y19
 	VMOVDQU16    Y19, K1, (SI)
 	ADDQ         R8, SI
 	VCMPPS       $0x04, Z20, Z20, K3
-	VPBLENDMD    Z3, Z20, K3, Z20
-	VPSRLD       $0x10, Z20, Z15
-	VANDPS       Z15, Z4, Z15
-	VPADDD       Z5, Z20, Z20
-	VPADDD       Z20, Z15, Z20
-	VPERMW       Z20, Z6, Z20
+	VPADDD       Z3, Z20, Z20
+	VPSRAD       $0x10, Z20, Z20
+	VPBLENDMD    Z4, Z20, K3, Z20
+	VPMOVDW      Z20, Y20
 	VMOVDQU16    Y20, K1, (SI)
 	ADDQ         R8, SI
 	VCMPPS       $0x04, Z21, Z21, K3
-	VPBLENDMD    Z3, Z21, K3, Z21
-	VPSRLD       $0x10, Z21, Z15
-	VANDPS       Z15, Z4, Z15
-	VPADDD       Z5, Z21, Z21
-	VPADDD       Z21, Z15, Z21
-	VPERMW       Z21, Z6, Z21
+	VPADDD       Z3, Z21, Z21
+	VPSRAD       $0x10, Z21, Z21
+	VPBLENDMD    Z4, Z21, K3, Z21
+	VPMOVDW      Z21, Y21
 	VMOVDQU16    Y21, K1, (SI)
 	ADDQ         R8, SI
 	VCMPPS       $0x04, Z22, Z22, K3
-	VPBLENDMD    Z3, Z22, K3, Z22
-	VPSRLD       $0x10, Z22, Z15
-	VANDPS       Z15, Z4, Z15
-	VPADDD       Z5, Z22, Z22
-	VPADDD       Z22, Z15, Z22
-	VPERMW       Z22, Z6, Z22
+	VPADDD       Z3, Z22, Z22
+	VPSRAD       $0x10, Z22, Z22
+	VPBLENDMD    Z4, Z22, K3, Z22
+	VPMOVDW      Z22, Y22
 	VMOVDQU16    Y22, K1, (SI)
 
 endif10:
@@ -39798,29 +39678,27 @@ endif10:
 	VMAXPS       Z10, Z18, Z10
 	TESTQ        $+1, CX
 	JEQ          endif11
-	VMAXPS       Z19, Z7, Z19
-	VMAXPS       Z20, Z7, Z20
-	VMAXPS       Z21, Z7, Z21
-	VMAXPS       Z22, Z7, Z22
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z15
-	VBROADCASTSS bits_48c00000<>+0(SB), Z16
-	VMOVAPS      Z16, Z17
-	VFMADD231PS  Z15, Z19, Z17
-	VMOVAPS      Z16, Z18
-	VFMADD231PS  Z15, Z20, Z18
-	VMOVAPS      Z16, Z23
-	VFMADD231PS  Z15, Z21, Z23
-	VFMADD231PS  Z15, Z22, Z16
-	VBROADCASTSS bits_48c00000<>+0(SB), Z15
-	VSUBPS       Z15, Z17, Z24
-	VSUBPS       Z15, Z18, Z25
-	VSUBPS       Z15, Z23, Z26
-	VSUBPS       Z15, Z16, Z15
+	VMAXPS       Z19, Z5, Z19
+	VMAXPS       Z20, Z5, Z20
+	VMAXPS       Z21, Z5, Z21
+	VMAXPS       Z22, Z5, Z22
+	VMOVAPS      Z7, Z15
+	VFMADD231PS  Z6, Z19, Z15
+	VMOVAPS      Z7, Z16
+	VFMADD231PS  Z6, Z20, Z16
+	VMOVAPS      Z7, Z17
+	VFMADD231PS  Z6, Z21, Z17
+	VMOVAPS      Z7, Z18
+	VFMADD231PS  Z6, Z22, Z18
+	VSUBPS       Z7, Z15, Z23
+	VSUBPS       Z7, Z16, Z24
+	VSUBPS       Z7, Z17, Z25
+	VSUBPS       Z7, Z18, Z26
 	VBROADCASTSS bits_3f317218<>+0(SB), Z27
-	VFNMADD231PS Z27, Z24, Z19
-	VFNMADD231PS Z27, Z25, Z20
-	VFNMADD231PS Z27, Z26, Z21
-	VFNMADD231PS Z27, Z15, Z22
+	VFNMADD231PS Z27, Z23, Z19
+	VFNMADD231PS Z27, Z24, Z20
+	VFNMADD231PS Z27, Z25, Z21
+	VFNMADD231PS Z27, Z26, Z22
 	VBROADCASTSS bits_3f000011<>+0(SB), Z27
 	VBROADCASTSS bits_3f80007b<>+0(SB), Z28
 	VMOVAPS      Z28, Z29
@@ -39837,26 +39715,26 @@ endif10:
 	VFMADD231PS  Z22, Z28, Z27
 	VMOVUPS      table_0a9be347c036<>+0(SB), Z19
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z20
+	VPERMI2D     Z20, Z19, Z15
+	VPERMI2D     Z20, Z19, Z16
 	VPERMI2D     Z20, Z19, Z17
 	VPERMI2D     Z20, Z19, Z18
-	VPERMI2D     Z20, Z19, Z23
-	VPERMI2D     Z20, Z19, Z16
-	VSCALEFPS    Z24, Z17, Z24
-	VSCALEFPS    Z25, Z18, Z25
-	VSCALEFPS    Z26, Z23, Z26
-	VSCALEFPS    Z15, Z16, Z15
-	VMULPS       Z24, Z29, Z24
-	VMULPS       Z25, Z30, Z25
-	VMULPS       Z26, Z31, Z26
-	VMULPS       Z15, Z27, Z15
-	VMOVUPS      Z24, 256(DI)
-	VMOVUPS      Z25, 320(DI)
-	VMOVUPS      Z26, 384(DI)
-	VMOVUPS      Z15, 448(DI)
-	VADDPS       Z24, Z11, Z11
-	VADDPS       Z25, Z12, Z12
-	VADDPS       Z26, Z13, Z13
-	VADDPS       Z15, Z14, Z14
+	VSCALEFPS    Z23, Z15, Z23
+	VSCALEFPS    Z24, Z16, Z24
+	VSCALEFPS    Z25, Z17, Z25
+	VSCALEFPS    Z26, Z18, Z26
+	VMULPS       Z23, Z29, Z23
+	VMULPS       Z24, Z30, Z24
+	VMULPS       Z25, Z31, Z25
+	VMULPS       Z26, Z27, Z26
+	VMOVUPS      Z23, 256(DI)
+	VMOVUPS      Z24, 320(DI)
+	VMOVUPS      Z25, 384(DI)
+	VMOVUPS      Z26, 448(DI)
+	VADDPS       Z23, Z11, Z11
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z25, Z13, Z13
+	VADDPS       Z26, Z14, Z14
 
 endif11:
 endif9:

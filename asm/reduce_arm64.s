@@ -18321,8 +18321,8 @@ endif6:
 // func mapWeightRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 240(R26), F0
-	FMOVQ 864(R26), F1
+	FMOVQ 880(R26), F0
+	VMOVI $255, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -18369,42 +18369,30 @@ loop2:
 	WORD $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
 	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
 	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
-	VUSHR $16, V3.S4, V7.S4
-	VUSHR $16, V4.S4, V8.S4
-	VUSHR $16, V5.S4, V9.S4
-	VUSHR $16, V6.S4, V10.S4
-	VAND V0.B16, V7.B16, V7.B16
-	VAND V0.B16, V8.B16, V8.B16
-	VAND V0.B16, V9.B16, V9.B16
-	VAND V0.B16, V10.B16, V10.B16
-	VADD V1.S4, V3.S4, V11.S4
-	VADD V1.S4, V4.S4, V12.S4
-	VADD V1.S4, V5.S4, V13.S4
-	VADD V1.S4, V6.S4, V14.S4
-	VADD V11.S4, V7.S4, V7.S4
-	VADD V12.S4, V8.S4, V8.S4
-	VADD V13.S4, V9.S4, V9.S4
-	VADD V14.S4, V10.S4, V10.S4
-	WORD $0x4f3004e7 // sshr v7.4s, v7.4s, #16
-	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
-	WORD $0x4f300529 // sshr v9.4s, v9.4s, #16
-	WORD $0x4f30054a // sshr v10.4s, v10.4s, #16
-	WORD $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
-	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	VORR V3.B16, V7.B16, V7.B16
-	VORR V4.B16, V8.B16, V8.B16
-	VORR V5.B16, V9.B16, V9.B16
-	VORR V6.B16, V10.B16, V10.B16
-	VUZP1 V8.H8, V7.H8, V7.H8
-	VUZP1 V10.H8, V9.H8, V9.H8
-	FMOVQ F7, 0(R6)
-	FMOVQ F9, 16(R6)
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	VADD V0.S4, V3.S4, V3.S4
+	VADD V0.S4, V4.S4, V4.S4
+	VADD V0.S4, V5.S4, V5.S4
+	VADD V0.S4, V6.S4, V6.S4
+	WORD $0x4f300463 // sshr v3.4s, v3.4s, #16
+	WORD $0x4f300484 // sshr v4.4s, v4.4s, #16
+	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
+	WORD $0x4f3004c6 // sshr v6.4s, v6.4s, #16
+	VBIT V7.B16, V1.B16, V3.B16
+	VBIT V8.B16, V1.B16, V4.B16
+	VBIT V9.B16, V1.B16, V5.B16
+	VBIT V10.B16, V1.B16, V6.B16
+	VUZP1 V4.H8, V3.H8, V3.H8
+	VUZP1 V6.H8, V5.H8, V5.H8
+	FMOVQ F3, 0(R6)
+	FMOVQ F5, 16(R6)
 	ADD $32, R6, R6
 	ADD $-16, R8, R8
 	CMP $16, R8
@@ -18423,16 +18411,13 @@ loop5:
 	FMOVQ 0(R7), F4
 	ADD $16, R7, R7
 	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	VUSHR $16, V3.S4, V4.S4
-	VAND V0.B16, V4.B16, V4.B16
-	VADD V1.S4, V3.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	WORD $0x4f300484 // sshr v4.4s, v4.4s, #16
-	WORD $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	VORR V3.B16, V4.B16, V4.B16
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	FMOVD F4, 0(R6)
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VADD V0.S4, V3.S4, V3.S4
+	WORD $0x4f300463 // sshr v3.4s, v3.4s, #16
+	VBIT V4.B16, V1.B16, V3.B16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 0(R6)
 	ADD $8, R6, R6
 	ADD $-4, R8, R8
 	CMP $4, R8
@@ -18471,23 +18456,20 @@ piece9:
 
 piece10:
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	VUSHR $16, V3.S4, V2.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VADD V1.S4, V3.S4, V4.S4
-	VADD V4.S4, V2.S4, V2.S4
-	WORD $0x4f300442 // sshr v2.4s, v2.4s, #16
-	WORD $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	VORR V3.B16, V2.B16, V2.B16
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	WORD $0x4e23e462 // fcmeq v2.4s, v3.4s, v3.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	VADD V0.S4, V3.S4, V3.S4
+	WORD $0x4f300463 // sshr v3.4s, v3.4s, #16
+	VBIT V2.B16, V1.B16, V3.B16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	TBZ $1, R1, piece11
-	FMOVS F2, 0(R6)
-	VEXT $4, V2.B16, V2.B16, V2.B16
+	FMOVS F3, 0(R6)
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R6, R6
 
 piece11:
 	TBZ $0, R1, piece12
-	VST1 V2.H[0], (R6)
+	VST1 V3.H[0], (R6)
 
 piece12:
 
@@ -19375,8 +19357,8 @@ endif6:
 // func mapWeightBiasRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightBiasRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 240(R26), F0
-	FMOVQ 864(R26), F1
+	FMOVQ 880(R26), F0
+	VMOVI $255, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -19436,42 +19418,30 @@ loop2:
 	VFMLA V9.S4, V5.S4, V13.S4
 	VFMLA V10.S4, V6.S4, V14.S4
 	VFMLA V11.S4, V7.S4, V15.S4
-	VUSHR $16, V12.S4, V4.S4
-	VUSHR $16, V13.S4, V5.S4
-	VUSHR $16, V14.S4, V6.S4
-	VUSHR $16, V15.S4, V7.S4
-	VAND V0.B16, V4.B16, V4.B16
-	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	VAND V0.B16, V7.B16, V7.B16
-	VADD V1.S4, V12.S4, V8.S4
-	VADD V1.S4, V13.S4, V9.S4
-	VADD V1.S4, V14.S4, V10.S4
-	VADD V1.S4, V15.S4, V11.S4
-	VADD V8.S4, V4.S4, V4.S4
-	VADD V9.S4, V5.S4, V5.S4
-	VADD V10.S4, V6.S4, V6.S4
-	VADD V11.S4, V7.S4, V7.S4
-	WORD $0x4f300484 // sshr v4.4s, v4.4s, #16
-	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
-	WORD $0x4f3004c6 // sshr v6.4s, v6.4s, #16
-	WORD $0x4f3004e7 // sshr v7.4s, v7.4s, #16
-	WORD $0x4e2ce58c // fcmeq v12.4s, v12.4s, v12.4s
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	VORR V12.B16, V4.B16, V4.B16
-	VORR V13.B16, V5.B16, V5.B16
-	VORR V14.B16, V6.B16, V6.B16
-	VORR V15.B16, V7.B16, V7.B16
-	VUZP1 V5.H8, V4.H8, V4.H8
-	VUZP1 V7.H8, V6.H8, V6.H8
-	FMOVQ F4, 0(R6)
-	FMOVQ F6, 16(R6)
+	WORD $0x4e2ce584 // fcmeq v4.4s, v12.4s, v12.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x4e2de5a5 // fcmeq v5.4s, v13.4s, v13.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e2ee5c6 // fcmeq v6.4s, v14.4s, v14.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e2fe5e7 // fcmeq v7.4s, v15.4s, v15.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	VADD V0.S4, V12.S4, V12.S4
+	VADD V0.S4, V13.S4, V13.S4
+	VADD V0.S4, V14.S4, V14.S4
+	VADD V0.S4, V15.S4, V15.S4
+	WORD $0x4f30058c // sshr v12.4s, v12.4s, #16
+	WORD $0x4f3005ad // sshr v13.4s, v13.4s, #16
+	WORD $0x4f3005ce // sshr v14.4s, v14.4s, #16
+	WORD $0x4f3005ef // sshr v15.4s, v15.4s, #16
+	VBIT V4.B16, V1.B16, V12.B16
+	VBIT V5.B16, V1.B16, V13.B16
+	VBIT V6.B16, V1.B16, V14.B16
+	VBIT V7.B16, V1.B16, V15.B16
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	FMOVQ F12, 0(R6)
+	FMOVQ F14, 16(R6)
 	ADD $32, R6, R6
 	ADD $-16, R9, R9
 	CMP $16, R9
@@ -19493,16 +19463,13 @@ loop5:
 	FMOVQ 0(R8), F6
 	ADD $16, R8, R8
 	VFMLA V5.S4, V4.S4, V6.S4
-	VUSHR $16, V6.S4, V4.S4
-	VAND V0.B16, V4.B16, V4.B16
-	VADD V1.S4, V6.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	WORD $0x4f300484 // sshr v4.4s, v4.4s, #16
-	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
-	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	VORR V6.B16, V4.B16, V4.B16
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	FMOVD F4, 0(R6)
+	WORD $0x4e26e4c4 // fcmeq v4.4s, v6.4s, v6.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VADD V0.S4, V6.S4, V6.S4
+	WORD $0x4f3004c6 // sshr v6.4s, v6.4s, #16
+	VBIT V4.B16, V1.B16, V6.B16
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	FMOVD F6, 0(R6)
 	ADD $8, R6, R6
 	ADD $-4, R9, R9
 	CMP $4, R9
@@ -19555,23 +19522,20 @@ piece11:
 
 piece12:
 	VFMLA V2.S4, V4.S4, V3.S4
-	VUSHR $16, V3.S4, V2.S4
-	VAND V0.B16, V2.B16, V2.B16
-	VADD V1.S4, V3.S4, V4.S4
-	VADD V4.S4, V2.S4, V2.S4
-	WORD $0x4f300442 // sshr v2.4s, v2.4s, #16
-	WORD $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	VORR V3.B16, V2.B16, V2.B16
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	WORD $0x4e23e462 // fcmeq v2.4s, v3.4s, v3.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	VADD V0.S4, V3.S4, V3.S4
+	WORD $0x4f300463 // sshr v3.4s, v3.4s, #16
+	VBIT V2.B16, V1.B16, V3.B16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	TBZ $1, R1, piece13
-	FMOVS F2, 0(R6)
-	VEXT $4, V2.B16, V2.B16, V2.B16
+	FMOVS F3, 0(R6)
+	VEXT $4, V3.B16, V3.B16, V3.B16
 	ADD $4, R6, R6
 
 piece13:
 	TBZ $0, R1, piece14
-	VST1 V2.H[0], (R6)
+	VST1 V3.H[0], (R6)
 
 piece14:
 
@@ -21908,8 +21872,8 @@ TEXT ·wholeSoftmaxRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 240(R26), F3
-	FMOVQ 864(R26), F4
+	FMOVQ 880(R26), F3
+	VMOVI $255, V4.B16
 	FMOVQ 400(R26), F5
 	FMOVQ 416(R26), F6
 	FMOVQ 432(R26), F7
@@ -21984,42 +21948,30 @@ loop5:
 	WORD $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
 	WORD $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	VUSHR $16, V13.S4, V17.S4
-	VUSHR $16, V14.S4, V18.S4
-	VUSHR $16, V15.S4, V19.S4
-	VUSHR $16, V16.S4, V20.S4
-	VAND V3.B16, V17.B16, V17.B16
-	VAND V3.B16, V18.B16, V18.B16
-	VAND V3.B16, V19.B16, V19.B16
-	VAND V3.B16, V20.B16, V20.B16
-	VADD V4.S4, V13.S4, V21.S4
-	VADD V4.S4, V14.S4, V22.S4
-	VADD V4.S4, V15.S4, V23.S4
-	VADD V4.S4, V16.S4, V24.S4
-	VADD V21.S4, V17.S4, V17.S4
-	VADD V22.S4, V18.S4, V18.S4
-	VADD V23.S4, V19.S4, V19.S4
-	VADD V24.S4, V20.S4, V20.S4
-	WORD $0x4f300631 // sshr v17.4s, v17.4s, #16
-	WORD $0x4f300652 // sshr v18.4s, v18.4s, #16
-	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
-	WORD $0x4f300694 // sshr v20.4s, v20.4s, #16
-	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
-	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4e30e610 // fcmeq v16.4s, v16.4s, v16.4s
-	WORD $0x6e205a10 // mvn v16.16b, v16.16b
-	VORR V13.B16, V17.B16, V17.B16
-	VORR V14.B16, V18.B16, V18.B16
-	VORR V15.B16, V19.B16, V19.B16
-	VORR V16.B16, V20.B16, V20.B16
-	VUZP1 V18.H8, V17.H8, V17.H8
-	VUZP1 V20.H8, V19.H8, V19.H8
-	FMOVQ F17, 0(R5)
-	FMOVQ F19, 16(R5)
+	WORD $0x4e2de5b1 // fcmeq v17.4s, v13.4s, v13.4s
+	WORD $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD $0x4e2ee5d2 // fcmeq v18.4s, v14.4s, v14.4s
+	WORD $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD $0x4e2fe5f3 // fcmeq v19.4s, v15.4s, v15.4s
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD $0x4e30e614 // fcmeq v20.4s, v16.4s, v16.4s
+	WORD $0x6e205a94 // mvn v20.16b, v20.16b
+	VADD V3.S4, V13.S4, V13.S4
+	VADD V3.S4, V14.S4, V14.S4
+	VADD V3.S4, V15.S4, V15.S4
+	VADD V3.S4, V16.S4, V16.S4
+	WORD $0x4f3005ad // sshr v13.4s, v13.4s, #16
+	WORD $0x4f3005ce // sshr v14.4s, v14.4s, #16
+	WORD $0x4f3005ef // sshr v15.4s, v15.4s, #16
+	WORD $0x4f300610 // sshr v16.4s, v16.4s, #16
+	VBIT V17.B16, V4.B16, V13.B16
+	VBIT V18.B16, V4.B16, V14.B16
+	VBIT V19.B16, V4.B16, V15.B16
+	VBIT V20.B16, V4.B16, V16.B16
+	VUZP1 V14.H8, V13.H8, V13.H8
+	VUZP1 V16.H8, V15.H8, V15.H8
+	FMOVQ F13, 0(R5)
+	FMOVQ F15, 16(R5)
 	ADD $32, R5, R5
 
 endif7:
@@ -22152,16 +22104,13 @@ loop10:
 	MOVD 72(R0), R8
 	VLD1R (R8), [V14.S4]
 	WORD $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	VUSHR $16, V13.S4, V14.S4
-	VAND V3.B16, V14.B16, V14.B16
-	VADD V4.S4, V13.S4, V15.S4
-	VADD V15.S4, V14.S4, V14.S4
-	WORD $0x4f3005ce // sshr v14.4s, v14.4s, #16
-	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	VORR V13.B16, V14.B16, V14.B16
-	WORD $0x0e6129ce // xtn v14.4h, v14.4s
-	FMOVD F14, 0(R5)
+	WORD $0x4e2de5ae // fcmeq v14.4s, v13.4s, v13.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	VADD V3.S4, V13.S4, V13.S4
+	WORD $0x4f3005ad // sshr v13.4s, v13.4s, #16
+	VBIT V14.B16, V4.B16, V13.B16
+	WORD $0x0e6129ad // xtn v13.4h, v13.4s
+	FMOVD F13, 0(R5)
 	ADD $8, R5, R5
 
 endif11:
@@ -22211,23 +22160,20 @@ endif9:
 	MOVD 72(R0), R7
 	VLD1R (R7), [V14.S4]
 	WORD $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	VUSHR $16, V13.S4, V14.S4
-	VAND V3.B16, V14.B16, V14.B16
-	VADD V4.S4, V13.S4, V15.S4
-	VADD V15.S4, V14.S4, V14.S4
-	WORD $0x4f3005ce // sshr v14.4s, v14.4s, #16
-	WORD $0x4e2de5ad // fcmeq v13.4s, v13.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	VORR V13.B16, V14.B16, V14.B16
-	WORD $0x0e6129ce // xtn v14.4h, v14.4s
+	WORD $0x4e2de5ae // fcmeq v14.4s, v13.4s, v13.4s
+	WORD $0x6e2059ce // mvn v14.16b, v14.16b
+	VADD V3.S4, V13.S4, V13.S4
+	WORD $0x4f3005ad // sshr v13.4s, v13.4s, #16
+	VBIT V14.B16, V4.B16, V13.B16
+	WORD $0x0e6129ad // xtn v13.4h, v13.4s
 	TBZ $1, R1, piece15
-	FMOVS F14, 0(R5)
-	VEXT $4, V14.B16, V14.B16, V14.B16
+	FMOVS F13, 0(R5)
+	VEXT $4, V13.B16, V13.B16, V13.B16
 	ADD $4, R5, R5
 
 piece15:
 	TBZ $0, R1, piece16
-	VST1 V14.H[0], (R5)
+	VST1 V13.H[0], (R5)
 
 piece16:
 
@@ -22308,8 +22254,8 @@ TEXT ·wholeSoftmaxShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
 	FMOVQ 0(R26), F0
 	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
-	FMOVQ 240(R26), F3
-	FMOVQ 864(R26), F4
+	FMOVQ 880(R26), F3
+	VMOVI $255, V4.B16
 	FMOVQ 400(R26), F5
 	FMOVQ 416(R26), F6
 	FMOVQ 432(R26), F7
@@ -22398,50 +22344,38 @@ loop5:
 	WORD $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
 	MOVD 40(R0), R8
 	MOVD R5, R9
-	VUSHR $16, V19.S4, V23.S4
-	VAND V3.B16, V23.B16, V23.B16
-	VADD V4.S4, V19.S4, V24.S4
-	VADD V24.S4, V23.S4, V23.S4
-	WORD $0x4f3006f7 // sshr v23.4s, v23.4s, #16
-	WORD $0x4e33e673 // fcmeq v19.4s, v19.4s, v19.4s
-	WORD $0x6e205a73 // mvn v19.16b, v19.16b
-	VORR V19.B16, V23.B16, V23.B16
-	WORD $0x0e612af7 // xtn v23.4h, v23.4s
-	FMOVD F23, 0(R5)
+	WORD $0x4e33e677 // fcmeq v23.4s, v19.4s, v19.4s
+	WORD $0x6e205af7 // mvn v23.16b, v23.16b
+	VADD V3.S4, V19.S4, V19.S4
+	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
+	VBIT V23.B16, V4.B16, V19.B16
+	WORD $0x0e612a73 // xtn v19.4h, v19.4s
+	FMOVD F19, 0(R5)
 	ADD $8, R5, R5
 	ADD R8, R9, R9
-	VUSHR $16, V20.S4, V19.S4
-	VAND V3.B16, V19.B16, V19.B16
-	VADD V4.S4, V20.S4, V23.S4
-	VADD V23.S4, V19.S4, V19.S4
-	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
-	WORD $0x4e34e694 // fcmeq v20.4s, v20.4s, v20.4s
-	WORD $0x6e205a94 // mvn v20.16b, v20.16b
-	VORR V20.B16, V19.B16, V19.B16
-	WORD $0x0e612a73 // xtn v19.4h, v19.4s
-	FMOVD F19, 0(R9)
+	WORD $0x4e34e693 // fcmeq v19.4s, v20.4s, v20.4s
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	VADD V3.S4, V20.S4, V20.S4
+	WORD $0x4f300694 // sshr v20.4s, v20.4s, #16
+	VBIT V19.B16, V4.B16, V20.B16
+	WORD $0x0e612a94 // xtn v20.4h, v20.4s
+	FMOVD F20, 0(R9)
 	ADD R8, R9, R9
-	VUSHR $16, V21.S4, V19.S4
-	VAND V3.B16, V19.B16, V19.B16
-	VADD V4.S4, V21.S4, V20.S4
-	VADD V20.S4, V19.S4, V19.S4
-	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
-	WORD $0x4e35e6b5 // fcmeq v21.4s, v21.4s, v21.4s
-	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
-	VORR V21.B16, V19.B16, V19.B16
-	WORD $0x0e612a73 // xtn v19.4h, v19.4s
-	FMOVD F19, 0(R9)
+	WORD $0x4e35e6b3 // fcmeq v19.4s, v21.4s, v21.4s
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	VADD V3.S4, V21.S4, V21.S4
+	WORD $0x4f3006b5 // sshr v21.4s, v21.4s, #16
+	VBIT V19.B16, V4.B16, V21.B16
+	WORD $0x0e612ab5 // xtn v21.4h, v21.4s
+	FMOVD F21, 0(R9)
 	ADD R8, R9, R9
-	VUSHR $16, V22.S4, V19.S4
-	VAND V3.B16, V19.B16, V19.B16
-	VADD V4.S4, V22.S4, V20.S4
-	VADD V20.S4, V19.S4, V19.S4
-	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
-	WORD $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
-	WORD $0x6e205ad6 // mvn v22.16b, v22.16b
-	VORR V22.B16, V19.B16, V19.B16
-	WORD $0x0e612a73 // xtn v19.4h, v19.4s
-	FMOVD F19, 0(R9)
+	WORD $0x4e36e6d3 // fcmeq v19.4s, v22.4s, v22.4s
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	VADD V3.S4, V22.S4, V22.S4
+	WORD $0x4f3006d6 // sshr v22.4s, v22.4s, #16
+	VBIT V19.B16, V4.B16, V22.B16
+	WORD $0x0e612ad6 // xtn v22.4h, v22.4s
+	FMOVD F22, 0(R9)
 
 endif7:
 	FMOVQ 0(R6), F19
@@ -22595,86 +22529,74 @@ endif6:
 	WORD $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
 	WORD $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
 	MOVD 40(R0), R7
-	VUSHR $16, V19.S4, V23.S4
-	VAND V3.B16, V23.B16, V23.B16
-	VADD V4.S4, V19.S4, V24.S4
-	VADD V24.S4, V23.S4, V23.S4
-	WORD $0x4f3006f7 // sshr v23.4s, v23.4s, #16
-	WORD $0x4e33e673 // fcmeq v19.4s, v19.4s, v19.4s
-	WORD $0x6e205a73 // mvn v19.16b, v19.16b
-	VORR V19.B16, V23.B16, V23.B16
-	WORD $0x0e612af7 // xtn v23.4h, v23.4s
+	WORD $0x4e33e677 // fcmeq v23.4s, v19.4s, v19.4s
+	WORD $0x6e205af7 // mvn v23.16b, v23.16b
+	VADD V3.S4, V19.S4, V19.S4
+	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
+	VBIT V23.B16, V4.B16, V19.B16
+	WORD $0x0e612a73 // xtn v19.4h, v19.4s
 	MOVD R5, R8
 	TBZ $1, R1, piece11
-	FMOVS F23, 0(R8)
-	VEXT $4, V23.B16, V23.B16, V23.B16
+	FMOVS F19, 0(R8)
+	VEXT $4, V19.B16, V19.B16, V19.B16
 	ADD $4, R8, R8
 
 piece11:
 	TBZ $0, R1, piece12
-	VST1 V23.H[0], (R8)
+	VST1 V19.H[0], (R8)
 
 piece12:
 	ADD R7, R5, R5
-	VUSHR $16, V20.S4, V19.S4
-	VAND V3.B16, V19.B16, V19.B16
-	VADD V4.S4, V20.S4, V23.S4
-	VADD V23.S4, V19.S4, V19.S4
-	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
-	WORD $0x4e34e694 // fcmeq v20.4s, v20.4s, v20.4s
-	WORD $0x6e205a94 // mvn v20.16b, v20.16b
-	VORR V20.B16, V19.B16, V19.B16
-	WORD $0x0e612a73 // xtn v19.4h, v19.4s
+	WORD $0x4e34e693 // fcmeq v19.4s, v20.4s, v20.4s
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	VADD V3.S4, V20.S4, V20.S4
+	WORD $0x4f300694 // sshr v20.4s, v20.4s, #16
+	VBIT V19.B16, V4.B16, V20.B16
+	WORD $0x0e612a94 // xtn v20.4h, v20.4s
 	MOVD R5, R8
 	TBZ $1, R1, piece13
-	FMOVS F19, 0(R8)
-	VEXT $4, V19.B16, V19.B16, V19.B16
+	FMOVS F20, 0(R8)
+	VEXT $4, V20.B16, V20.B16, V20.B16
 	ADD $4, R8, R8
 
 piece13:
 	TBZ $0, R1, piece14
-	VST1 V19.H[0], (R8)
+	VST1 V20.H[0], (R8)
 
 piece14:
 	ADD R7, R5, R5
-	VUSHR $16, V21.S4, V19.S4
-	VAND V3.B16, V19.B16, V19.B16
-	VADD V4.S4, V21.S4, V20.S4
-	VADD V20.S4, V19.S4, V19.S4
-	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
-	WORD $0x4e35e6b5 // fcmeq v21.4s, v21.4s, v21.4s
-	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
-	VORR V21.B16, V19.B16, V19.B16
-	WORD $0x0e612a73 // xtn v19.4h, v19.4s
+	WORD $0x4e35e6b3 // fcmeq v19.4s, v21.4s, v21.4s
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	VADD V3.S4, V21.S4, V21.S4
+	WORD $0x4f3006b5 // sshr v21.4s, v21.4s, #16
+	VBIT V19.B16, V4.B16, V21.B16
+	WORD $0x0e612ab5 // xtn v21.4h, v21.4s
 	MOVD R5, R8
 	TBZ $1, R1, piece15
-	FMOVS F19, 0(R8)
-	VEXT $4, V19.B16, V19.B16, V19.B16
+	FMOVS F21, 0(R8)
+	VEXT $4, V21.B16, V21.B16, V21.B16
 	ADD $4, R8, R8
 
 piece15:
 	TBZ $0, R1, piece16
-	VST1 V19.H[0], (R8)
+	VST1 V21.H[0], (R8)
 
 piece16:
 	ADD R7, R5, R5
-	VUSHR $16, V22.S4, V19.S4
-	VAND V3.B16, V19.B16, V19.B16
-	VADD V4.S4, V22.S4, V20.S4
-	VADD V20.S4, V19.S4, V19.S4
-	WORD $0x4f300673 // sshr v19.4s, v19.4s, #16
-	WORD $0x4e36e6d6 // fcmeq v22.4s, v22.4s, v22.4s
-	WORD $0x6e205ad6 // mvn v22.16b, v22.16b
-	VORR V22.B16, V19.B16, V19.B16
-	WORD $0x0e612a73 // xtn v19.4h, v19.4s
+	WORD $0x4e36e6d3 // fcmeq v19.4s, v22.4s, v22.4s
+	WORD $0x6e205a73 // mvn v19.16b, v19.16b
+	VADD V3.S4, V22.S4, V22.S4
+	WORD $0x4f3006d6 // sshr v22.4s, v22.4s, #16
+	VBIT V19.B16, V4.B16, V22.B16
+	WORD $0x0e612ad6 // xtn v22.4h, v22.4s
 	TBZ $1, R1, piece17
-	FMOVS F19, 0(R5)
-	VEXT $4, V19.B16, V19.B16, V19.B16
+	FMOVS F22, 0(R5)
+	VEXT $4, V22.B16, V22.B16, V22.B16
 	ADD $4, R5, R5
 
 piece17:
 	TBZ $0, R1, piece18
-	VST1 V19.H[0], (R5)
+	VST1 V22.H[0], (R5)
 
 piece18:
 
@@ -22901,11 +22823,11 @@ TEXT ·wholeLogSoftmaxRowsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 448(R26), F6
 	FMOVQ 464(R26), F7
 	FMOVQ 32(R26), F8
-	FMOVQ 880(R26), F9
-	FMOVQ 896(R26), F10
-	FMOVQ 912(R26), F11
-	FMOVQ 928(R26), F12
-	FMOVQ 944(R26), F13
+	FMOVQ 896(R26), F9
+	FMOVQ 912(R26), F10
+	FMOVQ 928(R26), F11
+	FMOVQ 944(R26), F12
+	FMOVQ 960(R26), F13
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	AND $3, R1, R1
@@ -23234,9 +23156,9 @@ endif22:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x6e20fe00 // fdiv v0.4s, v16.4s, v0.4s
 	WORD $0x6e20dc11 // fmul v17.4s, v0.4s, v0.4s
-	FMOVQ 960(R26), F18
+	FMOVQ 976(R26), F18
 	VFMLA V17.S4, V13.S4, V18.S4
-	FMOVQ 976(R26), F19
+	FMOVQ 992(R26), F19
 	VFMLA V17.S4, V18.S4, V19.S4
 	VMOV V16.B16, V18.B16
 	VFMLS V17.S4, V19.S4, V18.S4
@@ -23256,7 +23178,7 @@ endif20:
 
 rarely21:
 	WORD $0x4eaf3530 // cmgt v16.4s, v9.4s, v15.4s
-	FMOVQ 992(R26), F0
+	FMOVQ 1008(R26), F0
 	WORD $0x6e20dde0 // fmul v0.4s, v15.4s, v0.4s
 	VBIF V16.B16, V15.B16, V0.B16
 	VSUB V11.S4, V0.S4, V17.S4
@@ -23266,14 +23188,14 @@ rarely21:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	FMOVQ 80(R26), F18
 	WORD $0x6eafe652 // fcmgt v18.4s, v18.4s, v15.4s
-	FMOVQ 1008(R26), F19
+	FMOVQ 1024(R26), F19
 	VAND V19.B16, V16.B16, V16.B16
 	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
 	VBIF V18.B16, V15.B16, V17.B16
 	WORD $0x6eafe450 // fcmgt v16.4s, v2.4s, v15.4s
 	WORD $0x4e2fe44f // fcmeq v15.4s, v2.4s, v15.4s
 	VBIT V15.B16, V1.B16, V17.B16
-	FMOVQ 1024(R26), F15
+	FMOVQ 1040(R26), F15
 	VBIF V16.B16, V17.B16, V15.B16
 	B endif22
 
@@ -23288,9 +23210,9 @@ TEXT ·wholeLogSoftmaxColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 448(R26), F5
 	FMOVQ 464(R26), F6
 	FMOVQ 32(R26), F7
-	FMOVQ 880(R26), F8
-	FMOVQ 896(R26), F9
-	FMOVQ 912(R26), F10
+	FMOVQ 896(R26), F8
+	FMOVQ 912(R26), F9
+	FMOVQ 928(R26), F10
 	MOVD a+0(FP), R0
 	MOVD $-16, R1
 
@@ -23498,7 +23420,7 @@ endif7:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely9
 	VSUB V10.S4, V15.S4, V15.S4
-	FMOVQ 928(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V15.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
@@ -23509,10 +23431,10 @@ endif10:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfd8b // fdiv v11.4s, v12.4s, v11.4s
 	WORD $0x6e2bdd6d // fmul v13.4s, v11.4s, v11.4s
-	FMOVQ 944(R26), F14
-	FMOVQ 960(R26), F19
+	FMOVQ 960(R26), F14
+	FMOVQ 976(R26), F19
 	VFMLA V13.S4, V14.S4, V19.S4
-	FMOVQ 976(R26), F14
+	FMOVQ 992(R26), F14
 	VFMLA V13.S4, V19.S4, V14.S4
 	VMOV V12.B16, V19.B16
 	VFMLS V13.S4, V14.S4, V19.S4
@@ -23525,7 +23447,7 @@ endif10:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely11
 	VSUB V10.S4, V16.S4, V16.S4
-	FMOVQ 928(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V16.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
@@ -23536,10 +23458,10 @@ endif12:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfdab // fdiv v11.4s, v13.4s, v11.4s
 	WORD $0x6e2bdd6e // fmul v14.4s, v11.4s, v11.4s
-	FMOVQ 944(R26), F15
-	FMOVQ 960(R26), F19
+	FMOVQ 960(R26), F15
+	FMOVQ 976(R26), F19
 	VFMLA V14.S4, V15.S4, V19.S4
-	FMOVQ 976(R26), F15
+	FMOVQ 992(R26), F15
 	VFMLA V14.S4, V19.S4, V15.S4
 	VMOV V13.B16, V19.B16
 	VFMLS V14.S4, V15.S4, V19.S4
@@ -23552,7 +23474,7 @@ endif12:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely13
 	VSUB V10.S4, V17.S4, V17.S4
-	FMOVQ 928(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V17.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290631 // sshr v17.4s, v17.4s, #23
@@ -23563,10 +23485,10 @@ endif14:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfdcb // fdiv v11.4s, v14.4s, v11.4s
 	WORD $0x6e2bdd6f // fmul v15.4s, v11.4s, v11.4s
-	FMOVQ 944(R26), F16
-	FMOVQ 960(R26), F19
+	FMOVQ 960(R26), F16
+	FMOVQ 976(R26), F19
 	VFMLA V15.S4, V16.S4, V19.S4
-	FMOVQ 976(R26), F16
+	FMOVQ 992(R26), F16
 	VFMLA V15.S4, V19.S4, V16.S4
 	VMOV V14.B16, V19.B16
 	VFMLS V15.S4, V16.S4, V19.S4
@@ -23579,7 +23501,7 @@ endif14:
 	VMOV V11.D[0], R2
 	CBNZ R2, rarely15
 	VSUB V10.S4, V18.S4, V18.S4
-	FMOVQ 928(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V18.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290652 // sshr v18.4s, v18.4s, #23
@@ -23590,10 +23512,10 @@ endif16:
 	WORD $0x4e27d56b // fadd v11.4s, v11.4s, v7.4s
 	WORD $0x6e2bfdeb // fdiv v11.4s, v15.4s, v11.4s
 	WORD $0x6e2bdd70 // fmul v16.4s, v11.4s, v11.4s
-	FMOVQ 944(R26), F17
-	FMOVQ 960(R26), F19
+	FMOVQ 960(R26), F17
+	FMOVQ 976(R26), F19
 	VFMLA V16.S4, V17.S4, V19.S4
-	FMOVQ 976(R26), F17
+	FMOVQ 992(R26), F17
 	VFMLA V16.S4, V19.S4, V17.S4
 	VMOV V15.B16, V19.B16
 	VFMLS V16.S4, V17.S4, V19.S4
@@ -23616,100 +23538,100 @@ endif8:
 
 rarely9:
 	WORD $0x4eaf350c // cmgt v12.4s, v8.4s, v15.4s
-	FMOVQ 992(R26), F11
+	FMOVQ 1008(R26), F11
 	WORD $0x6e2bddeb // fmul v11.4s, v15.4s, v11.4s
 	VBIF V12.B16, V15.B16, V11.B16
 	VSUB V10.S4, V11.S4, V13.S4
-	FMOVQ 928(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V13.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23
 	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
 	FMOVQ 80(R26), F14
 	WORD $0x6eafe5ce // fcmgt v14.4s, v14.4s, v15.4s
-	FMOVQ 1008(R26), F19
+	FMOVQ 1024(R26), F19
 	VAND V19.B16, V12.B16, V12.B16
 	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
 	VBIF V14.B16, V15.B16, V13.B16
 	WORD $0x6eafe42c // fcmgt v12.4s, v1.4s, v15.4s
 	WORD $0x4e2fe42f // fcmeq v15.4s, v1.4s, v15.4s
 	VBIT V15.B16, V0.B16, V13.B16
-	FMOVQ 1024(R26), F14
+	FMOVQ 1040(R26), F14
 	WORD $0x4eac1d8f // mov v15.16b, v12.16b
 	VBSL V13.B16, V14.B16, V15.B16
 	B endif10
 
 rarely11:
 	WORD $0x4eb0350d // cmgt v13.4s, v8.4s, v16.4s
-	FMOVQ 992(R26), F11
+	FMOVQ 1008(R26), F11
 	WORD $0x6e2bde0b // fmul v11.4s, v16.4s, v11.4s
 	VBIF V13.B16, V16.B16, V11.B16
 	VSUB V10.S4, V11.S4, V14.S4
-	FMOVQ 928(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V14.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ce // sshr v14.4s, v14.4s, #23
 	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
 	FMOVQ 80(R26), F15
 	WORD $0x6eb0e5ef // fcmgt v15.4s, v15.4s, v16.4s
-	FMOVQ 1008(R26), F19
+	FMOVQ 1024(R26), F19
 	VAND V19.B16, V13.B16, V13.B16
 	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
 	VBIF V15.B16, V16.B16, V14.B16
 	WORD $0x6eb0e42d // fcmgt v13.4s, v1.4s, v16.4s
 	WORD $0x4e30e430 // fcmeq v16.4s, v1.4s, v16.4s
 	VBIT V16.B16, V0.B16, V14.B16
-	FMOVQ 1024(R26), F15
+	FMOVQ 1040(R26), F15
 	WORD $0x4ead1db0 // mov v16.16b, v13.16b
 	VBSL V14.B16, V15.B16, V16.B16
 	B endif12
 
 rarely13:
 	WORD $0x4eb1350e // cmgt v14.4s, v8.4s, v17.4s
-	FMOVQ 992(R26), F11
+	FMOVQ 1008(R26), F11
 	WORD $0x6e2bde2b // fmul v11.4s, v17.4s, v11.4s
 	VBIF V14.B16, V17.B16, V11.B16
 	VSUB V10.S4, V11.S4, V15.S4
-	FMOVQ 928(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V15.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f2905ef // sshr v15.4s, v15.4s, #23
 	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
 	FMOVQ 80(R26), F16
 	WORD $0x6eb1e610 // fcmgt v16.4s, v16.4s, v17.4s
-	FMOVQ 1008(R26), F19
+	FMOVQ 1024(R26), F19
 	VAND V19.B16, V14.B16, V14.B16
 	WORD $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
 	VBIF V16.B16, V17.B16, V15.B16
 	WORD $0x6eb1e42e // fcmgt v14.4s, v1.4s, v17.4s
 	WORD $0x4e31e431 // fcmeq v17.4s, v1.4s, v17.4s
 	VBIT V17.B16, V0.B16, V15.B16
-	FMOVQ 1024(R26), F16
+	FMOVQ 1040(R26), F16
 	WORD $0x4eae1dd1 // mov v17.16b, v14.16b
 	VBSL V15.B16, V16.B16, V17.B16
 	B endif14
 
 rarely15:
 	WORD $0x4eb2350f // cmgt v15.4s, v8.4s, v18.4s
-	FMOVQ 992(R26), F11
+	FMOVQ 1008(R26), F11
 	WORD $0x6e2bde4b // fmul v11.4s, v18.4s, v11.4s
 	VBIF V15.B16, V18.B16, V11.B16
 	VSUB V10.S4, V11.S4, V16.S4
-	FMOVQ 928(R26), F11
+	FMOVQ 944(R26), F11
 	VAND V11.B16, V16.B16, V11.B16
 	VADD V10.S4, V11.S4, V11.S4
 	WORD $0x4f290610 // sshr v16.4s, v16.4s, #23
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	FMOVQ 80(R26), F17
 	WORD $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	FMOVQ 1008(R26), F19
+	FMOVQ 1024(R26), F19
 	VAND V19.B16, V15.B16, V15.B16
 	WORD $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
 	VBIF V17.B16, V18.B16, V16.B16
 	WORD $0x6eb2e42f // fcmgt v15.4s, v1.4s, v18.4s
 	WORD $0x4e32e432 // fcmeq v18.4s, v1.4s, v18.4s
 	VBIT V18.B16, V0.B16, V16.B16
-	FMOVQ 1024(R26), F17
+	FMOVQ 1040(R26), F17
 	WORD $0x4eaf1df2 // mov v18.16b, v15.16b
 	VBSL V16.B16, V17.B16, V18.B16
 	B endif16
@@ -23885,7 +23807,7 @@ endif4:
 TEXT ·statSpreadColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 1040(R26), F1
+	FMOVQ 1056(R26), F1
 	FMOVQ 80(R26), F2
 	FMOVQ 32(R26), F3
 	MOVD a+0(FP), R0
@@ -24090,7 +24012,7 @@ endif4:
 TEXT ·statSpreadColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 48(R26), F0
-	FMOVQ 1056(R26), F1
+	FMOVQ 1072(R26), F1
 	FMOVQ 96(R26), F2
 	FMOVQ 64(R26), F3
 	MOVD a+0(FP), R0
@@ -24847,12 +24769,12 @@ endif3:
 // func statLogColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statLogColumnsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 880(R26), F0
-	FMOVQ 896(R26), F1
-	FMOVQ 912(R26), F2
-	FMOVQ 928(R26), F3
+	FMOVQ 896(R26), F0
+	FMOVQ 912(R26), F1
+	FMOVQ 928(R26), F2
+	FMOVQ 944(R26), F3
 	FMOVQ 32(R26), F4
-	FMOVQ 944(R26), F5
+	FMOVQ 960(R26), F5
 	FMOVQ 448(R26), F6
 	FMOVQ 80(R26), F7
 	MOVD a+0(FP), R0
@@ -24884,9 +24806,9 @@ endif4:
 	WORD $0x4e24d529 // fadd v9.4s, v9.4s, v4.4s
 	WORD $0x6e29fd49 // fdiv v9.4s, v10.4s, v9.4s
 	WORD $0x6e29dd2b // fmul v11.4s, v9.4s, v9.4s
-	FMOVQ 960(R26), F12
+	FMOVQ 976(R26), F12
 	VFMLA V11.S4, V5.S4, V12.S4
-	FMOVQ 976(R26), F13
+	FMOVQ 992(R26), F13
 	VFMLA V11.S4, V12.S4, V13.S4
 	VMOV V10.B16, V12.B16
 	VFMLS V11.S4, V13.S4, V12.S4
@@ -24945,9 +24867,9 @@ endif9:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	FMOVQ 960(R26), F2
+	FMOVQ 976(R26), F2
 	VFMLA V1.S4, V5.S4, V2.S4
-	FMOVQ 976(R26), F4
+	FMOVQ 992(R26), F4
 	VFMLA V1.S4, V2.S4, V4.S4
 	VMOV V0.B16, V2.B16
 	VFMLS V1.S4, V4.S4, V2.S4
@@ -25003,7 +24925,7 @@ endif5:
 
 rarely3:
 	WORD $0x4ea8340a // cmgt v10.4s, v0.4s, v8.4s
-	FMOVQ 992(R26), F9
+	FMOVQ 1008(R26), F9
 	WORD $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
 	VBIF V10.B16, V8.B16, V9.B16
 	VSUB V2.S4, V9.S4, V11.S4
@@ -25013,7 +24935,7 @@ rarely3:
 	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
 	FMOVQ 80(R26), F12
 	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
-	FMOVQ 1008(R26), F13
+	FMOVQ 1024(R26), F13
 	VAND V13.B16, V10.B16, V10.B16
 	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
 	VBIF V12.B16, V8.B16, V11.B16
@@ -25023,13 +24945,13 @@ rarely3:
 	WORD $0x4e28e58c // fcmeq v12.4s, v12.4s, v8.4s
 	FMOVQ 160(R26), F8
 	VBIT V12.B16, V8.B16, V11.B16
-	FMOVQ 1024(R26), F8
+	FMOVQ 1040(R26), F8
 	VBIF V10.B16, V11.B16, V8.B16
 	B endif4
 
 rarely8:
 	WORD $0x4ea83400 // cmgt v0.4s, v0.4s, v8.4s
-	FMOVQ 992(R26), F1
+	FMOVQ 1008(R26), F1
 	WORD $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
 	VBIF V0.B16, V8.B16, V1.B16
 	VSUB V2.S4, V1.S4, V1.S4
@@ -25038,7 +24960,7 @@ rarely8:
 	WORD $0x4f290421 // sshr v1.4s, v1.4s, #23
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
 	WORD $0x6ea8e4e2 // fcmgt v2.4s, v7.4s, v8.4s
-	FMOVQ 1008(R26), F9
+	FMOVQ 1024(R26), F9
 	VAND V9.B16, V0.B16, V0.B16
 	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
 	VBIF V2.B16, V8.B16, V1.B16
@@ -25048,7 +24970,7 @@ rarely8:
 	WORD $0x4e28e442 // fcmeq v2.4s, v2.4s, v8.4s
 	FMOVQ 160(R26), F8
 	VBIT V2.B16, V8.B16, V1.B16
-	FMOVQ 1024(R26), F2
+	FMOVQ 1040(R26), F2
 	WORD $0x4ea01c08 // mov v8.16b, v0.16b
 	VBSL V1.B16, V2.B16, V8.B16
 	B endif9
@@ -25056,15 +24978,15 @@ rarely8:
 // func statLogColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statLogColumnsFloat64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 1072(R26), F0
-	FMOVQ 1088(R26), F1
-	FMOVQ 1104(R26), F2
-	FMOVQ 1120(R26), F3
-	FMOVQ 1136(R26), F4
+	FMOVQ 1088(R26), F0
+	FMOVQ 1104(R26), F1
+	FMOVQ 1120(R26), F2
+	FMOVQ 1136(R26), F3
+	FMOVQ 1152(R26), F4
 	FMOVQ 576(R26), F5
-	FMOVQ 1152(R26), F6
+	FMOVQ 1168(R26), F6
 	FMOVQ 64(R26), F7
-	FMOVQ 1168(R26), F8
+	FMOVQ 1184(R26), F8
 	FMOVQ 592(R26), F9
 	FMOVQ 96(R26), F10
 	MOVD a+0(FP), R0
@@ -25097,17 +25019,17 @@ endif4:
 	WORD $0x4e67d58c // fadd v12.2d, v12.2d, v7.2d
 	WORD $0x6e6cfdac // fdiv v12.2d, v13.2d, v12.2d
 	WORD $0x6e6cdd8e // fmul v14.2d, v12.2d, v12.2d
-	FMOVQ 1184(R26), F15
+	FMOVQ 1200(R26), F15
 	VFMLA V14.D2, V8.D2, V15.D2
-	FMOVQ 1200(R26), F16
+	FMOVQ 1216(R26), F16
 	VFMLA V14.D2, V15.D2, V16.D2
-	FMOVQ 1216(R26), F15
+	FMOVQ 1232(R26), F15
 	VFMLA V14.D2, V16.D2, V15.D2
-	FMOVQ 1232(R26), F16
+	FMOVQ 1248(R26), F16
 	VFMLA V14.D2, V15.D2, V16.D2
-	FMOVQ 1248(R26), F15
+	FMOVQ 1264(R26), F15
 	VFMLA V14.D2, V16.D2, V15.D2
-	FMOVQ 1264(R26), F16
+	FMOVQ 1280(R26), F16
 	VFMLA V14.D2, V15.D2, V16.D2
 	VMOV V13.B16, V15.B16
 	VFMLS V14.D2, V16.D2, V15.D2
@@ -25161,17 +25083,17 @@ endif8:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x6e63fc03 // fdiv v3.2d, v0.2d, v3.2d
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	FMOVQ 1184(R26), F2
+	FMOVQ 1200(R26), F2
 	VFMLA V1.D2, V8.D2, V2.D2
-	FMOVQ 1200(R26), F4
+	FMOVQ 1216(R26), F4
 	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1216(R26), F2
+	FMOVQ 1232(R26), F2
 	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1232(R26), F4
+	FMOVQ 1248(R26), F4
 	VFMLA V1.D2, V2.D2, V4.D2
-	FMOVQ 1248(R26), F2
+	FMOVQ 1264(R26), F2
 	VFMLA V1.D2, V4.D2, V2.D2
-	FMOVQ 1264(R26), F4
+	FMOVQ 1280(R26), F4
 	VFMLA V1.D2, V2.D2, V4.D2
 	VMOV V0.B16, V2.B16
 	VFMLS V1.D2, V4.D2, V2.D2
@@ -25209,7 +25131,7 @@ endif5:
 
 rarely3:
 	WORD $0x4eeb340d // cmgt v13.2d, v0.2d, v11.2d
-	FMOVQ 1280(R26), F12
+	FMOVQ 1296(R26), F12
 	WORD $0x6e6cdd6c // fmul v12.2d, v11.2d, v12.2d
 	VBIF V13.B16, V11.B16, V12.B16
 	VADD V2.D2, V12.D2, V14.D2
@@ -25220,7 +25142,7 @@ rarely3:
 	WORD $0x4ee6d5ce // fsub v14.2d, v14.2d, v6.2d
 	FMOVQ 96(R26), F15
 	WORD $0x6eebe5ef // fcmgt v15.2d, v15.2d, v11.2d
-	FMOVQ 1296(R26), F16
+	FMOVQ 1312(R26), F16
 	VAND V16.B16, V13.B16, V13.B16
 	WORD $0x4eedd5ce // fsub v14.2d, v14.2d, v13.2d
 	VBIF V15.B16, V11.B16, V14.B16
@@ -25230,13 +25152,13 @@ rarely3:
 	WORD $0x4e6be5ef // fcmeq v15.2d, v15.2d, v11.2d
 	FMOVQ 624(R26), F11
 	VBIT V15.B16, V11.B16, V14.B16
-	FMOVQ 1312(R26), F11
+	FMOVQ 1328(R26), F11
 	VBIF V13.B16, V14.B16, V11.B16
 	B endif4
 
 rarely7:
 	WORD $0x4eeb3400 // cmgt v0.2d, v0.2d, v11.2d
-	FMOVQ 1280(R26), F1
+	FMOVQ 1296(R26), F1
 	WORD $0x6e61dd61 // fmul v1.2d, v11.2d, v1.2d
 	VBIF V0.B16, V11.B16, V1.B16
 	VADD V2.D2, V1.D2, V1.D2
@@ -25246,7 +25168,7 @@ rarely7:
 	VORR V5.B16, V1.B16, V1.B16
 	WORD $0x4ee6d421 // fsub v1.2d, v1.2d, v6.2d
 	WORD $0x6eebe542 // fcmgt v2.2d, v10.2d, v11.2d
-	FMOVQ 1296(R26), F4
+	FMOVQ 1312(R26), F4
 	VAND V4.B16, V0.B16, V0.B16
 	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
 	VBIF V2.B16, V11.B16, V1.B16
@@ -25256,7 +25178,7 @@ rarely7:
 	WORD $0x4e6be442 // fcmeq v2.2d, v2.2d, v11.2d
 	FMOVQ 624(R26), F4
 	VBIT V2.B16, V4.B16, V1.B16
-	FMOVQ 1312(R26), F2
+	FMOVQ 1328(R26), F2
 	WORD $0x4ea01c0b // mov v11.16b, v0.16b
 	VBSL V1.B16, V2.B16, V11.B16
 	B endif8
@@ -25371,60 +25293,62 @@ DATA constants<>+848(SB)/8, $0x0f0e0d0c0b0a0908
 DATA constants<>+856(SB)/8, $0x0f0e0d0c0b0a0908
 DATA constants<>+864(SB)/8, $0x00007fff00007fff
 DATA constants<>+872(SB)/8, $0x00007fff00007fff
-DATA constants<>+880(SB)/8, $0x0080000000800000
-DATA constants<>+888(SB)/8, $0x0080000000800000
-DATA constants<>+896(SB)/8, $0x0100000001000000
-DATA constants<>+904(SB)/8, $0x0100000001000000
-DATA constants<>+912(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+920(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+928(SB)/8, $0x007fffff007fffff
-DATA constants<>+936(SB)/8, $0x007fffff007fffff
-DATA constants<>+944(SB)/8, $0x3e98f1b23e98f1b2
-DATA constants<>+952(SB)/8, $0x3e98f1b23e98f1b2
-DATA constants<>+960(SB)/8, $0x3eccaf633eccaf63
-DATA constants<>+968(SB)/8, $0x3eccaf633eccaf63
-DATA constants<>+976(SB)/8, $0x3f2aaabd3f2aaabd
-DATA constants<>+984(SB)/8, $0x3f2aaabd3f2aaabd
-DATA constants<>+992(SB)/8, $0x4b0000004b000000
-DATA constants<>+1000(SB)/8, $0x4b0000004b000000
-DATA constants<>+1008(SB)/8, $0x41b8000041b80000
-DATA constants<>+1016(SB)/8, $0x41b8000041b80000
-DATA constants<>+1024(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1032(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1040(SB)/8, $0x3e0000003e000000
-DATA constants<>+1048(SB)/8, $0x3e0000003e000000
-DATA constants<>+1056(SB)/8, $0x3fc0000000000000
-DATA constants<>+1064(SB)/8, $0x3fc0000000000000
-DATA constants<>+1072(SB)/8, $0x0010000000000000
-DATA constants<>+1080(SB)/8, $0x0010000000000000
-DATA constants<>+1088(SB)/8, $0x0020000000000000
-DATA constants<>+1096(SB)/8, $0x0020000000000000
-DATA constants<>+1104(SB)/8, $0x00095f619980c433
-DATA constants<>+1112(SB)/8, $0x00095f619980c433
-DATA constants<>+1120(SB)/8, $0x000fffffffffffff
-DATA constants<>+1128(SB)/8, $0x000fffffffffffff
-DATA constants<>+1136(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1144(SB)/8, $0x3fe6a09e667f3bcd
-DATA constants<>+1152(SB)/8, $0x43380000000003ff
-DATA constants<>+1160(SB)/8, $0x43380000000003ff
-DATA constants<>+1168(SB)/8, $0x3fc2f14c09373cbf
-DATA constants<>+1176(SB)/8, $0x3fc2f14c09373cbf
-DATA constants<>+1184(SB)/8, $0x3fc39a04af68c5fb
-DATA constants<>+1192(SB)/8, $0x3fc39a04af68c5fb
-DATA constants<>+1200(SB)/8, $0x3fc74664c3a28727
-DATA constants<>+1208(SB)/8, $0x3fc74664c3a28727
-DATA constants<>+1216(SB)/8, $0x3fcc71c51cd60b3b
-DATA constants<>+1224(SB)/8, $0x3fcc71c51cd60b3b
-DATA constants<>+1232(SB)/8, $0x3fd24924942342f6
-DATA constants<>+1240(SB)/8, $0x3fd24924942342f6
-DATA constants<>+1248(SB)/8, $0x3fd999999997f98b
-DATA constants<>+1256(SB)/8, $0x3fd999999997f98b
-DATA constants<>+1264(SB)/8, $0x3fe5555555555593
-DATA constants<>+1272(SB)/8, $0x3fe5555555555593
-DATA constants<>+1280(SB)/8, $0x4330000000000000
-DATA constants<>+1288(SB)/8, $0x4330000000000000
-DATA constants<>+1296(SB)/8, $0x404a000000000000
-DATA constants<>+1304(SB)/8, $0x404a000000000000
-DATA constants<>+1312(SB)/8, $0x7ff8000000000001
-DATA constants<>+1320(SB)/8, $0x7ff8000000000001
-GLOBL constants<>(SB), RODATA|NOPTR, $1328
+DATA constants<>+880(SB)/8, $0x0000800000008000
+DATA constants<>+888(SB)/8, $0x0000800000008000
+DATA constants<>+896(SB)/8, $0x0080000000800000
+DATA constants<>+904(SB)/8, $0x0080000000800000
+DATA constants<>+912(SB)/8, $0x0100000001000000
+DATA constants<>+920(SB)/8, $0x0100000001000000
+DATA constants<>+928(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+936(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+944(SB)/8, $0x007fffff007fffff
+DATA constants<>+952(SB)/8, $0x007fffff007fffff
+DATA constants<>+960(SB)/8, $0x3e98f1b23e98f1b2
+DATA constants<>+968(SB)/8, $0x3e98f1b23e98f1b2
+DATA constants<>+976(SB)/8, $0x3eccaf633eccaf63
+DATA constants<>+984(SB)/8, $0x3eccaf633eccaf63
+DATA constants<>+992(SB)/8, $0x3f2aaabd3f2aaabd
+DATA constants<>+1000(SB)/8, $0x3f2aaabd3f2aaabd
+DATA constants<>+1008(SB)/8, $0x4b0000004b000000
+DATA constants<>+1016(SB)/8, $0x4b0000004b000000
+DATA constants<>+1024(SB)/8, $0x41b8000041b80000
+DATA constants<>+1032(SB)/8, $0x41b8000041b80000
+DATA constants<>+1040(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1048(SB)/8, $0x7fc000007fc00000
+DATA constants<>+1056(SB)/8, $0x3e0000003e000000
+DATA constants<>+1064(SB)/8, $0x3e0000003e000000
+DATA constants<>+1072(SB)/8, $0x3fc0000000000000
+DATA constants<>+1080(SB)/8, $0x3fc0000000000000
+DATA constants<>+1088(SB)/8, $0x0010000000000000
+DATA constants<>+1096(SB)/8, $0x0010000000000000
+DATA constants<>+1104(SB)/8, $0x0020000000000000
+DATA constants<>+1112(SB)/8, $0x0020000000000000
+DATA constants<>+1120(SB)/8, $0x00095f619980c433
+DATA constants<>+1128(SB)/8, $0x00095f619980c433
+DATA constants<>+1136(SB)/8, $0x000fffffffffffff
+DATA constants<>+1144(SB)/8, $0x000fffffffffffff
+DATA constants<>+1152(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1160(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1168(SB)/8, $0x43380000000003ff
+DATA constants<>+1176(SB)/8, $0x43380000000003ff
+DATA constants<>+1184(SB)/8, $0x3fc2f14c09373cbf
+DATA constants<>+1192(SB)/8, $0x3fc2f14c09373cbf
+DATA constants<>+1200(SB)/8, $0x3fc39a04af68c5fb
+DATA constants<>+1208(SB)/8, $0x3fc39a04af68c5fb
+DATA constants<>+1216(SB)/8, $0x3fc74664c3a28727
+DATA constants<>+1224(SB)/8, $0x3fc74664c3a28727
+DATA constants<>+1232(SB)/8, $0x3fcc71c51cd60b3b
+DATA constants<>+1240(SB)/8, $0x3fcc71c51cd60b3b
+DATA constants<>+1248(SB)/8, $0x3fd24924942342f6
+DATA constants<>+1256(SB)/8, $0x3fd24924942342f6
+DATA constants<>+1264(SB)/8, $0x3fd999999997f98b
+DATA constants<>+1272(SB)/8, $0x3fd999999997f98b
+DATA constants<>+1280(SB)/8, $0x3fe5555555555593
+DATA constants<>+1288(SB)/8, $0x3fe5555555555593
+DATA constants<>+1296(SB)/8, $0x4330000000000000
+DATA constants<>+1304(SB)/8, $0x4330000000000000
+DATA constants<>+1312(SB)/8, $0x404a000000000000
+DATA constants<>+1320(SB)/8, $0x404a000000000000
+DATA constants<>+1328(SB)/8, $0x7ff8000000000001
+DATA constants<>+1336(SB)/8, $0x7ff8000000000001
+GLOBL constants<>(SB), RODATA|NOPTR, $1344

@@ -153,16 +153,18 @@ func lowestOf(t vec.Type) any {
 
 func lineMaps() []output.Descriptor {
 	anyFloat := slices.Concat(floats, narrow)
+	scale := func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")) }
+	affine := func(x vec.Value, get fieldReader) vec.Value {
+		return x.Sub(get("Shift")).MulAdd(get("Scale"), get("Offset"))
+	}
+	weigh := func(x vec.Value, get fieldReader) vec.Value { return scale(x, get).Mul(get("Weight")) }
+	bias := func(x vec.Value, get fieldReader) vec.Value {
+		return scale(x.Sub(get("Shift")), get).MulAdd(get("Weight"), get("Bias"))
+	}
 	return []output.Descriptor{
-		lineMap(func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")) }).op(
-			"MapScale", "sets Out to x*Scale.", floats, floats),
-		lineMap(func(x vec.Value, get fieldReader) vec.Value {
-			return x.Sub(get("Shift")).MulAdd(get("Scale"), get("Offset"))
-		}).op("MapAffine", "sets Out to (x-Shift)*Scale + Offset.", anyFloat, anyFloat),
-		lineMap(func(x vec.Value, get fieldReader) vec.Value { return x.Mul(get("Scale")).Mul(get("Weight")) }).op(
-			"MapWeight", "sets Out to x*Scale*Weight.", anyFloat, floats),
-		lineMap(func(x vec.Value, get fieldReader) vec.Value {
-			return x.Sub(get("Shift")).Mul(get("Scale")).MulAdd(get("Weight"), get("Bias"))
-		}).op("MapWeightBias", "sets Out to (x-Shift)*Scale*Weight + Bias.", anyFloat, floats),
+		lineMap{scale, stored}.op("MapScale", "sets Out to x*Scale.", floats, floats),
+		lineMap{affine, stored}.op("MapAffine", "sets Out to (x-Shift)*Scale + Offset.", anyFloat, anyFloat),
+		lineMap{weigh, storedAway}.op("MapWeight", "sets Out to x*Scale*Weight.", anyFloat, floats),
+		lineMap{bias, storedAway}.op("MapWeightBias", "sets Out to (x-Shift)*Scale*Weight + Bias.", anyFloat, floats),
 	}
 }

@@ -9,7 +9,10 @@ import (
 )
 
 // A lineMap computes each element of Out from that of X, and from fields of an abi.ReduceArgs.
-type lineMap func(x vec.Value, get fieldReader) vec.Value
+type lineMap struct {
+	formula func(x vec.Value, get fieldReader) vec.Value
+	store   func(x vec.Value, out vec.Type) vec.Value
+}
 
 // A fieldReader returns a field's values for the lanes at hand.
 type fieldReader func(field string) vec.Value
@@ -39,7 +42,7 @@ func (m lineMap) rows(f *vec.Func, d dtype) {
 			places[field] = f.Arg(field)
 		}
 		walk.run(f.Arg("N"), f.Unroll, func(s loop.Span) {
-			s.Store(loop.Cursor{Type: d.lane, Ptr: out}, stored(m.of(loadedAs(t, s, d, x), held, func(field string) vec.Value {
+			s.Store(loop.Cursor{Type: d.lane, Ptr: out}, m.store(m.of(loadedAs(t, s, d, x), held, func(field string) vec.Value {
 				return s.Load(loop.Cursor{Type: t, Ptr: places[field]})
 			}), d.lane))
 		})
@@ -55,7 +58,7 @@ func (m lineMap) columns(f *vec.Func, d dtype) {
 			held[field] = s.Load(s.at(t, f.Arg(field)))
 		}
 		s.down(d.lane, d.lane, func(x vec.Int, out loop.Cursor) {
-			s.Store(out, stored(m.of(loadedAs(t, s.Span, d, x), held, func(field string) vec.Value {
+			s.Store(out, m.store(m.of(loadedAs(t, s.Span, d, x), held, func(field string) vec.Value {
 				return lineValue(f, t, field, place)
 			}), d.lane))
 			place.Advance(1)
@@ -65,7 +68,7 @@ func (m lineMap) columns(f *vec.Func, d dtype) {
 
 // of applies the map, given the lines' values and a way to read those that change along a line.
 func (m lineMap) of(x vec.Value, held map[string]vec.Value, changing fieldReader) vec.Value {
-	return m(x, func(field string) vec.Value {
+	return m.formula(x, func(field string) vec.Value {
 		if v, ok := held[field]; ok {
 			return v
 		}

@@ -129,7 +129,7 @@ func (m softmaxer) step(span loop.Span, live *vec.Mask, s softmaxStreams) {
 			if m.shape == someRows {
 				part = y.Split()[i]
 			}
-			span.Store(loop.Cursor{Type: m.d.lane, Ptr: row}, stored(part, m.d.lane))
+			span.Store(loop.Cursor{Type: m.d.lane, Ptr: row}, storedAway(part, m.d.lane))
 		})
 	})
 	shifted := m.loadVectors(elements, vectors).Sub(m.kept("Shift"))

@@ -148,3 +148,12 @@ func accumulate(total, terms vec.Value, merge func(a vec.Value, b any) vec.Value
 	}
 	total.Set(merge(total, vec.Bundle(vectors...)))
 }
+
+// storedAway is stored with bfloat16's ties away from zero, in fewer steps. It is for results
+// that have a rounded factor, and so meet a tie only by chance.
+func storedAway(x vec.Value, out vec.Type) vec.Value {
+	if out != vec.BF16 {
+		return stored(x, out)
+	}
+	return x.IsNaN().Select(x.Func().Const(vec.I32, -1), x.As(vec.I32).Add(0x8000).Shr(16)).Pack(vec.I16)
+}

@@ -201,7 +201,11 @@ func combineValues(a, b Value, ints func(a, b int64) int64, floats func(a, b flo
 	return stridedtest.Int(ints(a.Int(), b.Int()))
 }
 
+// lineSum adds the halves of a long line apart, so that its own error stays far below the bound.
 func lineSum(line []Value) (sum Value) {
+	if half := len(line) / 2; half > 4 {
+		return combineValues(lineSum(line[:half]), lineSum(line[half:]), add, add, add)
+	}
 	for _, v := range line {
 		sum = combineValues(sum, v, add, add, add)
 	}

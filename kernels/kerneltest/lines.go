@@ -121,7 +121,7 @@ func lineShapes(g *Gen, manyDims bool) []lineShape {
 	if g.First() {
 		shapes = append(shapes,
 			lineShape{[]int{70, 3}, []int{1}}, lineShape{[]int{150, 3}, []int{0}}, lineShape{[]int{2, 300}, []int{1}},
-			lineShape{[]int{131, 9}, []int{0}}, lineShape{[]int{4, 1}, []int{1}}, lineShape{[]int{1, 203}, []int{1}}, lineShape{[]int{0, 3}, []int{1}})
+			lineShape{[]int{131, 9}, []int{0}}, lineShape{[]int{37, 1}, []int{1}}, lineShape{[]int{1, 203}, []int{1}}, lineShape{[]int{0, 3}, []int{1}})
 	}
 	return shapes
 }

@@ -139,7 +139,7 @@ func (p *panel) callVector(loops *asm.LineLoops, short int) {
 		dispatch.Call(loops.Columns, a)
 	case loops.ShortRows == nil || a.N > short*p.lanes:
 		dispatch.Call(loops.Rows, a)
-	case a.N <= tinyRow && loops.TinyRows != nil && a.XStride == a.N*f32.Size() && a.Rows >= 2*p.lanes:
+	case a.N > 1 && a.N <= tinyRow && loops.TinyRows != nil && a.XStride == a.N*f32.Size() && a.Rows >= 2*p.lanes:
 		p.callTiny(loops)
 	default:
 		dispatch.Call(loops.ShortRows, a)

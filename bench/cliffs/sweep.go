@@ -150,7 +150,7 @@ func (s *sweep) ofSize(op *kerneltest.Op, dtype strided.DType, n int) subject {
 
 func (s *sweep) draw(op *kerneltest.Op, dtype strided.DType, sample func(*kerneltest.Gen) kerneltest.Sample) subject {
 	args, err := op.Draw(s.alone, dtype, sample)
-	s.err = errors.Join(s.err, err)
+	s.err = errors.Join(s.err, err) // which stops all timing
 	x := subject{op: op, args: args}
 	largest := slices.MaxFunc(x.operands(), func(a, b *strided.Tensor) int { return a.Len() - b.Len() })
 	x.name = fmt.Sprintf("%s %v %v", op.Name, dtype, largest.Shape())
@@ -165,8 +165,8 @@ func (s *sweep) try(change string, x subject, neighbour float64) float64 {
 }
 
 func (s *sweep) note(change string, x subject, cost, neighbour float64) {
-	if s.changes.MatchString(change) {
-		s.err = errors.Join(s.err, x.op.Bind(s.traced, x.args)())
+	if s.err == nil && s.changes.MatchString(change) {
+		s.err = x.op.Bind(s.traced, x.args)()
 		s.steps[change] = append(s.steps[change], step{x.name, s.plan, cost, cost / neighbour})
 	}
 }

@@ -121,16 +121,20 @@ var Mul = Op{
 // Div holds that op's loops.
 var Div = Op{
 	AVX2: {
-		Float32:  divFloat32AVX2,
-		Float64:  divFloat64AVX2,
-		Float16:  divFloat16AVX2,
-		BFloat16: divBFloat16AVX2,
+		Float32:    divFloat32AVX2,
+		Float64:    divFloat64AVX2,
+		Float16:    divFloat16AVX2,
+		BFloat16:   divBFloat16AVX2,
+		Complex64:  divComplex64AVX2,
+		Complex128: divComplex128AVX2,
 	},
 	AVX512: {
-		Float32:  divFloat32AVX512,
-		Float64:  divFloat64AVX512,
-		Float16:  divFloat16AVX512,
-		BFloat16: divBFloat16AVX512,
+		Float32:    divFloat32AVX512,
+		Float64:    divFloat64AVX512,
+		Float16:    divFloat16AVX512,
+		BFloat16:   divBFloat16AVX512,
+		Complex64:  divComplex64AVX512,
+		Complex128: divComplex128AVX512,
 	},
 }
 
@@ -307,16 +311,20 @@ var Sqrt = Op{
 // Reciprocal holds that op's loops.
 var Reciprocal = Op{
 	AVX2: {
-		Float32:  reciprocalFloat32AVX2,
-		Float64:  reciprocalFloat64AVX2,
-		Float16:  reciprocalFloat16AVX2,
-		BFloat16: reciprocalBFloat16AVX2,
+		Float32:    reciprocalFloat32AVX2,
+		Float64:    reciprocalFloat64AVX2,
+		Float16:    reciprocalFloat16AVX2,
+		BFloat16:   reciprocalBFloat16AVX2,
+		Complex64:  reciprocalComplex64AVX2,
+		Complex128: reciprocalComplex128AVX2,
 	},
 	AVX512: {
-		Float32:  reciprocalFloat32AVX512,
-		Float64:  reciprocalFloat64AVX512,
-		Float16:  reciprocalFloat16AVX512,
-		BFloat16: reciprocalBFloat16AVX512,
+		Float32:    reciprocalFloat32AVX512,
+		Float64:    reciprocalFloat64AVX512,
+		Float16:    reciprocalFloat16AVX512,
+		BFloat16:   reciprocalBFloat16AVX512,
+		Complex64:  reciprocalComplex64AVX512,
+		Complex128: reciprocalComplex128AVX512,
 	},
 }
 
@@ -725,6 +733,12 @@ func divFloat16AVX2(a *Args)
 func divBFloat16AVX2(a *Args)
 
 //go:noescape
+func divComplex64AVX2(a *Args)
+
+//go:noescape
+func divComplex128AVX2(a *Args)
+
+//go:noescape
 func divFloat32AVX512(a *Args)
 
 //go:noescape
@@ -735,6 +749,12 @@ func divFloat16AVX512(a *Args)
 
 //go:noescape
 func divBFloat16AVX512(a *Args)
+
+//go:noescape
+func divComplex64AVX512(a *Args)
+
+//go:noescape
+func divComplex128AVX512(a *Args)
 
 //go:noescape
 func addScalarFloat16AVX2(a *Args)
@@ -1031,6 +1051,12 @@ func reciprocalFloat16AVX2(a *Args)
 func reciprocalBFloat16AVX2(a *Args)
 
 //go:noescape
+func reciprocalComplex64AVX2(a *Args)
+
+//go:noescape
+func reciprocalComplex128AVX2(a *Args)
+
+//go:noescape
 func reciprocalFloat32AVX512(a *Args)
 
 //go:noescape
@@ -1041,6 +1067,12 @@ func reciprocalFloat16AVX512(a *Args)
 
 //go:noescape
 func reciprocalBFloat16AVX512(a *Args)
+
+//go:noescape
+func reciprocalComplex64AVX512(a *Args)
+
+//go:noescape
+func reciprocalComplex128AVX512(a *Args)
 
 //go:noescape
 func conjComplex64AVX2(a *Args)

@@ -12317,6 +12317,954 @@ rarely8:
 	VMOVNTPS Y7, 32(BX)
 	JMP      endif9
 
+// func divComplex64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·divComplex64AVX2(SB), NOSPLIT, $96-8
+	VBROADCASTSS bits_80000000<>+0(SB), Y0
+	VBROADCASTSS bits_02000000<>+0(SB), Y1
+	VBROADCASTSS bits_0f800000<>+0(SB), Y2
+	VBROADCASTSS bits_7f800000<>+0(SB), Y3
+	VBROADCASTSS bits_7f000000<>+0(SB), Y4
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y5
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	MOVQ         R9, R11
+	SHLQ         $0x05, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), Y6
+	VMOVUPS   (CX)(DX*1), Y7
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y8
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
+	VANDNPS   Y6, Y0, Y10
+	VANDNPS   Y7, Y0, Y11
+	VANDNPS   Y6, Y0, Y12
+	VANDNPS   Y7, Y0, Y13
+	VSHUFPS   $0xb1, Y12, Y12, Y12
+	VSHUFPS   $0xb1, Y13, Y13, Y13
+	VMAXPS    Y10, Y12, Y10
+	VMAXPS    Y11, Y13, Y11
+	VPADDD    Y1, Y10, Y10
+	VPADDD    Y1, Y11, Y11
+	VPCMPGTD  Y10, Y2, Y10
+	VPCMPGTD  Y11, Y2, Y11
+	VANDNPS   Y8, Y0, Y12
+	VANDNPS   Y9, Y0, Y13
+	VANDNPS   Y8, Y0, Y14
+	VANDNPS   Y9, Y0, Y15
+	VSHUFPS   $0xb1, Y14, Y14, Y14
+	VSHUFPS   $0xb1, Y15, Y15, Y15
+	VMAXPS    Y12, Y14, Y12
+	VMAXPS    Y13, Y15, Y13
+	VPADDD    Y1, Y12, Y12
+	VPADDD    Y1, Y13, Y13
+	VPCMPGTD  Y12, Y2, Y12
+	VPCMPGTD  Y13, Y2, Y13
+	VORPS     Y10, Y12, Y10
+	VORPS     Y11, Y13, Y11
+	VORPS     Y10, Y11, Y10
+	VPTEST    Y10, Y10
+	JNE       rarely8
+	VANDNPS   Y8, Y0, Y10
+	VANDNPS   Y9, Y0, Y11
+	VANDNPS   Y8, Y0, Y12
+	VANDNPS   Y9, Y0, Y13
+	VSHUFPS   $0xb1, Y12, Y12, Y12
+	VSHUFPS   $0xb1, Y13, Y13, Y13
+	VMAXPS    Y10, Y12, Y10
+	VMAXPS    Y11, Y13, Y11
+	VANDPS    Y10, Y3, Y10
+	VANDPS    Y11, Y3, Y11
+	VPSUBD    Y10, Y4, Y10
+	VPSUBD    Y11, Y4, Y11
+	VMULPS    Y10, Y8, Y8
+	VMULPS    Y11, Y9, Y9
+	VMOVSLDUP Y8, Y12
+	VMOVSLDUP Y9, Y13
+	VMOVSHDUP Y8, Y8
+	VMOVSHDUP Y9, Y9
+	VSHUFPS   $0xb1, Y6, Y6, Y14
+	VSHUFPS   $0xb1, Y7, Y7, Y15
+	VXORPS    Y14, Y5, Y14
+	VXORPS    Y15, Y5, Y15
+	VMULPS    Y12, Y6, Y6
+	VMULPS    Y13, Y7, Y7
+	VMULPS    Y8, Y14, Y14
+	VMULPS    Y9, Y15, Y15
+	VADDPS    Y14, Y6, Y14
+	VADDPS    Y15, Y7, Y15
+	VMULPS    Y12, Y12, Y12
+	VMULPS    Y13, Y13, Y13
+	VMULPS    Y8, Y8, Y8
+	VMULPS    Y9, Y9, Y9
+	VADDPS    Y8, Y12, Y8
+	VADDPS    Y9, Y13, Y9
+	VDIVPS    Y8, Y14, Y8
+	VDIVPS    Y9, Y15, Y9
+	VMULPS    Y10, Y8, Y6
+	VMULPS    Y11, Y9, Y7
+
+endif9:
+	CMPQ 112(AX), $+0
+	JNE  rarely11
+
+rarely11not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+
+endif12:
+	ADDQ $+64, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+0
+	JLE  endif13
+
+loop14:
+	CMPQ    R9, $+8
+	JLT     endif16
+	VMOVUPS (CX), Y6
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y7
+	ADDQ    DI, SI
+	JMP     endif15
+
+endif16:
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y6
+	VMASKMOVPS   (SI), Y7, Y7
+
+endif15:
+	VANDNPS   Y6, Y0, Y8
+	VANDNPS   Y6, Y0, Y9
+	VSHUFPS   $0xb1, Y9, Y9, Y9
+	VMAXPS    Y8, Y9, Y8
+	VPADDD    Y1, Y8, Y8
+	VPCMPGTD  Y8, Y2, Y8
+	VANDNPS   Y7, Y0, Y9
+	VANDNPS   Y7, Y0, Y10
+	VSHUFPS   $0xb1, Y10, Y10, Y10
+	VMAXPS    Y9, Y10, Y9
+	VPADDD    Y1, Y9, Y9
+	VPCMPGTD  Y9, Y2, Y9
+	VORPS     Y8, Y9, Y8
+	VPTEST    Y8, Y8
+	JNE       rarely17
+	VANDNPS   Y7, Y0, Y8
+	VANDNPS   Y7, Y0, Y9
+	VSHUFPS   $0xb1, Y9, Y9, Y9
+	VMAXPS    Y8, Y9, Y8
+	VANDPS    Y8, Y3, Y8
+	VPSUBD    Y8, Y4, Y8
+	VMULPS    Y8, Y7, Y7
+	VMOVSLDUP Y7, Y9
+	VMOVSHDUP Y7, Y7
+	VSHUFPS   $0xb1, Y6, Y6, Y10
+	VXORPS    Y10, Y5, Y10
+	VMULPS    Y9, Y6, Y6
+	VMULPS    Y7, Y10, Y10
+	VADDPS    Y10, Y6, Y10
+	VMULPS    Y9, Y9, Y9
+	VMULPS    Y7, Y7, Y7
+	VADDPS    Y7, Y9, Y7
+	VDIVPS    Y7, Y10, Y7
+	VMULPS    Y8, Y7, Y8
+
+endif18:
+	CMPQ    R9, $+8
+	JLT     endif20
+	VMOVUPS Y8, (BX)
+	ADDQ    $+32, BX
+	JMP     endif19
+
+endif20:
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   Y8, Y7, (BX)
+
+endif19:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop14
+
+endif13:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	CMPQ R8, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	ADDQ         24(AX), CX
+	VPBROADCASTQ (CX), Y6
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y6, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	ADDQ         32(AX), SI
+	VPBROADCASTQ (SI), Y6
+	LEAQ         31(SP), SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y6, (SI)
+	JMP          endif5
+
+rarely8:
+	MOVQ $+2, R13
+
+loop10:
+	VANDNPS      Y6, Y0, Y10
+	VANDNPS      Y6, Y0, Y11
+	VSHUFPS      $0xb1, Y11, Y11, Y11
+	VMAXPS       Y10, Y11, Y10
+	VANDNPS      Y6, Y0, Y11
+	VCMPPS       $0x00, Y3, Y11, Y11
+	VSHUFPS      $0xb1, Y6, Y6, Y12
+	VANDNPS      Y12, Y0, Y12
+	VCMPPS       $0x00, Y3, Y12, Y12
+	VORPS        Y11, Y12, Y11
+	VBROADCASTSS bits_0d800000<>+0(SB), Y12
+	VCMPPS       $0x11, Y12, Y10, Y12
+	VBROADCASTSS bits_7e000000<>+0(SB), Y13
+	VCMPPS       $0x11, Y13, Y10, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VBROADCASTSS bits_3e800000<>+0(SB), Y14
+	VBLENDVPS    Y13, Y10, Y14, Y13
+	VBROADCASTSS bits_57800000<>+0(SB), Y10
+	VBLENDVPS    Y12, Y10, Y13, Y12
+	VANDNPS      Y6, Y0, Y10
+	VCMPPS       $0x00, Y3, Y10, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y13
+	VANDPS       Y10, Y13, Y10
+	VANDPS       Y6, Y0, Y13
+	VORPS        Y13, Y10, Y13
+	VMULPS       Y12, Y6, Y6
+	VBLENDVPS    Y11, Y13, Y6, Y13
+	VANDNPS      Y12, Y11, Y12
+	VANDNPS      Y8, Y0, Y6
+	VANDNPS      Y8, Y0, Y10
+	VSHUFPS      $0xb1, Y10, Y10, Y10
+	VMAXPS       Y6, Y10, Y6
+	VANDNPS      Y8, Y0, Y10
+	VCMPPS       $0x00, Y3, Y10, Y10
+	VSHUFPS      $0xb1, Y8, Y8, Y11
+	VANDNPS      Y11, Y0, Y11
+	VCMPPS       $0x00, Y3, Y11, Y11
+	VORPS        Y10, Y11, Y10
+	VBROADCASTSS bits_0d800000<>+0(SB), Y11
+	VCMPPS       $0x11, Y11, Y6, Y11
+	VBROADCASTSS bits_7e000000<>+0(SB), Y14
+	VCMPPS       $0x11, Y14, Y6, Y14
+	VBROADCASTSS bits_3f800000<>+0(SB), Y6
+	VBROADCASTSS bits_3e800000<>+0(SB), Y15
+	VBLENDVPS    Y14, Y6, Y15, Y14
+	VBROADCASTSS bits_57800000<>+0(SB), Y6
+	VBLENDVPS    Y11, Y6, Y14, Y11
+	VANDNPS      Y8, Y0, Y6
+	VCMPPS       $0x00, Y3, Y6, Y6
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VANDPS       Y6, Y14, Y6
+	VANDPS       Y8, Y0, Y14
+	VORPS        Y14, Y6, Y14
+	VMULPS       Y11, Y8, Y8
+	VBLENDVPS    Y10, Y14, Y8, Y14
+	VANDNPS      Y11, Y10, Y11
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x00, Y6, Y14, Y6
+	VSHUFPS      $0xb1, Y14, Y14, Y8
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x00, Y10, Y8, Y10
+	VANDPS       Y6, Y10, Y6
+	VANDPS       Y14, Y0, Y8
+	VPBROADCASTQ bits_000000003f800000<>+0(SB), Y10
+	VORPS        Y8, Y10, Y8
+	VBLENDVPS    Y6, Y8, Y14, Y8
+	VANDNPS      Y8, Y0, Y10
+	VANDNPS      Y8, Y0, Y14
+	VSHUFPS      $0xb1, Y14, Y14, Y14
+	VMAXPS       Y10, Y14, Y10
+	VANDPS       Y10, Y3, Y10
+	VPSUBD       Y10, Y4, Y10
+	VMULPS       Y10, Y8, Y8
+	VMOVSLDUP    Y8, Y14
+	VMOVSHDUP    Y8, Y8
+	VSHUFPS      $0xb1, Y13, Y13, Y15
+	VXORPS       Y15, Y5, Y15
+	VMULPS       Y14, Y13, Y13
+	VMULPS       Y8, Y15, Y15
+	VADDPS       Y15, Y13, Y15
+	VMULPS       Y14, Y14, Y14
+	VMULPS       Y8, Y8, Y8
+	VADDPS       Y8, Y14, Y8
+	VDIVPS       Y8, Y15, Y8
+	VMULPS       Y10, Y8, Y10
+	VBLENDVPS    Y6, Y3, Y11, Y6
+	VDIVPS       Y12, Y6, Y12
+	VMULPS       Y12, Y10, Y12
+	VMOVAPS      Y7, Y6
+	VMOVAPS      Y12, Y7
+	VMOVAPS      Y9, Y8
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JGT          loop10
+	JMP          endif9
+
+rarely11:
+	TESTQ    $+63, BX
+	JNE      rarely11not
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	JMP      endif12
+
+rarely17:
+	VANDNPS      Y6, Y0, Y8
+	VANDNPS      Y6, Y0, Y9
+	VSHUFPS      $0xb1, Y9, Y9, Y9
+	VMAXPS       Y8, Y9, Y8
+	VANDNPS      Y6, Y0, Y9
+	VCMPPS       $0x00, Y3, Y9, Y9
+	VSHUFPS      $0xb1, Y6, Y6, Y10
+	VANDNPS      Y10, Y0, Y10
+	VCMPPS       $0x00, Y3, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VBROADCASTSS bits_0d800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y8, Y10
+	VBROADCASTSS bits_7e000000<>+0(SB), Y11
+	VCMPPS       $0x11, Y11, Y8, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VBROADCASTSS bits_3e800000<>+0(SB), Y12
+	VBLENDVPS    Y11, Y8, Y12, Y11
+	VBROADCASTSS bits_57800000<>+0(SB), Y8
+	VBLENDVPS    Y10, Y8, Y11, Y10
+	VANDNPS      Y6, Y0, Y8
+	VCMPPS       $0x00, Y3, Y8, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VANDPS       Y8, Y11, Y8
+	VANDPS       Y6, Y0, Y11
+	VORPS        Y11, Y8, Y11
+	VMULPS       Y10, Y6, Y6
+	VBLENDVPS    Y9, Y11, Y6, Y11
+	VANDNPS      Y10, Y9, Y10
+	VANDNPS      Y7, Y0, Y6
+	VANDNPS      Y7, Y0, Y8
+	VSHUFPS      $0xb1, Y8, Y8, Y8
+	VMAXPS       Y6, Y8, Y6
+	VANDNPS      Y7, Y0, Y8
+	VCMPPS       $0x00, Y3, Y8, Y8
+	VSHUFPS      $0xb1, Y7, Y7, Y9
+	VANDNPS      Y9, Y0, Y9
+	VCMPPS       $0x00, Y3, Y9, Y9
+	VORPS        Y8, Y9, Y8
+	VBROADCASTSS bits_0d800000<>+0(SB), Y9
+	VCMPPS       $0x11, Y9, Y6, Y9
+	VBROADCASTSS bits_7e000000<>+0(SB), Y12
+	VCMPPS       $0x11, Y12, Y6, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y6
+	VBROADCASTSS bits_3e800000<>+0(SB), Y13
+	VBLENDVPS    Y12, Y6, Y13, Y12
+	VBROADCASTSS bits_57800000<>+0(SB), Y6
+	VBLENDVPS    Y9, Y6, Y12, Y9
+	VANDNPS      Y7, Y0, Y6
+	VCMPPS       $0x00, Y3, Y6, Y6
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VANDPS       Y6, Y12, Y6
+	VANDPS       Y7, Y0, Y12
+	VORPS        Y12, Y6, Y12
+	VMULPS       Y9, Y7, Y7
+	VBLENDVPS    Y8, Y12, Y7, Y12
+	VANDNPS      Y9, Y8, Y9
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x00, Y6, Y12, Y6
+	VSHUFPS      $0xb1, Y12, Y12, Y7
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x00, Y8, Y7, Y8
+	VANDPS       Y6, Y8, Y6
+	VANDPS       Y12, Y0, Y7
+	VPBROADCASTQ bits_000000003f800000<>+0(SB), Y8
+	VORPS        Y7, Y8, Y7
+	VBLENDVPS    Y6, Y7, Y12, Y7
+	VANDNPS      Y7, Y0, Y8
+	VANDNPS      Y7, Y0, Y12
+	VSHUFPS      $0xb1, Y12, Y12, Y12
+	VMAXPS       Y8, Y12, Y8
+	VANDPS       Y8, Y3, Y8
+	VPSUBD       Y8, Y4, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVSLDUP    Y7, Y12
+	VMOVSHDUP    Y7, Y7
+	VSHUFPS      $0xb1, Y11, Y11, Y13
+	VXORPS       Y13, Y5, Y13
+	VMULPS       Y12, Y11, Y11
+	VMULPS       Y7, Y13, Y13
+	VADDPS       Y13, Y11, Y13
+	VMULPS       Y12, Y12, Y12
+	VMULPS       Y7, Y7, Y7
+	VADDPS       Y7, Y12, Y7
+	VDIVPS       Y7, Y13, Y7
+	VMULPS       Y8, Y7, Y8
+	VBLENDVPS    Y6, Y3, Y9, Y6
+	VDIVPS       Y10, Y6, Y10
+	VMULPS       Y10, Y8, Y8
+	JMP          endif18
+
+DATA bits_80000000<>+0(SB)/4, $0x80000000
+GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_02000000<>+0(SB)/4, $0x02000000
+GLOBL bits_02000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_0f800000<>+0(SB)/4, $0x0f800000
+GLOBL bits_0f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_7f800000<>+0(SB)/4, $0x7f800000
+GLOBL bits_7f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_7f000000<>+0(SB)/4, $0x7f000000
+GLOBL bits_7f000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_0d800000<>+0(SB)/4, $0x0d800000
+GLOBL bits_0d800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_7e000000<>+0(SB)/4, $0x7e000000
+GLOBL bits_7e000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3f800000<>+0(SB)/4, $0x3f800000
+GLOBL bits_3f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3e800000<>+0(SB)/4, $0x3e800000
+GLOBL bits_3e800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_57800000<>+0(SB)/4, $0x57800000
+GLOBL bits_57800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_000000003f800000<>+0(SB)/8, $0x000000003f800000
+GLOBL bits_000000003f800000<>(SB), RODATA|NOPTR, $8
+
+// func divComplex128AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·divComplex128AVX2(SB), NOSPLIT, $96-8
+	VPBROADCASTQ   bits_8000000000000000<>+0(SB), Y0
+	VPBROADCASTQ   bits_0040000000000000<>+0(SB), Y1
+	VPBROADCASTQ   bits_03c0000000000000<>+0(SB), Y2
+	VPBROADCASTQ   bits_7ff0000000000000<>+0(SB), Y3
+	VPBROADCASTQ   bits_7fe0000000000000<>+0(SB), Y4
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y5
+	MOVQ           a+0(FP), AX
+	MOVQ           16(AX), BX
+	MOVQ           24(AX), CX
+	MOVQ           56(AX), DX
+	SHLQ           $0x01, DX
+	MOVQ           32(AX), SI
+	MOVQ           64(AX), DI
+	SHLQ           $0x01, DI
+	MOVQ           $+0, R8
+	MOVQ           (AX), R9
+	SHLQ           $0x01, R9
+	SARQ           $0x02, R9
+	MOVQ           80(AX), R10
+	MOVQ           R9, R11
+	SHLQ           $0x05, R11
+	SUBQ           R11, R10
+	MOVQ           88(AX), R11
+	MOVQ           R9, R12
+	IMULQ          DX, R12
+	SUBQ           R12, R11
+	MOVQ           96(AX), R12
+	IMULQ          DI, R9
+	SUBQ           R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+8
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS     (CX), Y6
+	VMOVUPS     (CX)(DX*1), Y7
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (SI)(DI*1), Y9
+	LEAQ        (SI)(DI*2), SI
+	VANDNPS     Y6, Y0, Y10
+	VANDNPS     Y7, Y0, Y11
+	VANDNPS     Y6, Y0, Y12
+	VANDNPS     Y7, Y0, Y13
+	VSHUFPS     $0x4e, Y12, Y12, Y12
+	VSHUFPS     $0x4e, Y13, Y13, Y13
+	VMAXPD      Y10, Y12, Y10
+	VMAXPD      Y11, Y13, Y11
+	VPADDQ      Y1, Y10, Y10
+	VPADDQ      Y1, Y11, Y11
+	VPCMPGTQ    Y10, Y2, Y10
+	VPCMPGTQ    Y11, Y2, Y11
+	VANDNPS     Y8, Y0, Y12
+	VANDNPS     Y9, Y0, Y13
+	VANDNPS     Y8, Y0, Y14
+	VANDNPS     Y9, Y0, Y15
+	VSHUFPS     $0x4e, Y14, Y14, Y14
+	VSHUFPS     $0x4e, Y15, Y15, Y15
+	VMAXPD      Y12, Y14, Y12
+	VMAXPD      Y13, Y15, Y13
+	VPADDQ      Y1, Y12, Y12
+	VPADDQ      Y1, Y13, Y13
+	VPCMPGTQ    Y12, Y2, Y12
+	VPCMPGTQ    Y13, Y2, Y13
+	VORPS       Y10, Y12, Y10
+	VORPS       Y11, Y13, Y11
+	VORPS       Y10, Y11, Y10
+	VPTEST      Y10, Y10
+	JNE         rarely8
+	VANDNPS     Y8, Y0, Y10
+	VANDNPS     Y9, Y0, Y11
+	VANDNPS     Y8, Y0, Y12
+	VANDNPS     Y9, Y0, Y13
+	VSHUFPS     $0x4e, Y12, Y12, Y12
+	VSHUFPS     $0x4e, Y13, Y13, Y13
+	VMAXPD      Y10, Y12, Y10
+	VMAXPD      Y11, Y13, Y11
+	VANDPS      Y10, Y3, Y10
+	VANDPS      Y11, Y3, Y11
+	VPSUBQ      Y10, Y4, Y10
+	VPSUBQ      Y11, Y4, Y11
+	VMULPD      Y10, Y8, Y8
+	VMULPD      Y11, Y9, Y9
+	VPUNPCKLQDQ Y8, Y8, Y12
+	VPUNPCKLQDQ Y9, Y9, Y13
+	VPUNPCKHQDQ Y8, Y8, Y8
+	VPUNPCKHQDQ Y9, Y9, Y9
+	VSHUFPS     $0x4e, Y6, Y6, Y14
+	VSHUFPS     $0x4e, Y7, Y7, Y15
+	VXORPS      Y14, Y5, Y14
+	VXORPS      Y15, Y5, Y15
+	VMULPD      Y12, Y6, Y6
+	VMULPD      Y13, Y7, Y7
+	VMULPD      Y8, Y14, Y14
+	VMULPD      Y9, Y15, Y15
+	VADDPD      Y14, Y6, Y14
+	VADDPD      Y15, Y7, Y15
+	VMULPD      Y12, Y12, Y12
+	VMULPD      Y13, Y13, Y13
+	VMULPD      Y8, Y8, Y8
+	VMULPD      Y9, Y9, Y9
+	VADDPD      Y8, Y12, Y8
+	VADDPD      Y9, Y13, Y9
+	VDIVPD      Y8, Y14, Y8
+	VDIVPD      Y9, Y15, Y9
+	VMULPD      Y10, Y8, Y6
+	VMULPD      Y11, Y9, Y7
+
+endif9:
+	CMPQ 112(AX), $+0
+	JNE  rarely11
+
+rarely11not:
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+
+endif12:
+	ADDQ $+64, BX
+	ADDQ $-8, R9
+	CMPQ R9, $+8
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+0
+	JLE  endif13
+
+loop14:
+	CMPQ    R9, $+4
+	JLT     endif16
+	VMOVUPS (CX), Y6
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y7
+	ADDQ    DI, SI
+	JMP     endif15
+
+endif16:
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y6
+	VMASKMOVPS   (SI), Y7, Y7
+
+endif15:
+	VANDNPS     Y6, Y0, Y8
+	VANDNPS     Y6, Y0, Y9
+	VSHUFPS     $0x4e, Y9, Y9, Y9
+	VMAXPD      Y8, Y9, Y8
+	VPADDQ      Y1, Y8, Y8
+	VPCMPGTQ    Y8, Y2, Y8
+	VANDNPS     Y7, Y0, Y9
+	VANDNPS     Y7, Y0, Y10
+	VSHUFPS     $0x4e, Y10, Y10, Y10
+	VMAXPD      Y9, Y10, Y9
+	VPADDQ      Y1, Y9, Y9
+	VPCMPGTQ    Y9, Y2, Y9
+	VORPS       Y8, Y9, Y8
+	VPTEST      Y8, Y8
+	JNE         rarely17
+	VANDNPS     Y7, Y0, Y8
+	VANDNPS     Y7, Y0, Y9
+	VSHUFPS     $0x4e, Y9, Y9, Y9
+	VMAXPD      Y8, Y9, Y8
+	VANDPS      Y8, Y3, Y8
+	VPSUBQ      Y8, Y4, Y8
+	VMULPD      Y8, Y7, Y7
+	VPUNPCKLQDQ Y7, Y7, Y9
+	VPUNPCKHQDQ Y7, Y7, Y7
+	VSHUFPS     $0x4e, Y6, Y6, Y10
+	VXORPS      Y10, Y5, Y10
+	VMULPD      Y9, Y6, Y6
+	VMULPD      Y7, Y10, Y10
+	VADDPD      Y10, Y6, Y10
+	VMULPD      Y9, Y9, Y9
+	VMULPD      Y7, Y7, Y7
+	VADDPD      Y7, Y9, Y7
+	VDIVPD      Y7, Y10, Y7
+	VMULPD      Y8, Y7, Y8
+
+endif18:
+	CMPQ    R9, $+4
+	JLT     endif20
+	VMOVUPS Y8, (BX)
+	ADDQ    $+32, BX
+	JMP     endif19
+
+endif20:
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   Y8, Y7, (BX)
+
+endif19:
+	ADDQ $-4, R9
+	CMPQ R9, $+0
+	JGT  loop14
+
+endif13:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	CMPQ R8, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ           88(AX), CX
+	IMULQ          R8, CX
+	ADDQ           24(AX), CX
+	VBROADCASTF128 (CX), Y6
+	LEAQ           31(SP), CX
+	ANDQ           $-32, CX
+	VMOVUPS        Y6, (CX)
+	JMP            endif3
+
+rarely4:
+	MOVQ           96(AX), SI
+	IMULQ          R8, SI
+	ADDQ           32(AX), SI
+	VBROADCASTF128 (SI), Y6
+	LEAQ           31(SP), SI
+	ANDQ           $-32, SI
+	ADDQ           $+32, SI
+	VMOVUPS        Y6, (SI)
+	JMP            endif5
+
+rarely8:
+	MOVQ $+2, R13
+
+loop10:
+	VANDNPS        Y6, Y0, Y10
+	VANDNPS        Y6, Y0, Y11
+	VSHUFPS        $0x4e, Y11, Y11, Y11
+	VMAXPD         Y10, Y11, Y10
+	VANDNPS        Y6, Y0, Y11
+	VCMPPD         $0x00, Y3, Y11, Y11
+	VSHUFPS        $0x4e, Y6, Y6, Y12
+	VANDNPS        Y12, Y0, Y12
+	VCMPPD         $0x00, Y3, Y12, Y12
+	VORPS          Y11, Y12, Y11
+	VPBROADCASTQ   bits_0380000000000000<>+0(SB), Y12
+	VCMPPD         $0x11, Y12, Y10, Y12
+	VPBROADCASTQ   bits_7fc0000000000000<>+0(SB), Y13
+	VCMPPD         $0x11, Y13, Y10, Y13
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y10
+	VPBROADCASTQ   bits_3fd0000000000000<>+0(SB), Y14
+	VBLENDVPS      Y13, Y10, Y14, Y13
+	VPBROADCASTQ   bits_4690000000000000<>+0(SB), Y10
+	VBLENDVPS      Y12, Y10, Y13, Y12
+	VANDNPS        Y6, Y0, Y10
+	VCMPPD         $0x00, Y3, Y10, Y10
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y13
+	VANDPS         Y10, Y13, Y10
+	VANDPS         Y6, Y0, Y13
+	VORPS          Y13, Y10, Y13
+	VMULPD         Y12, Y6, Y6
+	VBLENDVPS      Y11, Y13, Y6, Y13
+	VANDNPS        Y12, Y11, Y12
+	VANDNPS        Y8, Y0, Y6
+	VANDNPS        Y8, Y0, Y10
+	VSHUFPS        $0x4e, Y10, Y10, Y10
+	VMAXPD         Y6, Y10, Y6
+	VANDNPS        Y8, Y0, Y10
+	VCMPPD         $0x00, Y3, Y10, Y10
+	VSHUFPS        $0x4e, Y8, Y8, Y11
+	VANDNPS        Y11, Y0, Y11
+	VCMPPD         $0x00, Y3, Y11, Y11
+	VORPS          Y10, Y11, Y10
+	VPBROADCASTQ   bits_0380000000000000<>+0(SB), Y11
+	VCMPPD         $0x11, Y11, Y6, Y11
+	VPBROADCASTQ   bits_7fc0000000000000<>+0(SB), Y14
+	VCMPPD         $0x11, Y14, Y6, Y14
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y6
+	VPBROADCASTQ   bits_3fd0000000000000<>+0(SB), Y15
+	VBLENDVPS      Y14, Y6, Y15, Y14
+	VPBROADCASTQ   bits_4690000000000000<>+0(SB), Y6
+	VBLENDVPS      Y11, Y6, Y14, Y11
+	VANDNPS        Y8, Y0, Y6
+	VCMPPD         $0x00, Y3, Y6, Y6
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y14
+	VANDPS         Y6, Y14, Y6
+	VANDPS         Y8, Y0, Y14
+	VORPS          Y14, Y6, Y14
+	VMULPD         Y11, Y8, Y8
+	VBLENDVPS      Y10, Y14, Y8, Y14
+	VANDNPS        Y11, Y10, Y11
+	VXORPS         X6, X6, X6
+	VCMPPD         $0x00, Y6, Y14, Y6
+	VSHUFPS        $0x4e, Y14, Y14, Y8
+	VXORPS         X10, X10, X10
+	VCMPPD         $0x00, Y10, Y8, Y10
+	VANDPS         Y6, Y10, Y6
+	VANDPS         Y14, Y0, Y8
+	VBROADCASTF128 table_3239b05c38b8<>+0(SB), Y10
+	VORPS          Y8, Y10, Y8
+	VBLENDVPS      Y6, Y8, Y14, Y8
+	VANDNPS        Y8, Y0, Y10
+	VANDNPS        Y8, Y0, Y14
+	VSHUFPS        $0x4e, Y14, Y14, Y14
+	VMAXPD         Y10, Y14, Y10
+	VANDPS         Y10, Y3, Y10
+	VPSUBQ         Y10, Y4, Y10
+	VMULPD         Y10, Y8, Y8
+	VPUNPCKLQDQ    Y8, Y8, Y14
+	VPUNPCKHQDQ    Y8, Y8, Y8
+	VSHUFPS        $0x4e, Y13, Y13, Y15
+	VXORPS         Y15, Y5, Y15
+	VMULPD         Y14, Y13, Y13
+	VMULPD         Y8, Y15, Y15
+	VADDPD         Y15, Y13, Y15
+	VMULPD         Y14, Y14, Y14
+	VMULPD         Y8, Y8, Y8
+	VADDPD         Y8, Y14, Y8
+	VDIVPD         Y8, Y15, Y8
+	VMULPD         Y10, Y8, Y10
+	VBLENDVPS      Y6, Y3, Y11, Y6
+	VDIVPD         Y12, Y6, Y12
+	VMULPD         Y12, Y10, Y12
+	VMOVAPS        Y7, Y6
+	VMOVAPS        Y12, Y7
+	VMOVAPS        Y9, Y8
+	ADDQ           $-1, R13
+	CMPQ           R13, $+0
+	JGT            loop10
+	JMP            endif9
+
+rarely11:
+	TESTQ    $+63, BX
+	JNE      rarely11not
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	JMP      endif12
+
+rarely17:
+	VANDNPS        Y6, Y0, Y8
+	VANDNPS        Y6, Y0, Y9
+	VSHUFPS        $0x4e, Y9, Y9, Y9
+	VMAXPD         Y8, Y9, Y8
+	VANDNPS        Y6, Y0, Y9
+	VCMPPD         $0x00, Y3, Y9, Y9
+	VSHUFPS        $0x4e, Y6, Y6, Y10
+	VANDNPS        Y10, Y0, Y10
+	VCMPPD         $0x00, Y3, Y10, Y10
+	VORPS          Y9, Y10, Y9
+	VPBROADCASTQ   bits_0380000000000000<>+0(SB), Y10
+	VCMPPD         $0x11, Y10, Y8, Y10
+	VPBROADCASTQ   bits_7fc0000000000000<>+0(SB), Y11
+	VCMPPD         $0x11, Y11, Y8, Y11
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y8
+	VPBROADCASTQ   bits_3fd0000000000000<>+0(SB), Y12
+	VBLENDVPS      Y11, Y8, Y12, Y11
+	VPBROADCASTQ   bits_4690000000000000<>+0(SB), Y8
+	VBLENDVPS      Y10, Y8, Y11, Y10
+	VANDNPS        Y6, Y0, Y8
+	VCMPPD         $0x00, Y3, Y8, Y8
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y11
+	VANDPS         Y8, Y11, Y8
+	VANDPS         Y6, Y0, Y11
+	VORPS          Y11, Y8, Y11
+	VMULPD         Y10, Y6, Y6
+	VBLENDVPS      Y9, Y11, Y6, Y11
+	VANDNPS        Y10, Y9, Y10
+	VANDNPS        Y7, Y0, Y6
+	VANDNPS        Y7, Y0, Y8
+	VSHUFPS        $0x4e, Y8, Y8, Y8
+	VMAXPD         Y6, Y8, Y6
+	VANDNPS        Y7, Y0, Y8
+	VCMPPD         $0x00, Y3, Y8, Y8
+	VSHUFPS        $0x4e, Y7, Y7, Y9
+	VANDNPS        Y9, Y0, Y9
+	VCMPPD         $0x00, Y3, Y9, Y9
+	VORPS          Y8, Y9, Y8
+	VPBROADCASTQ   bits_0380000000000000<>+0(SB), Y9
+	VCMPPD         $0x11, Y9, Y6, Y9
+	VPBROADCASTQ   bits_7fc0000000000000<>+0(SB), Y12
+	VCMPPD         $0x11, Y12, Y6, Y12
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y6
+	VPBROADCASTQ   bits_3fd0000000000000<>+0(SB), Y13
+	VBLENDVPS      Y12, Y6, Y13, Y12
+	VPBROADCASTQ   bits_4690000000000000<>+0(SB), Y6
+	VBLENDVPS      Y9, Y6, Y12, Y9
+	VANDNPS        Y7, Y0, Y6
+	VCMPPD         $0x00, Y3, Y6, Y6
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y12
+	VANDPS         Y6, Y12, Y6
+	VANDPS         Y7, Y0, Y12
+	VORPS          Y12, Y6, Y12
+	VMULPD         Y9, Y7, Y7
+	VBLENDVPS      Y8, Y12, Y7, Y12
+	VANDNPS        Y9, Y8, Y9
+	VXORPS         X6, X6, X6
+	VCMPPD         $0x00, Y6, Y12, Y6
+	VSHUFPS        $0x4e, Y12, Y12, Y7
+	VXORPS         X8, X8, X8
+	VCMPPD         $0x00, Y8, Y7, Y8
+	VANDPS         Y6, Y8, Y6
+	VANDPS         Y12, Y0, Y7
+	VBROADCASTF128 table_3239b05c38b8<>+0(SB), Y8
+	VORPS          Y7, Y8, Y7
+	VBLENDVPS      Y6, Y7, Y12, Y7
+	VANDNPS        Y7, Y0, Y8
+	VANDNPS        Y7, Y0, Y12
+	VSHUFPS        $0x4e, Y12, Y12, Y12
+	VMAXPD         Y8, Y12, Y8
+	VANDPS         Y8, Y3, Y8
+	VPSUBQ         Y8, Y4, Y8
+	VMULPD         Y8, Y7, Y7
+	VPUNPCKLQDQ    Y7, Y7, Y12
+	VPUNPCKHQDQ    Y7, Y7, Y7
+	VSHUFPS        $0x4e, Y11, Y11, Y13
+	VXORPS         Y13, Y5, Y13
+	VMULPD         Y12, Y11, Y11
+	VMULPD         Y7, Y13, Y13
+	VADDPD         Y13, Y11, Y13
+	VMULPD         Y12, Y12, Y12
+	VMULPD         Y7, Y7, Y7
+	VADDPD         Y7, Y12, Y7
+	VDIVPD         Y7, Y13, Y7
+	VMULPD         Y8, Y7, Y8
+	VBLENDVPS      Y6, Y3, Y9, Y6
+	VDIVPD         Y10, Y6, Y10
+	VMULPD         Y10, Y8, Y8
+	JMP            endif18
+
+DATA bits_0040000000000000<>+0(SB)/8, $0x0040000000000000
+GLOBL bits_0040000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_03c0000000000000<>+0(SB)/8, $0x03c0000000000000
+GLOBL bits_03c0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
+GLOBL bits_7ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_7fe0000000000000<>+0(SB)/8, $0x7fe0000000000000
+GLOBL bits_7fe0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_0380000000000000<>+0(SB)/8, $0x0380000000000000
+GLOBL bits_0380000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_7fc0000000000000<>+0(SB)/8, $0x7fc0000000000000
+GLOBL bits_7fc0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL bits_3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_3fd0000000000000<>+0(SB)/8, $0x3fd0000000000000
+GLOBL bits_3fd0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_4690000000000000<>+0(SB)/8, $0x4690000000000000
+GLOBL bits_4690000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA table_3239b05c38b8<>+0(SB)/8, $0x3ff0000000000000
+DATA table_3239b05c38b8<>+8(SB)/8, $0x0000000000000000
+GLOBL table_3239b05c38b8<>(SB), RODATA|NOPTR, $16
+
 // func divFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·divFloat32AVX512(SB), NOSPLIT, $192-8
@@ -13023,6 +13971,890 @@ rarely8:
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	JMP      endif9
+
+// func divComplex64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·divComplex64AVX512(SB), NOSPLIT, $192-8
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	VBROADCASTSS bits_02000000<>+0(SB), Z1
+	VBROADCASTSS bits_0f800000<>+0(SB), Z2
+	VBROADCASTSS bits_7f800000<>+0(SB), Z3
+	VBROADCASTSS bits_7f000000<>+0(SB), Z4
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z5
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	SHLQ         $0x01, R8
+	ANDQ         $+15, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SHLQ         $0x01, R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	MOVQ         R9, R11
+	SHLQ         $0x06, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), Z6
+	VMOVUPS   (CX)(DX*1), Z7
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Z8
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
+	VANDNPS   Z6, Z0, Z10
+	VANDNPS   Z7, Z0, Z11
+	VANDNPS   Z6, Z0, Z12
+	VANDNPS   Z7, Z0, Z13
+	VSHUFPS   $0xb1, Z12, Z12, Z12
+	VSHUFPS   $0xb1, Z13, Z13, Z13
+	VMAXPS    Z10, Z12, Z10
+	VMAXPS    Z11, Z13, Z11
+	VPADDD    Z1, Z10, Z10
+	VPADDD    Z1, Z11, Z11
+	VPCMPD    $0x01, Z2, Z10, K2
+	VPCMPD    $0x01, Z2, Z11, K3
+	VANDNPS   Z8, Z0, Z10
+	VANDNPS   Z9, Z0, Z11
+	VANDNPS   Z8, Z0, Z12
+	VANDNPS   Z9, Z0, Z13
+	VSHUFPS   $0xb1, Z12, Z12, Z12
+	VSHUFPS   $0xb1, Z13, Z13, Z13
+	VMAXPS    Z10, Z12, Z10
+	VMAXPS    Z11, Z13, Z11
+	VPADDD    Z1, Z10, Z10
+	VPADDD    Z1, Z11, Z11
+	VPCMPD    $0x01, Z2, Z10, K4
+	VPCMPD    $0x01, Z2, Z11, K5
+	KORQ      K2, K4, K2
+	KORQ      K3, K5, K3
+	KORQ      K2, K3, K2
+	KORTESTW  K2, K2
+	JNE       rarely8
+	VANDNPS   Z8, Z0, Z10
+	VANDNPS   Z9, Z0, Z11
+	VANDNPS   Z8, Z0, Z12
+	VANDNPS   Z9, Z0, Z13
+	VSHUFPS   $0xb1, Z12, Z12, Z12
+	VSHUFPS   $0xb1, Z13, Z13, Z13
+	VMAXPS    Z10, Z12, Z10
+	VMAXPS    Z11, Z13, Z11
+	VANDPS    Z10, Z3, Z10
+	VANDPS    Z11, Z3, Z11
+	VPSUBD    Z10, Z4, Z10
+	VPSUBD    Z11, Z4, Z11
+	VMULPS    Z10, Z8, Z8
+	VMULPS    Z11, Z9, Z9
+	VMOVSLDUP Z8, Z12
+	VMOVSLDUP Z9, Z13
+	VMOVSHDUP Z8, Z8
+	VMOVSHDUP Z9, Z9
+	VSHUFPS   $0xb1, Z6, Z6, Z14
+	VSHUFPS   $0xb1, Z7, Z7, Z15
+	VXORPS    Z14, Z5, Z14
+	VXORPS    Z15, Z5, Z15
+	VMULPS    Z12, Z6, Z6
+	VMULPS    Z13, Z7, Z7
+	VMULPS    Z8, Z14, Z14
+	VMULPS    Z9, Z15, Z15
+	VADDPS    Z14, Z6, Z14
+	VADDPS    Z15, Z7, Z15
+	VMULPS    Z12, Z12, Z12
+	VMULPS    Z13, Z13, Z13
+	VMULPS    Z8, Z8, Z8
+	VMULPS    Z9, Z9, Z9
+	VADDPS    Z8, Z12, Z8
+	VADDPS    Z9, Z13, Z9
+	VDIVPS    Z8, Z14, Z8
+	VDIVPS    Z9, Z15, Z9
+	VMULPS    Z10, Z8, Z6
+	VMULPS    Z11, Z9, Z7
+
+endif9:
+	CMPQ 112(AX), $+0
+	JNE  rarely11
+
+rarely11not:
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+
+endif12:
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+0
+	JLE  endif13
+
+loop14:
+	CMPQ    R9, $+16
+	JLT     endif16
+	VMOVUPS (CX), Z6
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z7
+	ADDQ    DI, SI
+	JMP     endif15
+
+endif16:
+	VMOVDQU32.Z (CX), K1, Z6
+	VMOVDQU32.Z (SI), K1, Z7
+
+endif15:
+	VANDNPS   Z6, Z0, Z8
+	VANDNPS   Z6, Z0, Z9
+	VSHUFPS   $0xb1, Z9, Z9, Z9
+	VMAXPS    Z8, Z9, Z8
+	VPADDD    Z1, Z8, Z8
+	VPCMPD    $0x01, Z2, Z8, K2
+	VANDNPS   Z7, Z0, Z8
+	VANDNPS   Z7, Z0, Z9
+	VSHUFPS   $0xb1, Z9, Z9, Z9
+	VMAXPS    Z8, Z9, Z8
+	VPADDD    Z1, Z8, Z8
+	VPCMPD    $0x01, Z2, Z8, K3
+	KORQ      K2, K3, K2
+	KORTESTW  K2, K2
+	JNE       rarely17
+	VANDNPS   Z7, Z0, Z8
+	VANDNPS   Z7, Z0, Z9
+	VSHUFPS   $0xb1, Z9, Z9, Z9
+	VMAXPS    Z8, Z9, Z8
+	VANDPS    Z8, Z3, Z8
+	VPSUBD    Z8, Z4, Z8
+	VMULPS    Z8, Z7, Z7
+	VMOVSLDUP Z7, Z9
+	VMOVSHDUP Z7, Z7
+	VSHUFPS   $0xb1, Z6, Z6, Z10
+	VXORPS    Z10, Z5, Z10
+	VMULPS    Z9, Z6, Z6
+	VMULPS    Z7, Z10, Z10
+	VADDPS    Z10, Z6, Z10
+	VMULPS    Z9, Z9, Z9
+	VMULPS    Z7, Z7, Z7
+	VADDPS    Z7, Z9, Z7
+	VDIVPS    Z7, Z10, Z7
+	VMULPS    Z8, Z7, Z8
+
+endif18:
+	CMPQ    R9, $+16
+	JLT     endif20
+	VMOVUPS Z8, (BX)
+	ADDQ    $+64, BX
+	JMP     endif19
+
+endif20:
+	VMOVDQU32 Z8, K1, (BX)
+
+endif19:
+	ADDQ $-16, R9
+	CMPQ R9, $+0
+	JGT  loop14
+
+endif13:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	CMPQ R8, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	ADDQ         24(AX), CX
+	VPBROADCASTQ (CX), Z6
+	LEAQ         63(SP), CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z6, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	ADDQ         32(AX), SI
+	VPBROADCASTQ (SI), Z6
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z6, (SI)
+	JMP          endif5
+
+rarely8:
+	MOVQ $+2, R13
+
+loop10:
+	VANDNPS      Z6, Z0, Z10
+	VANDNPS      Z6, Z0, Z11
+	VSHUFPS      $0xb1, Z11, Z11, Z11
+	VMAXPS       Z10, Z11, Z10
+	VANDNPS      Z6, Z0, Z11
+	VCMPPS       $0x00, Z3, Z11, K2
+	VSHUFPS      $0xb1, Z6, Z6, Z11
+	VANDNPS      Z11, Z0, Z11
+	VCMPPS       $0x00, Z3, Z11, K3
+	KORQ         K2, K3, K2
+	VBROADCASTSS bits_0d800000<>+0(SB), Z11
+	VCMPPS       $0x11, Z11, Z10, K3
+	VBROADCASTSS bits_7e000000<>+0(SB), Z11
+	VCMPPS       $0x11, Z11, Z10, K4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z10
+	VBROADCASTSS bits_3e800000<>+0(SB), Z11
+	VPBLENDMD    Z10, Z11, K4, Z10
+	VBROADCASTSS bits_57800000<>+0(SB), Z11
+	VPBLENDMD    Z11, Z10, K3, Z11
+	VANDNPS      Z6, Z0, Z10
+	VCMPPS       $0x00, Z3, Z10, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z10
+	VXORPS       X12, X12, X12
+	VPBLENDMD    Z10, Z12, K3, Z10
+	VPTERNLOGD   $0xb8, Z6, Z0, Z10
+	VMULPS       Z11, Z6, Z6
+	VPBLENDMD    Z10, Z6, K2, Z10
+	VXORPS       X6, X6, X6
+	VPBLENDMD    Z6, Z11, K2, Z6
+	VANDNPS      Z8, Z0, Z11
+	VANDNPS      Z8, Z0, Z12
+	VSHUFPS      $0xb1, Z12, Z12, Z12
+	VMAXPS       Z11, Z12, Z11
+	VANDNPS      Z8, Z0, Z12
+	VCMPPS       $0x00, Z3, Z12, K2
+	VSHUFPS      $0xb1, Z8, Z8, Z12
+	VANDNPS      Z12, Z0, Z12
+	VCMPPS       $0x00, Z3, Z12, K3
+	KORQ         K2, K3, K2
+	VBROADCASTSS bits_0d800000<>+0(SB), Z12
+	VCMPPS       $0x11, Z12, Z11, K3
+	VBROADCASTSS bits_7e000000<>+0(SB), Z12
+	VCMPPS       $0x11, Z12, Z11, K4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z11
+	VBROADCASTSS bits_3e800000<>+0(SB), Z12
+	VPBLENDMD    Z11, Z12, K4, Z11
+	VBROADCASTSS bits_57800000<>+0(SB), Z12
+	VPBLENDMD    Z12, Z11, K3, Z12
+	VANDNPS      Z8, Z0, Z11
+	VCMPPS       $0x00, Z3, Z11, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z11
+	VXORPS       X13, X13, X13
+	VPBLENDMD    Z11, Z13, K3, Z11
+	VPTERNLOGD   $0xb8, Z8, Z0, Z11
+	VMULPS       Z12, Z8, Z8
+	VPBLENDMD    Z11, Z8, K2, Z11
+	VXORPS       X8, X8, X8
+	VPBLENDMD    Z8, Z12, K2, Z8
+	VXORPS       X12, X12, X12
+	VCMPPS       $0x00, Z12, Z11, K2
+	VSHUFPS      $0xb1, Z11, Z11, Z12
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x00, Z13, Z12, K3
+	KANDQ        K2, K3, K2
+	VPBROADCASTQ bits_000000003f800000<>+0(SB), Z12
+	VPTERNLOGD   $0xb8, Z11, Z0, Z12
+	VPBLENDMD    Z12, Z11, K2, Z12
+	VANDNPS      Z12, Z0, Z11
+	VANDNPS      Z12, Z0, Z13
+	VSHUFPS      $0xb1, Z13, Z13, Z13
+	VMAXPS       Z11, Z13, Z11
+	VANDPS       Z11, Z3, Z11
+	VPSUBD       Z11, Z4, Z11
+	VMULPS       Z11, Z12, Z12
+	VMOVSLDUP    Z12, Z13
+	VMOVSHDUP    Z12, Z12
+	VSHUFPS      $0xb1, Z10, Z10, Z14
+	VXORPS       Z14, Z5, Z14
+	VMULPS       Z13, Z10, Z10
+	VMULPS       Z12, Z14, Z14
+	VADDPS       Z14, Z10, Z14
+	VMULPS       Z13, Z13, Z13
+	VMULPS       Z12, Z12, Z12
+	VADDPS       Z12, Z13, Z12
+	VDIVPS       Z12, Z14, Z12
+	VMULPS       Z11, Z12, Z11
+	VPBLENDMD    Z3, Z8, K2, Z8
+	VDIVPS       Z6, Z8, Z6
+	VMULPS       Z6, Z11, Z11
+	VMOVAPS      Z7, Z6
+	VMOVAPS      Z11, Z7
+	VMOVAPS      Z9, Z8
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JGT          loop10
+	JMP          endif9
+
+rarely11:
+	TESTQ    $+63, BX
+	JNE      rarely11not
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
+	JMP      endif12
+
+rarely17:
+	VANDNPS      Z6, Z0, Z8
+	VANDNPS      Z6, Z0, Z9
+	VSHUFPS      $0xb1, Z9, Z9, Z9
+	VMAXPS       Z8, Z9, Z8
+	VANDNPS      Z6, Z0, Z9
+	VCMPPS       $0x00, Z3, Z9, K2
+	VSHUFPS      $0xb1, Z6, Z6, Z9
+	VANDNPS      Z9, Z0, Z9
+	VCMPPS       $0x00, Z3, Z9, K3
+	KORQ         K2, K3, K2
+	VBROADCASTSS bits_0d800000<>+0(SB), Z9
+	VCMPPS       $0x11, Z9, Z8, K3
+	VBROADCASTSS bits_7e000000<>+0(SB), Z9
+	VCMPPS       $0x11, Z9, Z8, K4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z8
+	VBROADCASTSS bits_3e800000<>+0(SB), Z9
+	VPBLENDMD    Z8, Z9, K4, Z8
+	VBROADCASTSS bits_57800000<>+0(SB), Z9
+	VPBLENDMD    Z9, Z8, K3, Z9
+	VANDNPS      Z6, Z0, Z8
+	VCMPPS       $0x00, Z3, Z8, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z8
+	VXORPS       X10, X10, X10
+	VPBLENDMD    Z8, Z10, K3, Z8
+	VPTERNLOGD   $0xb8, Z6, Z0, Z8
+	VMULPS       Z9, Z6, Z6
+	VPBLENDMD    Z8, Z6, K2, Z8
+	VXORPS       X6, X6, X6
+	VPBLENDMD    Z6, Z9, K2, Z6
+	VANDNPS      Z7, Z0, Z9
+	VANDNPS      Z7, Z0, Z10
+	VSHUFPS      $0xb1, Z10, Z10, Z10
+	VMAXPS       Z9, Z10, Z9
+	VANDNPS      Z7, Z0, Z10
+	VCMPPS       $0x00, Z3, Z10, K2
+	VSHUFPS      $0xb1, Z7, Z7, Z10
+	VANDNPS      Z10, Z0, Z10
+	VCMPPS       $0x00, Z3, Z10, K3
+	KORQ         K2, K3, K2
+	VBROADCASTSS bits_0d800000<>+0(SB), Z10
+	VCMPPS       $0x11, Z10, Z9, K3
+	VBROADCASTSS bits_7e000000<>+0(SB), Z10
+	VCMPPS       $0x11, Z10, Z9, K4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VBROADCASTSS bits_3e800000<>+0(SB), Z10
+	VPBLENDMD    Z9, Z10, K4, Z9
+	VBROADCASTSS bits_57800000<>+0(SB), Z10
+	VPBLENDMD    Z10, Z9, K3, Z10
+	VANDNPS      Z7, Z0, Z9
+	VCMPPS       $0x00, Z3, Z9, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VXORPS       X11, X11, X11
+	VPBLENDMD    Z9, Z11, K3, Z9
+	VPTERNLOGD   $0xb8, Z7, Z0, Z9
+	VMULPS       Z10, Z7, Z7
+	VPBLENDMD    Z9, Z7, K2, Z9
+	VXORPS       X7, X7, X7
+	VPBLENDMD    Z7, Z10, K2, Z7
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x00, Z10, Z9, K2
+	VSHUFPS      $0xb1, Z9, Z9, Z10
+	VXORPS       X11, X11, X11
+	VCMPPS       $0x00, Z11, Z10, K3
+	KANDQ        K2, K3, K2
+	VPBROADCASTQ bits_000000003f800000<>+0(SB), Z10
+	VPTERNLOGD   $0xb8, Z9, Z0, Z10
+	VPBLENDMD    Z10, Z9, K2, Z10
+	VANDNPS      Z10, Z0, Z9
+	VANDNPS      Z10, Z0, Z11
+	VSHUFPS      $0xb1, Z11, Z11, Z11
+	VMAXPS       Z9, Z11, Z9
+	VANDPS       Z9, Z3, Z9
+	VPSUBD       Z9, Z4, Z9
+	VMULPS       Z9, Z10, Z10
+	VMOVSLDUP    Z10, Z11
+	VMOVSHDUP    Z10, Z10
+	VSHUFPS      $0xb1, Z8, Z8, Z12
+	VXORPS       Z12, Z5, Z12
+	VMULPS       Z11, Z8, Z8
+	VMULPS       Z10, Z12, Z12
+	VADDPS       Z12, Z8, Z12
+	VMULPS       Z11, Z11, Z11
+	VMULPS       Z10, Z10, Z10
+	VADDPS       Z10, Z11, Z10
+	VDIVPS       Z10, Z12, Z10
+	VMULPS       Z9, Z10, Z9
+	VPBLENDMD    Z3, Z7, K2, Z7
+	VDIVPS       Z6, Z7, Z6
+	VMULPS       Z6, Z9, Z8
+	JMP          endif18
+
+// func divComplex128AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·divComplex128AVX512(SB), NOSPLIT, $192-8
+	VPBROADCASTQ    bits_8000000000000000<>+0(SB), Z0
+	VPBROADCASTQ    bits_0040000000000000<>+0(SB), Z1
+	VPBROADCASTQ    bits_03c0000000000000<>+0(SB), Z2
+	VPBROADCASTQ    bits_7ff0000000000000<>+0(SB), Z3
+	VPBROADCASTQ    bits_7fe0000000000000<>+0(SB), Z4
+	VBROADCASTF32X4 table_8ab3bf6e8bfa<>+0(SB), Z5
+	MOVQ            a+0(FP), AX
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x02, DX
+	MOVQ            32(AX), SI
+	MOVQ            64(AX), DI
+	SHLQ            $0x02, DI
+	MOVQ            (AX), R8
+	SHLQ            $0x01, R8
+	ANDQ            $+7, R8
+	MOVQ            $-1, R9
+	BZHIQ           R8, R9, R8
+	KMOVQ           R8, K1
+	MOVQ            $+0, R8
+	MOVQ            (AX), R9
+	SHLQ            $0x01, R9
+	SARQ            $0x03, R9
+	MOVQ            80(AX), R10
+	MOVQ            R9, R11
+	SHLQ            $0x06, R11
+	SUBQ            R11, R10
+	MOVQ            88(AX), R11
+	MOVQ            R9, R12
+	IMULQ           DX, R12
+	SUBQ            R12, R11
+	MOVQ            96(AX), R12
+	IMULQ           DI, R9
+	SUBQ            R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS     (CX), Z6
+	VMOVUPS     (CX)(DX*1), Z7
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (SI), Z8
+	VMOVUPS     (SI)(DI*1), Z9
+	LEAQ        (SI)(DI*2), SI
+	VANDNPS     Z6, Z0, Z10
+	VANDNPS     Z7, Z0, Z11
+	VANDNPS     Z6, Z0, Z12
+	VANDNPS     Z7, Z0, Z13
+	VSHUFPS     $0x4e, Z12, Z12, Z12
+	VSHUFPS     $0x4e, Z13, Z13, Z13
+	VMAXPD      Z10, Z12, Z10
+	VMAXPD      Z11, Z13, Z11
+	VPADDQ      Z1, Z10, Z10
+	VPADDQ      Z1, Z11, Z11
+	VPCMPQ      $0x01, Z2, Z10, K2
+	VPCMPQ      $0x01, Z2, Z11, K3
+	VANDNPS     Z8, Z0, Z10
+	VANDNPS     Z9, Z0, Z11
+	VANDNPS     Z8, Z0, Z12
+	VANDNPS     Z9, Z0, Z13
+	VSHUFPS     $0x4e, Z12, Z12, Z12
+	VSHUFPS     $0x4e, Z13, Z13, Z13
+	VMAXPD      Z10, Z12, Z10
+	VMAXPD      Z11, Z13, Z11
+	VPADDQ      Z1, Z10, Z10
+	VPADDQ      Z1, Z11, Z11
+	VPCMPQ      $0x01, Z2, Z10, K4
+	VPCMPQ      $0x01, Z2, Z11, K5
+	KORQ        K2, K4, K2
+	KORQ        K3, K5, K3
+	KORQ        K2, K3, K2
+	KORTESTB    K2, K2
+	JNE         rarely8
+	VANDNPS     Z8, Z0, Z10
+	VANDNPS     Z9, Z0, Z11
+	VANDNPS     Z8, Z0, Z12
+	VANDNPS     Z9, Z0, Z13
+	VSHUFPS     $0x4e, Z12, Z12, Z12
+	VSHUFPS     $0x4e, Z13, Z13, Z13
+	VMAXPD      Z10, Z12, Z10
+	VMAXPD      Z11, Z13, Z11
+	VANDPS      Z10, Z3, Z10
+	VANDPS      Z11, Z3, Z11
+	VPSUBQ      Z10, Z4, Z10
+	VPSUBQ      Z11, Z4, Z11
+	VMULPD      Z10, Z8, Z8
+	VMULPD      Z11, Z9, Z9
+	VPUNPCKLQDQ Z8, Z8, Z12
+	VPUNPCKLQDQ Z9, Z9, Z13
+	VPUNPCKHQDQ Z8, Z8, Z8
+	VPUNPCKHQDQ Z9, Z9, Z9
+	VSHUFPS     $0x4e, Z6, Z6, Z14
+	VSHUFPS     $0x4e, Z7, Z7, Z15
+	VXORPS      Z14, Z5, Z14
+	VXORPS      Z15, Z5, Z15
+	VMULPD      Z12, Z6, Z6
+	VMULPD      Z13, Z7, Z7
+	VMULPD      Z8, Z14, Z14
+	VMULPD      Z9, Z15, Z15
+	VADDPD      Z14, Z6, Z14
+	VADDPD      Z15, Z7, Z15
+	VMULPD      Z12, Z12, Z12
+	VMULPD      Z13, Z13, Z13
+	VMULPD      Z8, Z8, Z8
+	VMULPD      Z9, Z9, Z9
+	VADDPD      Z8, Z12, Z8
+	VADDPD      Z9, Z13, Z9
+	VDIVPD      Z8, Z14, Z8
+	VDIVPD      Z9, Z15, Z9
+	VMULPD      Z10, Z8, Z6
+	VMULPD      Z11, Z9, Z7
+
+endif9:
+	CMPQ 112(AX), $+0
+	JNE  rarely11
+
+rarely11not:
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+
+endif12:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+0
+	JLE  endif13
+
+loop14:
+	CMPQ    R9, $+8
+	JLT     endif16
+	VMOVUPS (CX), Z6
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z7
+	ADDQ    DI, SI
+	JMP     endif15
+
+endif16:
+	VMOVDQU64.Z (CX), K1, Z6
+	VMOVDQU64.Z (SI), K1, Z7
+
+endif15:
+	VANDNPS     Z6, Z0, Z8
+	VANDNPS     Z6, Z0, Z9
+	VSHUFPS     $0x4e, Z9, Z9, Z9
+	VMAXPD      Z8, Z9, Z8
+	VPADDQ      Z1, Z8, Z8
+	VPCMPQ      $0x01, Z2, Z8, K2
+	VANDNPS     Z7, Z0, Z8
+	VANDNPS     Z7, Z0, Z9
+	VSHUFPS     $0x4e, Z9, Z9, Z9
+	VMAXPD      Z8, Z9, Z8
+	VPADDQ      Z1, Z8, Z8
+	VPCMPQ      $0x01, Z2, Z8, K3
+	KORQ        K2, K3, K2
+	KORTESTB    K2, K2
+	JNE         rarely17
+	VANDNPS     Z7, Z0, Z8
+	VANDNPS     Z7, Z0, Z9
+	VSHUFPS     $0x4e, Z9, Z9, Z9
+	VMAXPD      Z8, Z9, Z8
+	VANDPS      Z8, Z3, Z8
+	VPSUBQ      Z8, Z4, Z8
+	VMULPD      Z8, Z7, Z7
+	VPUNPCKLQDQ Z7, Z7, Z9
+	VPUNPCKHQDQ Z7, Z7, Z7
+	VSHUFPS     $0x4e, Z6, Z6, Z10
+	VXORPS      Z10, Z5, Z10
+	VMULPD      Z9, Z6, Z6
+	VMULPD      Z7, Z10, Z10
+	VADDPD      Z10, Z6, Z10
+	VMULPD      Z9, Z9, Z9
+	VMULPD      Z7, Z7, Z7
+	VADDPD      Z7, Z9, Z7
+	VDIVPD      Z7, Z10, Z7
+	VMULPD      Z8, Z7, Z8
+
+endif18:
+	CMPQ    R9, $+8
+	JLT     endif20
+	VMOVUPS Z8, (BX)
+	ADDQ    $+64, BX
+	JMP     endif19
+
+endif20:
+	VMOVDQU64 Z8, K1, (BX)
+
+endif19:
+	ADDQ $-8, R9
+	CMPQ R9, $+0
+	JGT  loop14
+
+endif13:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	CMPQ R8, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ            88(AX), CX
+	IMULQ           R8, CX
+	ADDQ            24(AX), CX
+	VBROADCASTF32X4 (CX), Z6
+	LEAQ            63(SP), CX
+	ANDQ            $-64, CX
+	VMOVUPS         Z6, (CX)
+	JMP             endif3
+
+rarely4:
+	MOVQ            96(AX), SI
+	IMULQ           R8, SI
+	ADDQ            32(AX), SI
+	VBROADCASTF32X4 (SI), Z6
+	LEAQ            63(SP), SI
+	ANDQ            $-64, SI
+	ADDQ            $+64, SI
+	VMOVUPS         Z6, (SI)
+	JMP             endif5
+
+rarely8:
+	MOVQ $+2, R13
+
+loop10:
+	VANDNPS         Z6, Z0, Z10
+	VANDNPS         Z6, Z0, Z11
+	VSHUFPS         $0x4e, Z11, Z11, Z11
+	VMAXPD          Z10, Z11, Z10
+	VANDNPS         Z6, Z0, Z11
+	VCMPPD          $0x00, Z3, Z11, K2
+	VSHUFPS         $0x4e, Z6, Z6, Z11
+	VANDNPS         Z11, Z0, Z11
+	VCMPPD          $0x00, Z3, Z11, K3
+	KORQ            K2, K3, K2
+	VPBROADCASTQ    bits_0380000000000000<>+0(SB), Z11
+	VCMPPD          $0x11, Z11, Z10, K3
+	VPBROADCASTQ    bits_7fc0000000000000<>+0(SB), Z11
+	VCMPPD          $0x11, Z11, Z10, K4
+	VPBROADCASTQ    bits_3ff0000000000000<>+0(SB), Z10
+	VPBROADCASTQ    bits_3fd0000000000000<>+0(SB), Z11
+	VPBLENDMQ       Z10, Z11, K4, Z10
+	VPBROADCASTQ    bits_4690000000000000<>+0(SB), Z11
+	VPBLENDMQ       Z11, Z10, K3, Z11
+	VANDNPS         Z6, Z0, Z10
+	VCMPPD          $0x00, Z3, Z10, K3
+	VPBROADCASTQ    bits_3ff0000000000000<>+0(SB), Z10
+	VXORPS          X12, X12, X12
+	VPBLENDMQ       Z10, Z12, K3, Z10
+	VPTERNLOGD      $0xb8, Z6, Z0, Z10
+	VMULPD          Z11, Z6, Z6
+	VPBLENDMQ       Z10, Z6, K2, Z10
+	VXORPS          X6, X6, X6
+	VPBLENDMQ       Z6, Z11, K2, Z6
+	VANDNPS         Z8, Z0, Z11
+	VANDNPS         Z8, Z0, Z12
+	VSHUFPS         $0x4e, Z12, Z12, Z12
+	VMAXPD          Z11, Z12, Z11
+	VANDNPS         Z8, Z0, Z12
+	VCMPPD          $0x00, Z3, Z12, K2
+	VSHUFPS         $0x4e, Z8, Z8, Z12
+	VANDNPS         Z12, Z0, Z12
+	VCMPPD          $0x00, Z3, Z12, K3
+	KORQ            K2, K3, K2
+	VPBROADCASTQ    bits_0380000000000000<>+0(SB), Z12
+	VCMPPD          $0x11, Z12, Z11, K3
+	VPBROADCASTQ    bits_7fc0000000000000<>+0(SB), Z12
+	VCMPPD          $0x11, Z12, Z11, K4
+	VPBROADCASTQ    bits_3ff0000000000000<>+0(SB), Z11
+	VPBROADCASTQ    bits_3fd0000000000000<>+0(SB), Z12
+	VPBLENDMQ       Z11, Z12, K4, Z11
+	VPBROADCASTQ    bits_4690000000000000<>+0(SB), Z12
+	VPBLENDMQ       Z12, Z11, K3, Z12
+	VANDNPS         Z8, Z0, Z11
+	VCMPPD          $0x00, Z3, Z11, K3
+	VPBROADCASTQ    bits_3ff0000000000000<>+0(SB), Z11
+	VXORPS          X13, X13, X13
+	VPBLENDMQ       Z11, Z13, K3, Z11
+	VPTERNLOGD      $0xb8, Z8, Z0, Z11
+	VMULPD          Z12, Z8, Z8
+	VPBLENDMQ       Z11, Z8, K2, Z11
+	VXORPS          X8, X8, X8
+	VPBLENDMQ       Z8, Z12, K2, Z8
+	VXORPS          X12, X12, X12
+	VCMPPD          $0x00, Z12, Z11, K2
+	VSHUFPS         $0x4e, Z11, Z11, Z12
+	VXORPS          X13, X13, X13
+	VCMPPD          $0x00, Z13, Z12, K3
+	KANDQ           K2, K3, K2
+	VBROADCASTF32X4 table_3239b05c38b8<>+0(SB), Z12
+	VPTERNLOGD      $0xb8, Z11, Z0, Z12
+	VPBLENDMQ       Z12, Z11, K2, Z12
+	VANDNPS         Z12, Z0, Z11
+	VANDNPS         Z12, Z0, Z13
+	VSHUFPS         $0x4e, Z13, Z13, Z13
+	VMAXPD          Z11, Z13, Z11
+	VANDPS          Z11, Z3, Z11
+	VPSUBQ          Z11, Z4, Z11
+	VMULPD          Z11, Z12, Z12
+	VPUNPCKLQDQ     Z12, Z12, Z13
+	VPUNPCKHQDQ     Z12, Z12, Z12
+	VSHUFPS         $0x4e, Z10, Z10, Z14
+	VXORPS          Z14, Z5, Z14
+	VMULPD          Z13, Z10, Z10
+	VMULPD          Z12, Z14, Z14
+	VADDPD          Z14, Z10, Z14
+	VMULPD          Z13, Z13, Z13
+	VMULPD          Z12, Z12, Z12
+	VADDPD          Z12, Z13, Z12
+	VDIVPD          Z12, Z14, Z12
+	VMULPD          Z11, Z12, Z11
+	VPBLENDMQ       Z3, Z8, K2, Z8
+	VDIVPD          Z6, Z8, Z6
+	VMULPD          Z6, Z11, Z11
+	VMOVAPS         Z7, Z6
+	VMOVAPS         Z11, Z7
+	VMOVAPS         Z9, Z8
+	ADDQ            $-1, R13
+	CMPQ            R13, $+0
+	JGT             loop10
+	JMP             endif9
+
+rarely11:
+	TESTQ    $+63, BX
+	JNE      rarely11not
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
+	JMP      endif12
+
+rarely17:
+	VANDNPS         Z6, Z0, Z8
+	VANDNPS         Z6, Z0, Z9
+	VSHUFPS         $0x4e, Z9, Z9, Z9
+	VMAXPD          Z8, Z9, Z8
+	VANDNPS         Z6, Z0, Z9
+	VCMPPD          $0x00, Z3, Z9, K2
+	VSHUFPS         $0x4e, Z6, Z6, Z9
+	VANDNPS         Z9, Z0, Z9
+	VCMPPD          $0x00, Z3, Z9, K3
+	KORQ            K2, K3, K2
+	VPBROADCASTQ    bits_0380000000000000<>+0(SB), Z9
+	VCMPPD          $0x11, Z9, Z8, K3
+	VPBROADCASTQ    bits_7fc0000000000000<>+0(SB), Z9
+	VCMPPD          $0x11, Z9, Z8, K4
+	VPBROADCASTQ    bits_3ff0000000000000<>+0(SB), Z8
+	VPBROADCASTQ    bits_3fd0000000000000<>+0(SB), Z9
+	VPBLENDMQ       Z8, Z9, K4, Z8
+	VPBROADCASTQ    bits_4690000000000000<>+0(SB), Z9
+	VPBLENDMQ       Z9, Z8, K3, Z9
+	VANDNPS         Z6, Z0, Z8
+	VCMPPD          $0x00, Z3, Z8, K3
+	VPBROADCASTQ    bits_3ff0000000000000<>+0(SB), Z8
+	VXORPS          X10, X10, X10
+	VPBLENDMQ       Z8, Z10, K3, Z8
+	VPTERNLOGD      $0xb8, Z6, Z0, Z8
+	VMULPD          Z9, Z6, Z6
+	VPBLENDMQ       Z8, Z6, K2, Z8
+	VXORPS          X6, X6, X6
+	VPBLENDMQ       Z6, Z9, K2, Z6
+	VANDNPS         Z7, Z0, Z9
+	VANDNPS         Z7, Z0, Z10
+	VSHUFPS         $0x4e, Z10, Z10, Z10
+	VMAXPD          Z9, Z10, Z9
+	VANDNPS         Z7, Z0, Z10
+	VCMPPD          $0x00, Z3, Z10, K2
+	VSHUFPS         $0x4e, Z7, Z7, Z10
+	VANDNPS         Z10, Z0, Z10
+	VCMPPD          $0x00, Z3, Z10, K3
+	KORQ            K2, K3, K2
+	VPBROADCASTQ    bits_0380000000000000<>+0(SB), Z10
+	VCMPPD          $0x11, Z10, Z9, K3
+	VPBROADCASTQ    bits_7fc0000000000000<>+0(SB), Z10
+	VCMPPD          $0x11, Z10, Z9, K4
+	VPBROADCASTQ    bits_3ff0000000000000<>+0(SB), Z9
+	VPBROADCASTQ    bits_3fd0000000000000<>+0(SB), Z10
+	VPBLENDMQ       Z9, Z10, K4, Z9
+	VPBROADCASTQ    bits_4690000000000000<>+0(SB), Z10
+	VPBLENDMQ       Z10, Z9, K3, Z10
+	VANDNPS         Z7, Z0, Z9
+	VCMPPD          $0x00, Z3, Z9, K3
+	VPBROADCASTQ    bits_3ff0000000000000<>+0(SB), Z9
+	VXORPS          X11, X11, X11
+	VPBLENDMQ       Z9, Z11, K3, Z9
+	VPTERNLOGD      $0xb8, Z7, Z0, Z9
+	VMULPD          Z10, Z7, Z7
+	VPBLENDMQ       Z9, Z7, K2, Z9
+	VXORPS          X7, X7, X7
+	VPBLENDMQ       Z7, Z10, K2, Z7
+	VXORPS          X10, X10, X10
+	VCMPPD          $0x00, Z10, Z9, K2
+	VSHUFPS         $0x4e, Z9, Z9, Z10
+	VXORPS          X11, X11, X11
+	VCMPPD          $0x00, Z11, Z10, K3
+	KANDQ           K2, K3, K2
+	VBROADCASTF32X4 table_3239b05c38b8<>+0(SB), Z10
+	VPTERNLOGD      $0xb8, Z9, Z0, Z10
+	VPBLENDMQ       Z10, Z9, K2, Z10
+	VANDNPS         Z10, Z0, Z9
+	VANDNPS         Z10, Z0, Z11
+	VSHUFPS         $0x4e, Z11, Z11, Z11
+	VMAXPD          Z9, Z11, Z9
+	VANDPS          Z9, Z3, Z9
+	VPSUBQ          Z9, Z4, Z9
+	VMULPD          Z9, Z10, Z10
+	VPUNPCKLQDQ     Z10, Z10, Z11
+	VPUNPCKHQDQ     Z10, Z10, Z10
+	VSHUFPS         $0x4e, Z8, Z8, Z12
+	VXORPS          Z12, Z5, Z12
+	VMULPD          Z11, Z8, Z8
+	VMULPD          Z10, Z12, Z12
+	VADDPD          Z12, Z8, Z12
+	VMULPD          Z11, Z11, Z11
+	VMULPD          Z10, Z10, Z10
+	VADDPD          Z10, Z11, Z10
+	VDIVPD          Z10, Z12, Z10
+	VMULPD          Z9, Z10, Z9
+	VPBLENDMQ       Z3, Z7, K2, Z7
+	VDIVPD          Z6, Z7, Z6
+	VMULPD          Z6, Z9, Z8
+	JMP             endif18
 
 // func addScalarFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
@@ -15619,9 +17451,6 @@ rarely6:
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
 	JMP      endif7
-
-DATA bits_80000000<>+0(SB)/4, $0x80000000
-GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
 
 // func negFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18926,14 +20755,8 @@ GLOBL table_adcbe87df9cf<>(SB), RODATA|NOPTR, $32
 DATA bits_0c000000<>+0(SB)/4, $0x0c000000
 GLOBL bits_0c000000<>(SB), RODATA|NOPTR, $4
 
-DATA bits_7f800000<>+0(SB)/4, $0x7f800000
-GLOBL bits_7f800000<>(SB), RODATA|NOPTR, $4
-
 DATA bits_10000000<>+0(SB)/4, $0x10000000
 GLOBL bits_10000000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_3f800000<>+0(SB)/4, $0x3f800000
-GLOBL bits_3f800000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_6f000000<>+0(SB)/4, $0x6f000000
 GLOBL bits_6f000000<>(SB), RODATA|NOPTR, $4
@@ -19187,14 +21010,8 @@ GLOBL table_eb0599ab3e0a<>(SB), RODATA|NOPTR, $32
 DATA bits_0350000000000000<>+0(SB)/8, $0x0350000000000000
 GLOBL bits_0350000000000000<>(SB), RODATA|NOPTR, $8
 
-DATA bits_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
-GLOBL bits_7ff0000000000000<>(SB), RODATA|NOPTR, $8
-
 DATA bits_1000000000000000<>+0(SB)/8, $0x1000000000000000
 GLOBL bits_1000000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-GLOBL bits_3ff0000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA bits_6fe0000000000000<>+0(SB)/8, $0x6fe0000000000000
 GLOBL bits_6fe0000000000000<>(SB), RODATA|NOPTR, $8
@@ -26476,6 +28293,830 @@ rarely6:
 	VMOVNTPS Y4, 32(BX)
 	JMP      endif7
 
+// func reciprocalComplex64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·reciprocalComplex64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_000000003f800000<>+0(SB), Y0
+	VBROADCASTSS bits_80000000<>+0(SB), Y1
+	VBROADCASTSS bits_02000000<>+0(SB), Y2
+	VBROADCASTSS bits_0f800000<>+0(SB), Y3
+	VBROADCASTSS bits_7f800000<>+0(SB), Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	MOVQ         DI, R9
+	SHLQ         $0x05, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
+	VANDNPS      Y0, Y1, Y7
+	VANDNPS      Y0, Y1, Y8
+	VSHUFPS      $0xb1, Y8, Y8, Y8
+	VMAXPS       Y7, Y8, Y7
+	VPADDD       Y2, Y7, Y7
+	VPCMPGTD     Y7, Y3, Y7
+	VANDNPS      Y5, Y1, Y8
+	VANDNPS      Y6, Y1, Y9
+	VANDNPS      Y5, Y1, Y10
+	VANDNPS      Y6, Y1, Y11
+	VSHUFPS      $0xb1, Y10, Y10, Y10
+	VSHUFPS      $0xb1, Y11, Y11, Y11
+	VMAXPS       Y8, Y10, Y8
+	VMAXPS       Y9, Y11, Y9
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y2, Y9, Y9
+	VPCMPGTD     Y8, Y3, Y8
+	VPCMPGTD     Y9, Y3, Y9
+	VORPS        Y7, Y8, Y8
+	VORPS        Y7, Y9, Y7
+	VORPS        Y8, Y7, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely6
+	VANDNPS      Y5, Y1, Y7
+	VANDNPS      Y6, Y1, Y8
+	VANDNPS      Y5, Y1, Y9
+	VANDNPS      Y6, Y1, Y10
+	VSHUFPS      $0xb1, Y9, Y9, Y9
+	VSHUFPS      $0xb1, Y10, Y10, Y10
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y10, Y8
+	VANDPS       Y7, Y4, Y7
+	VANDPS       Y8, Y4, Y8
+	VBROADCASTSS bits_7f000000<>+0(SB), Y9
+	VPSUBD       Y7, Y9, Y7
+	VPSUBD       Y8, Y9, Y8
+	VMULPS       Y7, Y5, Y5
+	VMULPS       Y8, Y6, Y6
+	VMOVSLDUP    Y5, Y9
+	VMOVSLDUP    Y6, Y10
+	VMOVSHDUP    Y5, Y5
+	VMOVSHDUP    Y6, Y6
+	VSHUFPS      $0xb1, Y0, Y0, Y11
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
+	VXORPS       Y11, Y12, Y11
+	VMULPS       Y9, Y0, Y12
+	VMULPS       Y10, Y0, Y13
+	VMULPS       Y5, Y11, Y14
+	VMULPS       Y6, Y11, Y11
+	VADDPS       Y14, Y12, Y14
+	VADDPS       Y11, Y13, Y11
+	VMULPS       Y9, Y9, Y9
+	VMULPS       Y10, Y10, Y10
+	VMULPS       Y5, Y5, Y5
+	VMULPS       Y6, Y6, Y6
+	VADDPS       Y5, Y9, Y5
+	VADDPS       Y6, Y10, Y6
+	VDIVPS       Y5, Y14, Y5
+	VDIVPS       Y6, Y11, Y6
+	VMULPS       Y7, Y5, Y7
+	VMULPS       Y8, Y6, Y8
+
+endif7:
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+
+endif10:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+0
+	JLE  endif11
+
+loop12:
+	CMPQ    DI, $+8
+	JLT     endif14
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
+	JMP     endif13
+
+endif14:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+
+endif13:
+	VANDNPS      Y0, Y1, Y6
+	VANDNPS      Y0, Y1, Y7
+	VSHUFPS      $0xb1, Y7, Y7, Y7
+	VMAXPS       Y6, Y7, Y6
+	VPADDD       Y2, Y6, Y6
+	VPCMPGTD     Y6, Y3, Y6
+	VANDNPS      Y5, Y1, Y7
+	VANDNPS      Y5, Y1, Y8
+	VSHUFPS      $0xb1, Y8, Y8, Y8
+	VMAXPS       Y7, Y8, Y7
+	VPADDD       Y2, Y7, Y7
+	VPCMPGTD     Y7, Y3, Y7
+	VORPS        Y6, Y7, Y6
+	VPTEST       Y6, Y6
+	JNE          rarely15
+	VANDNPS      Y5, Y1, Y6
+	VANDNPS      Y5, Y1, Y7
+	VSHUFPS      $0xb1, Y7, Y7, Y7
+	VMAXPS       Y6, Y7, Y6
+	VANDPS       Y6, Y4, Y6
+	VBROADCASTSS bits_7f000000<>+0(SB), Y7
+	VPSUBD       Y6, Y7, Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVSLDUP    Y5, Y7
+	VMOVSHDUP    Y5, Y5
+	VSHUFPS      $0xb1, Y0, Y0, Y8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y9
+	VXORPS       Y8, Y9, Y8
+	VMULPS       Y7, Y0, Y9
+	VMULPS       Y5, Y8, Y8
+	VADDPS       Y8, Y9, Y8
+	VMULPS       Y7, Y7, Y7
+	VMULPS       Y5, Y5, Y5
+	VADDPS       Y5, Y7, Y5
+	VDIVPS       Y5, Y8, Y5
+	VMULPS       Y6, Y5, Y6
+
+endif16:
+	CMPQ    DI, $+8
+	JLT     endif18
+	VMOVUPS Y6, (BX)
+	ADDQ    $+32, BX
+	JMP     endif17
+
+endif18:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VMASKMOVPS   Y6, Y7, (BX)
+
+endif17:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop12
+
+endif11:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	CMPQ SI, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	ADDQ         24(AX), CX
+	VPBROADCASTQ (CX), Y5
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
+
+rarely6:
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	MOVQ    $+2, R10
+
+loop8:
+	VANDNPS      Y7, Y1, Y9
+	VANDNPS      Y7, Y1, Y10
+	VSHUFPS      $0xb1, Y10, Y10, Y10
+	VMAXPS       Y9, Y10, Y9
+	VANDNPS      Y7, Y1, Y10
+	VCMPPS       $0x00, Y4, Y10, Y10
+	VSHUFPS      $0xb1, Y7, Y7, Y11
+	VANDNPS      Y11, Y1, Y11
+	VCMPPS       $0x00, Y4, Y11, Y11
+	VORPS        Y10, Y11, Y10
+	VBROADCASTSS bits_0d800000<>+0(SB), Y11
+	VCMPPS       $0x11, Y11, Y9, Y11
+	VBROADCASTSS bits_7e000000<>+0(SB), Y12
+	VCMPPS       $0x11, Y12, Y9, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VBROADCASTSS bits_3e800000<>+0(SB), Y13
+	VBLENDVPS    Y12, Y9, Y13, Y12
+	VBROADCASTSS bits_57800000<>+0(SB), Y9
+	VBLENDVPS    Y11, Y9, Y12, Y11
+	VANDNPS      Y7, Y1, Y9
+	VCMPPS       $0x00, Y4, Y9, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VANDPS       Y9, Y12, Y9
+	VANDPS       Y7, Y1, Y12
+	VORPS        Y12, Y9, Y12
+	VMULPS       Y11, Y7, Y7
+	VBLENDVPS    Y10, Y12, Y7, Y12
+	VANDNPS      Y11, Y10, Y11
+	VANDNPS      Y5, Y1, Y7
+	VANDNPS      Y5, Y1, Y9
+	VSHUFPS      $0xb1, Y9, Y9, Y9
+	VMAXPS       Y7, Y9, Y7
+	VANDNPS      Y5, Y1, Y9
+	VCMPPS       $0x00, Y4, Y9, Y9
+	VSHUFPS      $0xb1, Y5, Y5, Y10
+	VANDNPS      Y10, Y1, Y10
+	VCMPPS       $0x00, Y4, Y10, Y10
+	VORPS        Y9, Y10, Y9
+	VBROADCASTSS bits_0d800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y7, Y10
+	VBROADCASTSS bits_7e000000<>+0(SB), Y13
+	VCMPPS       $0x11, Y13, Y7, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y7
+	VBROADCASTSS bits_3e800000<>+0(SB), Y14
+	VBLENDVPS    Y13, Y7, Y14, Y13
+	VBROADCASTSS bits_57800000<>+0(SB), Y7
+	VBLENDVPS    Y10, Y7, Y13, Y10
+	VANDNPS      Y5, Y1, Y7
+	VCMPPS       $0x00, Y4, Y7, Y7
+	VBROADCASTSS bits_3f800000<>+0(SB), Y13
+	VANDPS       Y7, Y13, Y7
+	VANDPS       Y5, Y1, Y13
+	VORPS        Y13, Y7, Y13
+	VMULPS       Y10, Y5, Y5
+	VBLENDVPS    Y9, Y13, Y5, Y13
+	VANDNPS      Y10, Y9, Y10
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x00, Y5, Y13, Y5
+	VSHUFPS      $0xb1, Y13, Y13, Y7
+	VXORPS       X9, X9, X9
+	VCMPPS       $0x00, Y9, Y7, Y9
+	VANDPS       Y5, Y9, Y5
+	VANDPS       Y13, Y1, Y7
+	VORPS        Y7, Y0, Y7
+	VBLENDVPS    Y5, Y7, Y13, Y7
+	VANDNPS      Y7, Y1, Y9
+	VANDNPS      Y7, Y1, Y13
+	VSHUFPS      $0xb1, Y13, Y13, Y13
+	VMAXPS       Y9, Y13, Y9
+	VANDPS       Y9, Y4, Y9
+	VBROADCASTSS bits_7f000000<>+0(SB), Y13
+	VPSUBD       Y9, Y13, Y9
+	VMULPS       Y9, Y7, Y7
+	VMOVSLDUP    Y7, Y13
+	VMOVSHDUP    Y7, Y7
+	VSHUFPS      $0xb1, Y12, Y12, Y14
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y15
+	VXORPS       Y14, Y15, Y14
+	VMULPS       Y13, Y12, Y12
+	VMULPS       Y7, Y14, Y14
+	VADDPS       Y14, Y12, Y14
+	VMULPS       Y13, Y13, Y13
+	VMULPS       Y7, Y7, Y7
+	VADDPS       Y7, Y13, Y7
+	VDIVPS       Y7, Y14, Y7
+	VMULPS       Y9, Y7, Y9
+	VBLENDVPS    Y5, Y4, Y10, Y5
+	VDIVPS       Y11, Y5, Y11
+	VMULPS       Y11, Y9, Y11
+	VMOVAPS      Y8, Y7
+	VMOVAPS      Y11, Y8
+	VMOVAPS      Y6, Y5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely9:
+	TESTQ    $+63, BX
+	JNE      rarely9not
+	VMOVNTPS Y7, (BX)
+	VMOVNTPS Y8, 32(BX)
+	JMP      endif10
+
+rarely15:
+	VANDNPS      Y0, Y1, Y6
+	VANDNPS      Y0, Y1, Y7
+	VSHUFPS      $0xb1, Y7, Y7, Y7
+	VMAXPS       Y6, Y7, Y6
+	VANDNPS      Y0, Y1, Y7
+	VCMPPS       $0x00, Y4, Y7, Y7
+	VSHUFPS      $0xb1, Y0, Y0, Y8
+	VANDNPS      Y8, Y1, Y8
+	VCMPPS       $0x00, Y4, Y8, Y8
+	VORPS        Y7, Y8, Y7
+	VBROADCASTSS bits_0d800000<>+0(SB), Y8
+	VCMPPS       $0x11, Y8, Y6, Y8
+	VBROADCASTSS bits_7e000000<>+0(SB), Y9
+	VCMPPS       $0x11, Y9, Y6, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y6
+	VBROADCASTSS bits_3e800000<>+0(SB), Y10
+	VBLENDVPS    Y9, Y6, Y10, Y9
+	VBROADCASTSS bits_57800000<>+0(SB), Y6
+	VBLENDVPS    Y8, Y6, Y9, Y8
+	VANDNPS      Y0, Y1, Y6
+	VCMPPS       $0x00, Y4, Y6, Y6
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VANDPS       Y6, Y9, Y6
+	VANDPS       Y0, Y1, Y9
+	VORPS        Y9, Y6, Y9
+	VMULPS       Y8, Y0, Y6
+	VBLENDVPS    Y7, Y9, Y6, Y9
+	VANDNPS      Y8, Y7, Y8
+	VANDNPS      Y5, Y1, Y6
+	VANDNPS      Y5, Y1, Y7
+	VSHUFPS      $0xb1, Y7, Y7, Y7
+	VMAXPS       Y6, Y7, Y6
+	VANDNPS      Y5, Y1, Y7
+	VCMPPS       $0x00, Y4, Y7, Y7
+	VSHUFPS      $0xb1, Y5, Y5, Y10
+	VANDNPS      Y10, Y1, Y10
+	VCMPPS       $0x00, Y4, Y10, Y10
+	VORPS        Y7, Y10, Y7
+	VBROADCASTSS bits_0d800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y6, Y10
+	VBROADCASTSS bits_7e000000<>+0(SB), Y11
+	VCMPPS       $0x11, Y11, Y6, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y6
+	VBROADCASTSS bits_3e800000<>+0(SB), Y12
+	VBLENDVPS    Y11, Y6, Y12, Y11
+	VBROADCASTSS bits_57800000<>+0(SB), Y6
+	VBLENDVPS    Y10, Y6, Y11, Y10
+	VANDNPS      Y5, Y1, Y6
+	VCMPPS       $0x00, Y4, Y6, Y6
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VANDPS       Y6, Y11, Y6
+	VANDPS       Y5, Y1, Y11
+	VORPS        Y11, Y6, Y11
+	VMULPS       Y10, Y5, Y5
+	VBLENDVPS    Y7, Y11, Y5, Y11
+	VANDNPS      Y10, Y7, Y10
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x00, Y5, Y11, Y5
+	VSHUFPS      $0xb1, Y11, Y11, Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x00, Y7, Y6, Y7
+	VANDPS       Y5, Y7, Y5
+	VANDPS       Y11, Y1, Y6
+	VORPS        Y6, Y0, Y6
+	VBLENDVPS    Y5, Y6, Y11, Y6
+	VANDNPS      Y6, Y1, Y7
+	VANDNPS      Y6, Y1, Y11
+	VSHUFPS      $0xb1, Y11, Y11, Y11
+	VMAXPS       Y7, Y11, Y7
+	VANDPS       Y7, Y4, Y7
+	VBROADCASTSS bits_7f000000<>+0(SB), Y11
+	VPSUBD       Y7, Y11, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVSLDUP    Y6, Y11
+	VMOVSHDUP    Y6, Y6
+	VSHUFPS      $0xb1, Y9, Y9, Y12
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y13
+	VXORPS       Y12, Y13, Y12
+	VMULPS       Y11, Y9, Y9
+	VMULPS       Y6, Y12, Y12
+	VADDPS       Y12, Y9, Y12
+	VMULPS       Y11, Y11, Y11
+	VMULPS       Y6, Y6, Y6
+	VADDPS       Y6, Y11, Y6
+	VDIVPS       Y6, Y12, Y6
+	VMULPS       Y7, Y6, Y7
+	VBLENDVPS    Y5, Y4, Y10, Y5
+	VDIVPS       Y8, Y5, Y8
+	VMULPS       Y8, Y7, Y6
+	JMP          endif16
+
+// func reciprocalComplex128AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·reciprocalComplex128AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTF128 table_3239b05c38b8<>+0(SB), Y0
+	VPBROADCASTQ   bits_8000000000000000<>+0(SB), Y1
+	VPBROADCASTQ   bits_0040000000000000<>+0(SB), Y2
+	VPBROADCASTQ   bits_03c0000000000000<>+0(SB), Y3
+	VPBROADCASTQ   bits_7ff0000000000000<>+0(SB), Y4
+	MOVQ           a+0(FP), AX
+	MOVQ           16(AX), BX
+	MOVQ           24(AX), CX
+	MOVQ           56(AX), DX
+	SHLQ           $0x01, DX
+	MOVQ           $+0, SI
+	MOVQ           (AX), DI
+	SHLQ           $0x01, DI
+	SARQ           $0x02, DI
+	MOVQ           80(AX), R8
+	MOVQ           DI, R9
+	SHLQ           $0x05, R9
+	SUBQ           R9, R8
+	MOVQ           88(AX), R9
+	IMULQ          DX, DI
+	SUBQ           DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+8
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS        (CX), Y5
+	VMOVUPS        (CX)(DX*1), Y6
+	LEAQ           (CX)(DX*2), CX
+	VANDNPS        Y0, Y1, Y7
+	VANDNPS        Y0, Y1, Y8
+	VSHUFPS        $0x4e, Y8, Y8, Y8
+	VMAXPD         Y7, Y8, Y7
+	VPADDQ         Y2, Y7, Y7
+	VPCMPGTQ       Y7, Y3, Y7
+	VANDNPS        Y5, Y1, Y8
+	VANDNPS        Y6, Y1, Y9
+	VANDNPS        Y5, Y1, Y10
+	VANDNPS        Y6, Y1, Y11
+	VSHUFPS        $0x4e, Y10, Y10, Y10
+	VSHUFPS        $0x4e, Y11, Y11, Y11
+	VMAXPD         Y8, Y10, Y8
+	VMAXPD         Y9, Y11, Y9
+	VPADDQ         Y2, Y8, Y8
+	VPADDQ         Y2, Y9, Y9
+	VPCMPGTQ       Y8, Y3, Y8
+	VPCMPGTQ       Y9, Y3, Y9
+	VORPS          Y7, Y8, Y8
+	VORPS          Y7, Y9, Y7
+	VORPS          Y8, Y7, Y8
+	VPTEST         Y8, Y8
+	JNE            rarely6
+	VANDNPS        Y5, Y1, Y7
+	VANDNPS        Y6, Y1, Y8
+	VANDNPS        Y5, Y1, Y9
+	VANDNPS        Y6, Y1, Y10
+	VSHUFPS        $0x4e, Y9, Y9, Y9
+	VSHUFPS        $0x4e, Y10, Y10, Y10
+	VMAXPD         Y7, Y9, Y7
+	VMAXPD         Y8, Y10, Y8
+	VANDPS         Y7, Y4, Y7
+	VANDPS         Y8, Y4, Y8
+	VPBROADCASTQ   bits_7fe0000000000000<>+0(SB), Y9
+	VPSUBQ         Y7, Y9, Y7
+	VPSUBQ         Y8, Y9, Y8
+	VMULPD         Y7, Y5, Y5
+	VMULPD         Y8, Y6, Y6
+	VPUNPCKLQDQ    Y5, Y5, Y9
+	VPUNPCKLQDQ    Y6, Y6, Y10
+	VPUNPCKHQDQ    Y5, Y5, Y5
+	VPUNPCKHQDQ    Y6, Y6, Y6
+	VSHUFPS        $0x4e, Y0, Y0, Y11
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y12
+	VXORPS         Y11, Y12, Y11
+	VMULPD         Y9, Y0, Y12
+	VMULPD         Y10, Y0, Y13
+	VMULPD         Y5, Y11, Y14
+	VMULPD         Y6, Y11, Y11
+	VADDPD         Y14, Y12, Y14
+	VADDPD         Y11, Y13, Y11
+	VMULPD         Y9, Y9, Y9
+	VMULPD         Y10, Y10, Y10
+	VMULPD         Y5, Y5, Y5
+	VMULPD         Y6, Y6, Y6
+	VADDPD         Y5, Y9, Y5
+	VADDPD         Y6, Y10, Y6
+	VDIVPD         Y5, Y14, Y5
+	VDIVPD         Y6, Y11, Y6
+	VMULPD         Y7, Y5, Y7
+	VMULPD         Y8, Y6, Y8
+
+endif7:
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+
+endif10:
+	ADDQ $+64, BX
+	ADDQ $-8, DI
+	CMPQ DI, $+8
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+0
+	JLE  endif11
+
+loop12:
+	CMPQ    DI, $+4
+	JLT     endif14
+	VMOVUPS (CX), Y5
+	ADDQ    DX, CX
+	JMP     endif13
+
+endif14:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+
+endif13:
+	VANDNPS        Y0, Y1, Y6
+	VANDNPS        Y0, Y1, Y7
+	VSHUFPS        $0x4e, Y7, Y7, Y7
+	VMAXPD         Y6, Y7, Y6
+	VPADDQ         Y2, Y6, Y6
+	VPCMPGTQ       Y6, Y3, Y6
+	VANDNPS        Y5, Y1, Y7
+	VANDNPS        Y5, Y1, Y8
+	VSHUFPS        $0x4e, Y8, Y8, Y8
+	VMAXPD         Y7, Y8, Y7
+	VPADDQ         Y2, Y7, Y7
+	VPCMPGTQ       Y7, Y3, Y7
+	VORPS          Y6, Y7, Y6
+	VPTEST         Y6, Y6
+	JNE            rarely15
+	VANDNPS        Y5, Y1, Y6
+	VANDNPS        Y5, Y1, Y7
+	VSHUFPS        $0x4e, Y7, Y7, Y7
+	VMAXPD         Y6, Y7, Y6
+	VANDPS         Y6, Y4, Y6
+	VPBROADCASTQ   bits_7fe0000000000000<>+0(SB), Y7
+	VPSUBQ         Y6, Y7, Y6
+	VMULPD         Y6, Y5, Y5
+	VPUNPCKLQDQ    Y5, Y5, Y7
+	VPUNPCKHQDQ    Y5, Y5, Y5
+	VSHUFPS        $0x4e, Y0, Y0, Y8
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y9
+	VXORPS         Y8, Y9, Y8
+	VMULPD         Y7, Y0, Y9
+	VMULPD         Y5, Y8, Y8
+	VADDPD         Y8, Y9, Y8
+	VMULPD         Y7, Y7, Y7
+	VMULPD         Y5, Y5, Y5
+	VADDPD         Y5, Y7, Y5
+	VDIVPD         Y5, Y8, Y5
+	VMULPD         Y6, Y5, Y6
+
+endif16:
+	CMPQ    DI, $+4
+	JLT     endif18
+	VMOVUPS Y6, (BX)
+	ADDQ    $+32, BX
+	JMP     endif17
+
+endif18:
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VMASKMOVPS   Y6, Y7, (BX)
+
+endif17:
+	ADDQ $-4, DI
+	CMPQ DI, $+0
+	JGT  loop12
+
+endif11:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	CMPQ SI, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ           88(AX), CX
+	IMULQ          SI, CX
+	ADDQ           24(AX), CX
+	VBROADCASTF128 (CX), Y5
+	LEAQ           31(SP), CX
+	ANDQ           $-32, CX
+	VMOVUPS        Y5, (CX)
+	JMP            endif3
+
+rarely6:
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	MOVQ    $+2, R10
+
+loop8:
+	VANDNPS        Y7, Y1, Y9
+	VANDNPS        Y7, Y1, Y10
+	VSHUFPS        $0x4e, Y10, Y10, Y10
+	VMAXPD         Y9, Y10, Y9
+	VANDNPS        Y7, Y1, Y10
+	VCMPPD         $0x00, Y4, Y10, Y10
+	VSHUFPS        $0x4e, Y7, Y7, Y11
+	VANDNPS        Y11, Y1, Y11
+	VCMPPD         $0x00, Y4, Y11, Y11
+	VORPS          Y10, Y11, Y10
+	VPBROADCASTQ   bits_0380000000000000<>+0(SB), Y11
+	VCMPPD         $0x11, Y11, Y9, Y11
+	VPBROADCASTQ   bits_7fc0000000000000<>+0(SB), Y12
+	VCMPPD         $0x11, Y12, Y9, Y12
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y9
+	VPBROADCASTQ   bits_3fd0000000000000<>+0(SB), Y13
+	VBLENDVPS      Y12, Y9, Y13, Y12
+	VPBROADCASTQ   bits_4690000000000000<>+0(SB), Y9
+	VBLENDVPS      Y11, Y9, Y12, Y11
+	VANDNPS        Y7, Y1, Y9
+	VCMPPD         $0x00, Y4, Y9, Y9
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y12
+	VANDPS         Y9, Y12, Y9
+	VANDPS         Y7, Y1, Y12
+	VORPS          Y12, Y9, Y12
+	VMULPD         Y11, Y7, Y7
+	VBLENDVPS      Y10, Y12, Y7, Y12
+	VANDNPS        Y11, Y10, Y11
+	VANDNPS        Y5, Y1, Y7
+	VANDNPS        Y5, Y1, Y9
+	VSHUFPS        $0x4e, Y9, Y9, Y9
+	VMAXPD         Y7, Y9, Y7
+	VANDNPS        Y5, Y1, Y9
+	VCMPPD         $0x00, Y4, Y9, Y9
+	VSHUFPS        $0x4e, Y5, Y5, Y10
+	VANDNPS        Y10, Y1, Y10
+	VCMPPD         $0x00, Y4, Y10, Y10
+	VORPS          Y9, Y10, Y9
+	VPBROADCASTQ   bits_0380000000000000<>+0(SB), Y10
+	VCMPPD         $0x11, Y10, Y7, Y10
+	VPBROADCASTQ   bits_7fc0000000000000<>+0(SB), Y13
+	VCMPPD         $0x11, Y13, Y7, Y13
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y7
+	VPBROADCASTQ   bits_3fd0000000000000<>+0(SB), Y14
+	VBLENDVPS      Y13, Y7, Y14, Y13
+	VPBROADCASTQ   bits_4690000000000000<>+0(SB), Y7
+	VBLENDVPS      Y10, Y7, Y13, Y10
+	VANDNPS        Y5, Y1, Y7
+	VCMPPD         $0x00, Y4, Y7, Y7
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y13
+	VANDPS         Y7, Y13, Y7
+	VANDPS         Y5, Y1, Y13
+	VORPS          Y13, Y7, Y13
+	VMULPD         Y10, Y5, Y5
+	VBLENDVPS      Y9, Y13, Y5, Y13
+	VANDNPS        Y10, Y9, Y10
+	VXORPS         X5, X5, X5
+	VCMPPD         $0x00, Y5, Y13, Y5
+	VSHUFPS        $0x4e, Y13, Y13, Y7
+	VXORPS         X9, X9, X9
+	VCMPPD         $0x00, Y9, Y7, Y9
+	VANDPS         Y5, Y9, Y5
+	VANDPS         Y13, Y1, Y7
+	VORPS          Y7, Y0, Y7
+	VBLENDVPS      Y5, Y7, Y13, Y7
+	VANDNPS        Y7, Y1, Y9
+	VANDNPS        Y7, Y1, Y13
+	VSHUFPS        $0x4e, Y13, Y13, Y13
+	VMAXPD         Y9, Y13, Y9
+	VANDPS         Y9, Y4, Y9
+	VPBROADCASTQ   bits_7fe0000000000000<>+0(SB), Y13
+	VPSUBQ         Y9, Y13, Y9
+	VMULPD         Y9, Y7, Y7
+	VPUNPCKLQDQ    Y7, Y7, Y13
+	VPUNPCKHQDQ    Y7, Y7, Y7
+	VSHUFPS        $0x4e, Y12, Y12, Y14
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y15
+	VXORPS         Y14, Y15, Y14
+	VMULPD         Y13, Y12, Y12
+	VMULPD         Y7, Y14, Y14
+	VADDPD         Y14, Y12, Y14
+	VMULPD         Y13, Y13, Y13
+	VMULPD         Y7, Y7, Y7
+	VADDPD         Y7, Y13, Y7
+	VDIVPD         Y7, Y14, Y7
+	VMULPD         Y9, Y7, Y9
+	VBLENDVPS      Y5, Y4, Y10, Y5
+	VDIVPD         Y11, Y5, Y11
+	VMULPD         Y11, Y9, Y11
+	VMOVAPS        Y8, Y7
+	VMOVAPS        Y11, Y8
+	VMOVAPS        Y6, Y5
+	ADDQ           $-1, R10
+	CMPQ           R10, $+0
+	JGT            loop8
+	JMP            endif7
+
+rarely9:
+	TESTQ    $+63, BX
+	JNE      rarely9not
+	VMOVNTPS Y7, (BX)
+	VMOVNTPS Y8, 32(BX)
+	JMP      endif10
+
+rarely15:
+	VANDNPS        Y0, Y1, Y6
+	VANDNPS        Y0, Y1, Y7
+	VSHUFPS        $0x4e, Y7, Y7, Y7
+	VMAXPD         Y6, Y7, Y6
+	VANDNPS        Y0, Y1, Y7
+	VCMPPD         $0x00, Y4, Y7, Y7
+	VSHUFPS        $0x4e, Y0, Y0, Y8
+	VANDNPS        Y8, Y1, Y8
+	VCMPPD         $0x00, Y4, Y8, Y8
+	VORPS          Y7, Y8, Y7
+	VPBROADCASTQ   bits_0380000000000000<>+0(SB), Y8
+	VCMPPD         $0x11, Y8, Y6, Y8
+	VPBROADCASTQ   bits_7fc0000000000000<>+0(SB), Y9
+	VCMPPD         $0x11, Y9, Y6, Y9
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y6
+	VPBROADCASTQ   bits_3fd0000000000000<>+0(SB), Y10
+	VBLENDVPS      Y9, Y6, Y10, Y9
+	VPBROADCASTQ   bits_4690000000000000<>+0(SB), Y6
+	VBLENDVPS      Y8, Y6, Y9, Y8
+	VANDNPS        Y0, Y1, Y6
+	VCMPPD         $0x00, Y4, Y6, Y6
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y9
+	VANDPS         Y6, Y9, Y6
+	VANDPS         Y0, Y1, Y9
+	VORPS          Y9, Y6, Y9
+	VMULPD         Y8, Y0, Y6
+	VBLENDVPS      Y7, Y9, Y6, Y9
+	VANDNPS        Y8, Y7, Y8
+	VANDNPS        Y5, Y1, Y6
+	VANDNPS        Y5, Y1, Y7
+	VSHUFPS        $0x4e, Y7, Y7, Y7
+	VMAXPD         Y6, Y7, Y6
+	VANDNPS        Y5, Y1, Y7
+	VCMPPD         $0x00, Y4, Y7, Y7
+	VSHUFPS        $0x4e, Y5, Y5, Y10
+	VANDNPS        Y10, Y1, Y10
+	VCMPPD         $0x00, Y4, Y10, Y10
+	VORPS          Y7, Y10, Y7
+	VPBROADCASTQ   bits_0380000000000000<>+0(SB), Y10
+	VCMPPD         $0x11, Y10, Y6, Y10
+	VPBROADCASTQ   bits_7fc0000000000000<>+0(SB), Y11
+	VCMPPD         $0x11, Y11, Y6, Y11
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y6
+	VPBROADCASTQ   bits_3fd0000000000000<>+0(SB), Y12
+	VBLENDVPS      Y11, Y6, Y12, Y11
+	VPBROADCASTQ   bits_4690000000000000<>+0(SB), Y6
+	VBLENDVPS      Y10, Y6, Y11, Y10
+	VANDNPS        Y5, Y1, Y6
+	VCMPPD         $0x00, Y4, Y6, Y6
+	VPBROADCASTQ   bits_3ff0000000000000<>+0(SB), Y11
+	VANDPS         Y6, Y11, Y6
+	VANDPS         Y5, Y1, Y11
+	VORPS          Y11, Y6, Y11
+	VMULPD         Y10, Y5, Y5
+	VBLENDVPS      Y7, Y11, Y5, Y11
+	VANDNPS        Y10, Y7, Y10
+	VXORPS         X5, X5, X5
+	VCMPPD         $0x00, Y5, Y11, Y5
+	VSHUFPS        $0x4e, Y11, Y11, Y6
+	VXORPS         X7, X7, X7
+	VCMPPD         $0x00, Y7, Y6, Y7
+	VANDPS         Y5, Y7, Y5
+	VANDPS         Y11, Y1, Y6
+	VORPS          Y6, Y0, Y6
+	VBLENDVPS      Y5, Y6, Y11, Y6
+	VANDNPS        Y6, Y1, Y7
+	VANDNPS        Y6, Y1, Y11
+	VSHUFPS        $0x4e, Y11, Y11, Y11
+	VMAXPD         Y7, Y11, Y7
+	VANDPS         Y7, Y4, Y7
+	VPBROADCASTQ   bits_7fe0000000000000<>+0(SB), Y11
+	VPSUBQ         Y7, Y11, Y7
+	VMULPD         Y7, Y6, Y6
+	VPUNPCKLQDQ    Y6, Y6, Y11
+	VPUNPCKHQDQ    Y6, Y6, Y6
+	VSHUFPS        $0x4e, Y9, Y9, Y12
+	VBROADCASTF128 table_8ab3bf6e8bfa<>+0(SB), Y13
+	VXORPS         Y12, Y13, Y12
+	VMULPD         Y11, Y9, Y9
+	VMULPD         Y6, Y12, Y12
+	VADDPD         Y12, Y9, Y12
+	VMULPD         Y11, Y11, Y11
+	VMULPD         Y6, Y6, Y6
+	VADDPD         Y6, Y11, Y6
+	VDIVPD         Y6, Y12, Y6
+	VMULPD         Y7, Y6, Y7
+	VBLENDVPS      Y5, Y4, Y10, Y5
+	VDIVPD         Y8, Y5, Y8
+	VMULPD         Y8, Y7, Y6
+	JMP            endif16
+
 // func reciprocalFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·reciprocalFloat32AVX512(SB), NOSPLIT, $128-8
@@ -26943,6 +29584,948 @@ rarely6:
 	VMOVNTPS Z5, (BX)
 	VMOVNTPS Z6, 64(BX)
 	JMP      endif7
+
+// func reciprocalComplex64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·reciprocalComplex64AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_000000003f800000<>+0(SB), Z0
+	VBROADCASTSS bits_80000000<>+0(SB), Z1
+	VBROADCASTSS bits_02000000<>+0(SB), Z2
+	VBROADCASTSS bits_0f800000<>+0(SB), Z3
+	VBROADCASTSS bits_7f800000<>+0(SB), Z4
+	VBROADCASTSS bits_7f000000<>+0(SB), Z5
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z6
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	SHLQ         $0x01, SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	MOVQ         DI, R9
+	SHLQ         $0x06, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z7
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z9
+	VMOVUPS   (CX)(DX*1), Z10
+	LEAQ      (CX)(DX*2), CX
+	VANDNPS   Z0, Z1, Z11
+	VANDNPS   Z0, Z1, Z12
+	VSHUFPS   $0xb1, Z12, Z12, Z12
+	VMAXPS    Z11, Z12, Z11
+	VPADDD    Z2, Z11, Z11
+	VPCMPD    $0x01, Z3, Z11, K2
+	VANDNPS   Z7, Z1, Z11
+	VANDNPS   Z8, Z1, Z12
+	VANDNPS   Z9, Z1, Z13
+	VANDNPS   Z10, Z1, Z14
+	VANDNPS   Z7, Z1, Z15
+	VANDNPS   Z8, Z1, Z16
+	VANDNPS   Z9, Z1, Z17
+	VANDNPS   Z10, Z1, Z18
+	VSHUFPS   $0xb1, Z15, Z15, Z15
+	VSHUFPS   $0xb1, Z16, Z16, Z16
+	VSHUFPS   $0xb1, Z17, Z17, Z17
+	VSHUFPS   $0xb1, Z18, Z18, Z18
+	VMAXPS    Z11, Z15, Z11
+	VMAXPS    Z12, Z16, Z12
+	VMAXPS    Z13, Z17, Z13
+	VMAXPS    Z14, Z18, Z14
+	VPADDD    Z2, Z11, Z11
+	VPADDD    Z2, Z12, Z12
+	VPADDD    Z2, Z13, Z13
+	VPADDD    Z2, Z14, Z14
+	VPCMPD    $0x01, Z3, Z11, K3
+	VPCMPD    $0x01, Z3, Z12, K4
+	VPCMPD    $0x01, Z3, Z13, K5
+	VPCMPD    $0x01, Z3, Z14, K6
+	KORQ      K2, K3, K3
+	KORQ      K2, K4, K4
+	KORQ      K2, K5, K5
+	KORQ      K2, K6, K2
+	KORQ      K3, K4, K3
+	KORQ      K3, K5, K3
+	KORQ      K3, K2, K3
+	KORTESTW  K3, K3
+	JNE       rarely6
+	VANDNPS   Z7, Z1, Z11
+	VANDNPS   Z8, Z1, Z12
+	VANDNPS   Z9, Z1, Z13
+	VANDNPS   Z10, Z1, Z14
+	VANDNPS   Z7, Z1, Z15
+	VANDNPS   Z8, Z1, Z16
+	VANDNPS   Z9, Z1, Z17
+	VANDNPS   Z10, Z1, Z18
+	VSHUFPS   $0xb1, Z15, Z15, Z15
+	VSHUFPS   $0xb1, Z16, Z16, Z16
+	VSHUFPS   $0xb1, Z17, Z17, Z17
+	VSHUFPS   $0xb1, Z18, Z18, Z18
+	VMAXPS    Z11, Z15, Z11
+	VMAXPS    Z12, Z16, Z12
+	VMAXPS    Z13, Z17, Z13
+	VMAXPS    Z14, Z18, Z14
+	VANDPS    Z11, Z4, Z11
+	VANDPS    Z12, Z4, Z12
+	VANDPS    Z13, Z4, Z13
+	VANDPS    Z14, Z4, Z14
+	VPSUBD    Z11, Z5, Z11
+	VPSUBD    Z12, Z5, Z12
+	VPSUBD    Z13, Z5, Z13
+	VPSUBD    Z14, Z5, Z14
+	VMULPS    Z11, Z7, Z7
+	VMULPS    Z12, Z8, Z8
+	VMULPS    Z13, Z9, Z9
+	VMULPS    Z14, Z10, Z10
+	VMOVSLDUP Z7, Z15
+	VMOVSLDUP Z8, Z16
+	VMOVSLDUP Z9, Z17
+	VMOVSLDUP Z10, Z18
+	VMOVSHDUP Z7, Z7
+	VMOVSHDUP Z8, Z8
+	VMOVSHDUP Z9, Z9
+	VMOVSHDUP Z10, Z10
+	VSHUFPS   $0xb1, Z0, Z0, Z19
+	VXORPS    Z19, Z6, Z19
+	VMULPS    Z15, Z0, Z20
+	VMULPS    Z16, Z0, Z21
+	VMULPS    Z17, Z0, Z22
+	VMULPS    Z18, Z0, Z23
+	VMULPS    Z7, Z19, Z24
+	VMULPS    Z8, Z19, Z25
+	VMULPS    Z9, Z19, Z26
+	VMULPS    Z10, Z19, Z19
+	VADDPS    Z24, Z20, Z24
+	VADDPS    Z25, Z21, Z25
+	VADDPS    Z26, Z22, Z26
+	VADDPS    Z19, Z23, Z19
+	VMULPS    Z15, Z15, Z15
+	VMULPS    Z16, Z16, Z16
+	VMULPS    Z17, Z17, Z17
+	VMULPS    Z18, Z18, Z18
+	VMULPS    Z7, Z7, Z7
+	VMULPS    Z8, Z8, Z8
+	VMULPS    Z9, Z9, Z9
+	VMULPS    Z10, Z10, Z10
+	VADDPS    Z7, Z15, Z7
+	VADDPS    Z8, Z16, Z8
+	VADDPS    Z9, Z17, Z9
+	VADDPS    Z10, Z18, Z10
+	VDIVPS    Z7, Z24, Z7
+	VDIVPS    Z8, Z25, Z8
+	VDIVPS    Z9, Z26, Z9
+	VDIVPS    Z10, Z19, Z10
+	VMULPS    Z11, Z7, Z11
+	VMULPS    Z12, Z8, Z12
+	VMULPS    Z13, Z9, Z13
+	VMULPS    Z14, Z10, Z14
+
+endif7:
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
+	VMOVUPS Z11, (BX)
+	VMOVUPS Z12, 64(BX)
+	VMOVUPS Z13, 128(BX)
+	VMOVUPS Z14, 192(BX)
+
+endif10:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+0
+	JLE  endif11
+
+loop12:
+	CMPQ    DI, $+16
+	JLT     endif14
+	VMOVUPS (CX), Z7
+	ADDQ    DX, CX
+	JMP     endif13
+
+endif14:
+	VMOVDQU32.Z (CX), K1, Z7
+
+endif13:
+	VANDNPS   Z0, Z1, Z8
+	VANDNPS   Z0, Z1, Z9
+	VSHUFPS   $0xb1, Z9, Z9, Z9
+	VMAXPS    Z8, Z9, Z8
+	VPADDD    Z2, Z8, Z8
+	VPCMPD    $0x01, Z3, Z8, K2
+	VANDNPS   Z7, Z1, Z8
+	VANDNPS   Z7, Z1, Z9
+	VSHUFPS   $0xb1, Z9, Z9, Z9
+	VMAXPS    Z8, Z9, Z8
+	VPADDD    Z2, Z8, Z8
+	VPCMPD    $0x01, Z3, Z8, K3
+	KORQ      K2, K3, K2
+	KORTESTW  K2, K2
+	JNE       rarely15
+	VANDNPS   Z7, Z1, Z8
+	VANDNPS   Z7, Z1, Z9
+	VSHUFPS   $0xb1, Z9, Z9, Z9
+	VMAXPS    Z8, Z9, Z8
+	VANDPS    Z8, Z4, Z8
+	VPSUBD    Z8, Z5, Z8
+	VMULPS    Z8, Z7, Z7
+	VMOVSLDUP Z7, Z9
+	VMOVSHDUP Z7, Z7
+	VSHUFPS   $0xb1, Z0, Z0, Z10
+	VXORPS    Z10, Z6, Z10
+	VMULPS    Z9, Z0, Z11
+	VMULPS    Z7, Z10, Z10
+	VADDPS    Z10, Z11, Z10
+	VMULPS    Z9, Z9, Z9
+	VMULPS    Z7, Z7, Z7
+	VADDPS    Z7, Z9, Z7
+	VDIVPS    Z7, Z10, Z7
+	VMULPS    Z8, Z7, Z8
+
+endif16:
+	CMPQ    DI, $+16
+	JLT     endif18
+	VMOVUPS Z8, (BX)
+	ADDQ    $+64, BX
+	JMP     endif17
+
+endif18:
+	VMOVDQU32 Z8, K1, (BX)
+
+endif17:
+	ADDQ $-16, DI
+	CMPQ DI, $+0
+	JGT  loop12
+
+endif11:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	CMPQ SI, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	ADDQ         24(AX), CX
+	VPBROADCASTQ (CX), Z7
+	LEAQ         63(SP), CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z7, (CX)
+	JMP          endif3
+
+rarely6:
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	VMOVAPS Z0, Z14
+	MOVQ    $+4, R10
+
+loop8:
+	VANDNPS      Z11, Z1, Z15
+	VANDNPS      Z11, Z1, Z16
+	VSHUFPS      $0xb1, Z16, Z16, Z16
+	VMAXPS       Z15, Z16, Z15
+	VANDNPS      Z11, Z1, Z16
+	VCMPPS       $0x00, Z4, Z16, K2
+	VSHUFPS      $0xb1, Z11, Z11, Z16
+	VANDNPS      Z16, Z1, Z16
+	VCMPPS       $0x00, Z4, Z16, K3
+	KORQ         K2, K3, K2
+	VBROADCASTSS bits_0d800000<>+0(SB), Z16
+	VCMPPS       $0x11, Z16, Z15, K3
+	VBROADCASTSS bits_7e000000<>+0(SB), Z16
+	VCMPPS       $0x11, Z16, Z15, K4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z15
+	VBROADCASTSS bits_3e800000<>+0(SB), Z16
+	VPBLENDMD    Z15, Z16, K4, Z15
+	VBROADCASTSS bits_57800000<>+0(SB), Z16
+	VPBLENDMD    Z16, Z15, K3, Z16
+	VANDNPS      Z11, Z1, Z15
+	VCMPPS       $0x00, Z4, Z15, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z15
+	VXORPS       X17, X17, X17
+	VPBLENDMD    Z15, Z17, K3, Z15
+	VPTERNLOGD   $0xb8, Z11, Z1, Z15
+	VMULPS       Z16, Z11, Z11
+	VPBLENDMD    Z15, Z11, K2, Z15
+	VXORPS       X11, X11, X11
+	VPBLENDMD    Z11, Z16, K2, Z11
+	VANDNPS      Z7, Z1, Z16
+	VANDNPS      Z7, Z1, Z17
+	VSHUFPS      $0xb1, Z17, Z17, Z17
+	VMAXPS       Z16, Z17, Z16
+	VANDNPS      Z7, Z1, Z17
+	VCMPPS       $0x00, Z4, Z17, K2
+	VSHUFPS      $0xb1, Z7, Z7, Z17
+	VANDNPS      Z17, Z1, Z17
+	VCMPPS       $0x00, Z4, Z17, K3
+	KORQ         K2, K3, K2
+	VBROADCASTSS bits_0d800000<>+0(SB), Z17
+	VCMPPS       $0x11, Z17, Z16, K3
+	VBROADCASTSS bits_7e000000<>+0(SB), Z17
+	VCMPPS       $0x11, Z17, Z16, K4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z16
+	VBROADCASTSS bits_3e800000<>+0(SB), Z17
+	VPBLENDMD    Z16, Z17, K4, Z16
+	VBROADCASTSS bits_57800000<>+0(SB), Z17
+	VPBLENDMD    Z17, Z16, K3, Z17
+	VANDNPS      Z7, Z1, Z16
+	VCMPPS       $0x00, Z4, Z16, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z16
+	VXORPS       X18, X18, X18
+	VPBLENDMD    Z16, Z18, K3, Z16
+	VPTERNLOGD   $0xb8, Z7, Z1, Z16
+	VMULPS       Z17, Z7, Z7
+	VPBLENDMD    Z16, Z7, K2, Z16
+	VXORPS       X7, X7, X7
+	VPBLENDMD    Z7, Z17, K2, Z7
+	VXORPS       X17, X17, X17
+	VCMPPS       $0x00, Z17, Z16, K2
+	VSHUFPS      $0xb1, Z16, Z16, Z17
+	VXORPS       X18, X18, X18
+	VCMPPS       $0x00, Z18, Z17, K3
+	KANDQ        K2, K3, K2
+	VMOVAPS      Z0, Z17
+	VPTERNLOGD   $0xb8, Z16, Z1, Z17
+	VPBLENDMD    Z17, Z16, K2, Z17
+	VANDNPS      Z17, Z1, Z16
+	VANDNPS      Z17, Z1, Z18
+	VSHUFPS      $0xb1, Z18, Z18, Z18
+	VMAXPS       Z16, Z18, Z16
+	VANDPS       Z16, Z4, Z16
+	VPSUBD       Z16, Z5, Z16
+	VMULPS       Z16, Z17, Z17
+	VMOVSLDUP    Z17, Z18
+	VMOVSHDUP    Z17, Z17
+	VSHUFPS      $0xb1, Z15, Z15, Z19
+	VXORPS       Z19, Z6, Z19
+	VMULPS       Z18, Z15, Z15
+	VMULPS       Z17, Z19, Z19
+	VADDPS       Z19, Z15, Z19
+	VMULPS       Z18, Z18, Z18
+	VMULPS       Z17, Z17, Z17
+	VADDPS       Z17, Z18, Z17
+	VDIVPS       Z17, Z19, Z17
+	VMULPS       Z16, Z17, Z16
+	VPBLENDMD    Z4, Z7, K2, Z7
+	VDIVPS       Z11, Z7, Z11
+	VMULPS       Z11, Z16, Z16
+	VMOVAPS      Z12, Z11
+	VMOVAPS      Z13, Z12
+	VMOVAPS      Z14, Z13
+	VMOVAPS      Z16, Z14
+	VMOVAPS      Z8, Z7
+	VMOVAPS      Z9, Z8
+	VMOVAPS      Z10, Z9
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely9:
+	TESTQ    $+63, BX
+	JNE      rarely9not
+	VMOVNTPS Z11, (BX)
+	VMOVNTPS Z12, 64(BX)
+	VMOVNTPS Z13, 128(BX)
+	VMOVNTPS Z14, 192(BX)
+	JMP      endif10
+
+rarely15:
+	VANDNPS      Z0, Z1, Z8
+	VANDNPS      Z0, Z1, Z9
+	VSHUFPS      $0xb1, Z9, Z9, Z9
+	VMAXPS       Z8, Z9, Z8
+	VANDNPS      Z0, Z1, Z9
+	VCMPPS       $0x00, Z4, Z9, K2
+	VSHUFPS      $0xb1, Z0, Z0, Z9
+	VANDNPS      Z9, Z1, Z9
+	VCMPPS       $0x00, Z4, Z9, K3
+	KORQ         K2, K3, K2
+	VBROADCASTSS bits_0d800000<>+0(SB), Z9
+	VCMPPS       $0x11, Z9, Z8, K3
+	VBROADCASTSS bits_7e000000<>+0(SB), Z9
+	VCMPPS       $0x11, Z9, Z8, K4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z8
+	VBROADCASTSS bits_3e800000<>+0(SB), Z9
+	VPBLENDMD    Z8, Z9, K4, Z8
+	VBROADCASTSS bits_57800000<>+0(SB), Z9
+	VPBLENDMD    Z9, Z8, K3, Z9
+	VANDNPS      Z0, Z1, Z8
+	VCMPPS       $0x00, Z4, Z8, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z8
+	VXORPS       X10, X10, X10
+	VPBLENDMD    Z8, Z10, K3, Z8
+	VPTERNLOGD   $0xb8, Z0, Z1, Z8
+	VMULPS       Z9, Z0, Z10
+	VPBLENDMD    Z8, Z10, K2, Z8
+	VXORPS       X10, X10, X10
+	VPBLENDMD    Z10, Z9, K2, Z10
+	VANDNPS      Z7, Z1, Z9
+	VANDNPS      Z7, Z1, Z11
+	VSHUFPS      $0xb1, Z11, Z11, Z11
+	VMAXPS       Z9, Z11, Z9
+	VANDNPS      Z7, Z1, Z11
+	VCMPPS       $0x00, Z4, Z11, K2
+	VSHUFPS      $0xb1, Z7, Z7, Z11
+	VANDNPS      Z11, Z1, Z11
+	VCMPPS       $0x00, Z4, Z11, K3
+	KORQ         K2, K3, K2
+	VBROADCASTSS bits_0d800000<>+0(SB), Z11
+	VCMPPS       $0x11, Z11, Z9, K3
+	VBROADCASTSS bits_7e000000<>+0(SB), Z11
+	VCMPPS       $0x11, Z11, Z9, K4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VBROADCASTSS bits_3e800000<>+0(SB), Z11
+	VPBLENDMD    Z9, Z11, K4, Z9
+	VBROADCASTSS bits_57800000<>+0(SB), Z11
+	VPBLENDMD    Z11, Z9, K3, Z11
+	VANDNPS      Z7, Z1, Z9
+	VCMPPS       $0x00, Z4, Z9, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VXORPS       X12, X12, X12
+	VPBLENDMD    Z9, Z12, K3, Z9
+	VPTERNLOGD   $0xb8, Z7, Z1, Z9
+	VMULPS       Z11, Z7, Z7
+	VPBLENDMD    Z9, Z7, K2, Z9
+	VXORPS       X7, X7, X7
+	VPBLENDMD    Z7, Z11, K2, Z7
+	VXORPS       X11, X11, X11
+	VCMPPS       $0x00, Z11, Z9, K2
+	VSHUFPS      $0xb1, Z9, Z9, Z11
+	VXORPS       X12, X12, X12
+	VCMPPS       $0x00, Z12, Z11, K3
+	KANDQ        K2, K3, K2
+	VMOVAPS      Z0, Z11
+	VPTERNLOGD   $0xb8, Z9, Z1, Z11
+	VPBLENDMD    Z11, Z9, K2, Z11
+	VANDNPS      Z11, Z1, Z9
+	VANDNPS      Z11, Z1, Z12
+	VSHUFPS      $0xb1, Z12, Z12, Z12
+	VMAXPS       Z9, Z12, Z9
+	VANDPS       Z9, Z4, Z9
+	VPSUBD       Z9, Z5, Z9
+	VMULPS       Z9, Z11, Z11
+	VMOVSLDUP    Z11, Z12
+	VMOVSHDUP    Z11, Z11
+	VSHUFPS      $0xb1, Z8, Z8, Z13
+	VXORPS       Z13, Z6, Z13
+	VMULPS       Z12, Z8, Z8
+	VMULPS       Z11, Z13, Z13
+	VADDPS       Z13, Z8, Z13
+	VMULPS       Z12, Z12, Z12
+	VMULPS       Z11, Z11, Z11
+	VADDPS       Z11, Z12, Z11
+	VDIVPS       Z11, Z13, Z11
+	VMULPS       Z9, Z11, Z9
+	VPBLENDMD    Z4, Z7, K2, Z7
+	VDIVPS       Z10, Z7, Z10
+	VMULPS       Z10, Z9, Z8
+	JMP          endif16
+
+// func reciprocalComplex128AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·reciprocalComplex128AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTF32X4 table_3239b05c38b8<>+0(SB), Z0
+	VPBROADCASTQ    bits_8000000000000000<>+0(SB), Z1
+	VPBROADCASTQ    bits_0040000000000000<>+0(SB), Z2
+	VPBROADCASTQ    bits_03c0000000000000<>+0(SB), Z3
+	VPBROADCASTQ    bits_7ff0000000000000<>+0(SB), Z4
+	VPBROADCASTQ    bits_7fe0000000000000<>+0(SB), Z5
+	VBROADCASTF32X4 table_8ab3bf6e8bfa<>+0(SB), Z6
+	MOVQ            a+0(FP), AX
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x02, DX
+	MOVQ            (AX), SI
+	SHLQ            $0x01, SI
+	ANDQ            $+7, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, SI
+	KMOVQ           SI, K1
+	MOVQ            $+0, SI
+	MOVQ            (AX), DI
+	SHLQ            $0x01, DI
+	SARQ            $0x03, DI
+	MOVQ            80(AX), R8
+	MOVQ            DI, R9
+	SHLQ            $0x06, R9
+	SUBQ            R9, R8
+	MOVQ            88(AX), R9
+	IMULQ           DX, DI
+	SUBQ            DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS     (CX), Z7
+	VMOVUPS     (CX)(DX*1), Z8
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z9
+	VMOVUPS     (CX)(DX*1), Z10
+	LEAQ        (CX)(DX*2), CX
+	VANDNPS     Z0, Z1, Z11
+	VANDNPS     Z0, Z1, Z12
+	VSHUFPS     $0x4e, Z12, Z12, Z12
+	VMAXPD      Z11, Z12, Z11
+	VPADDQ      Z2, Z11, Z11
+	VPCMPQ      $0x01, Z3, Z11, K2
+	VANDNPS     Z7, Z1, Z11
+	VANDNPS     Z8, Z1, Z12
+	VANDNPS     Z9, Z1, Z13
+	VANDNPS     Z10, Z1, Z14
+	VANDNPS     Z7, Z1, Z15
+	VANDNPS     Z8, Z1, Z16
+	VANDNPS     Z9, Z1, Z17
+	VANDNPS     Z10, Z1, Z18
+	VSHUFPS     $0x4e, Z15, Z15, Z15
+	VSHUFPS     $0x4e, Z16, Z16, Z16
+	VSHUFPS     $0x4e, Z17, Z17, Z17
+	VSHUFPS     $0x4e, Z18, Z18, Z18
+	VMAXPD      Z11, Z15, Z11
+	VMAXPD      Z12, Z16, Z12
+	VMAXPD      Z13, Z17, Z13
+	VMAXPD      Z14, Z18, Z14
+	VPADDQ      Z2, Z11, Z11
+	VPADDQ      Z2, Z12, Z12
+	VPADDQ      Z2, Z13, Z13
+	VPADDQ      Z2, Z14, Z14
+	VPCMPQ      $0x01, Z3, Z11, K3
+	VPCMPQ      $0x01, Z3, Z12, K4
+	VPCMPQ      $0x01, Z3, Z13, K5
+	VPCMPQ      $0x01, Z3, Z14, K6
+	KORQ        K2, K3, K3
+	KORQ        K2, K4, K4
+	KORQ        K2, K5, K5
+	KORQ        K2, K6, K2
+	KORQ        K3, K4, K3
+	KORQ        K3, K5, K3
+	KORQ        K3, K2, K3
+	KORTESTB    K3, K3
+	JNE         rarely6
+	VANDNPS     Z7, Z1, Z11
+	VANDNPS     Z8, Z1, Z12
+	VANDNPS     Z9, Z1, Z13
+	VANDNPS     Z10, Z1, Z14
+	VANDNPS     Z7, Z1, Z15
+	VANDNPS     Z8, Z1, Z16
+	VANDNPS     Z9, Z1, Z17
+	VANDNPS     Z10, Z1, Z18
+	VSHUFPS     $0x4e, Z15, Z15, Z15
+	VSHUFPS     $0x4e, Z16, Z16, Z16
+	VSHUFPS     $0x4e, Z17, Z17, Z17
+	VSHUFPS     $0x4e, Z18, Z18, Z18
+	VMAXPD      Z11, Z15, Z11
+	VMAXPD      Z12, Z16, Z12
+	VMAXPD      Z13, Z17, Z13
+	VMAXPD      Z14, Z18, Z14
+	VANDPS      Z11, Z4, Z11
+	VANDPS      Z12, Z4, Z12
+	VANDPS      Z13, Z4, Z13
+	VANDPS      Z14, Z4, Z14
+	VPSUBQ      Z11, Z5, Z11
+	VPSUBQ      Z12, Z5, Z12
+	VPSUBQ      Z13, Z5, Z13
+	VPSUBQ      Z14, Z5, Z14
+	VMULPD      Z11, Z7, Z7
+	VMULPD      Z12, Z8, Z8
+	VMULPD      Z13, Z9, Z9
+	VMULPD      Z14, Z10, Z10
+	VPUNPCKLQDQ Z7, Z7, Z15
+	VPUNPCKLQDQ Z8, Z8, Z16
+	VPUNPCKLQDQ Z9, Z9, Z17
+	VPUNPCKLQDQ Z10, Z10, Z18
+	VPUNPCKHQDQ Z7, Z7, Z7
+	VPUNPCKHQDQ Z8, Z8, Z8
+	VPUNPCKHQDQ Z9, Z9, Z9
+	VPUNPCKHQDQ Z10, Z10, Z10
+	VSHUFPS     $0x4e, Z0, Z0, Z19
+	VXORPS      Z19, Z6, Z19
+	VMULPD      Z15, Z0, Z20
+	VMULPD      Z16, Z0, Z21
+	VMULPD      Z17, Z0, Z22
+	VMULPD      Z18, Z0, Z23
+	VMULPD      Z7, Z19, Z24
+	VMULPD      Z8, Z19, Z25
+	VMULPD      Z9, Z19, Z26
+	VMULPD      Z10, Z19, Z19
+	VADDPD      Z24, Z20, Z24
+	VADDPD      Z25, Z21, Z25
+	VADDPD      Z26, Z22, Z26
+	VADDPD      Z19, Z23, Z19
+	VMULPD      Z15, Z15, Z15
+	VMULPD      Z16, Z16, Z16
+	VMULPD      Z17, Z17, Z17
+	VMULPD      Z18, Z18, Z18
+	VMULPD      Z7, Z7, Z7
+	VMULPD      Z8, Z8, Z8
+	VMULPD      Z9, Z9, Z9
+	VMULPD      Z10, Z10, Z10
+	VADDPD      Z7, Z15, Z7
+	VADDPD      Z8, Z16, Z8
+	VADDPD      Z9, Z17, Z9
+	VADDPD      Z10, Z18, Z10
+	VDIVPD      Z7, Z24, Z7
+	VDIVPD      Z8, Z25, Z8
+	VDIVPD      Z9, Z26, Z9
+	VDIVPD      Z10, Z19, Z10
+	VMULPD      Z11, Z7, Z11
+	VMULPD      Z12, Z8, Z12
+	VMULPD      Z13, Z9, Z13
+	VMULPD      Z14, Z10, Z14
+
+endif7:
+	CMPQ 112(AX), $+0
+	JNE  rarely9
+
+rarely9not:
+	VMOVUPS Z11, (BX)
+	VMOVUPS Z12, 64(BX)
+	VMOVUPS Z13, 128(BX)
+	VMOVUPS Z14, 192(BX)
+
+endif10:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+0
+	JLE  endif11
+
+loop12:
+	CMPQ    DI, $+8
+	JLT     endif14
+	VMOVUPS (CX), Z7
+	ADDQ    DX, CX
+	JMP     endif13
+
+endif14:
+	VMOVDQU64.Z (CX), K1, Z7
+
+endif13:
+	VANDNPS     Z0, Z1, Z8
+	VANDNPS     Z0, Z1, Z9
+	VSHUFPS     $0x4e, Z9, Z9, Z9
+	VMAXPD      Z8, Z9, Z8
+	VPADDQ      Z2, Z8, Z8
+	VPCMPQ      $0x01, Z3, Z8, K2
+	VANDNPS     Z7, Z1, Z8
+	VANDNPS     Z7, Z1, Z9
+	VSHUFPS     $0x4e, Z9, Z9, Z9
+	VMAXPD      Z8, Z9, Z8
+	VPADDQ      Z2, Z8, Z8
+	VPCMPQ      $0x01, Z3, Z8, K3
+	KORQ        K2, K3, K2
+	KORTESTB    K2, K2
+	JNE         rarely15
+	VANDNPS     Z7, Z1, Z8
+	VANDNPS     Z7, Z1, Z9
+	VSHUFPS     $0x4e, Z9, Z9, Z9
+	VMAXPD      Z8, Z9, Z8
+	VANDPS      Z8, Z4, Z8
+	VPSUBQ      Z8, Z5, Z8
+	VMULPD      Z8, Z7, Z7
+	VPUNPCKLQDQ Z7, Z7, Z9
+	VPUNPCKHQDQ Z7, Z7, Z7
+	VSHUFPS     $0x4e, Z0, Z0, Z10
+	VXORPS      Z10, Z6, Z10
+	VMULPD      Z9, Z0, Z11
+	VMULPD      Z7, Z10, Z10
+	VADDPD      Z10, Z11, Z10
+	VMULPD      Z9, Z9, Z9
+	VMULPD      Z7, Z7, Z7
+	VADDPD      Z7, Z9, Z7
+	VDIVPD      Z7, Z10, Z7
+	VMULPD      Z8, Z7, Z8
+
+endif16:
+	CMPQ    DI, $+8
+	JLT     endif18
+	VMOVUPS Z8, (BX)
+	ADDQ    $+64, BX
+	JMP     endif17
+
+endif18:
+	VMOVDQU64 Z8, K1, (BX)
+
+endif17:
+	ADDQ $-8, DI
+	CMPQ DI, $+0
+	JGT  loop12
+
+endif11:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	CMPQ SI, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ            88(AX), CX
+	IMULQ           SI, CX
+	ADDQ            24(AX), CX
+	VBROADCASTF32X4 (CX), Z7
+	LEAQ            63(SP), CX
+	ANDQ            $-64, CX
+	VMOVUPS         Z7, (CX)
+	JMP             endif3
+
+rarely6:
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	VMOVAPS Z0, Z14
+	MOVQ    $+4, R10
+
+loop8:
+	VANDNPS      Z11, Z1, Z15
+	VANDNPS      Z11, Z1, Z16
+	VSHUFPS      $0x4e, Z16, Z16, Z16
+	VMAXPD       Z15, Z16, Z15
+	VANDNPS      Z11, Z1, Z16
+	VCMPPD       $0x00, Z4, Z16, K2
+	VSHUFPS      $0x4e, Z11, Z11, Z16
+	VANDNPS      Z16, Z1, Z16
+	VCMPPD       $0x00, Z4, Z16, K3
+	KORQ         K2, K3, K2
+	VPBROADCASTQ bits_0380000000000000<>+0(SB), Z16
+	VCMPPD       $0x11, Z16, Z15, K3
+	VPBROADCASTQ bits_7fc0000000000000<>+0(SB), Z16
+	VCMPPD       $0x11, Z16, Z15, K4
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z15
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z16
+	VPBLENDMQ    Z15, Z16, K4, Z15
+	VPBROADCASTQ bits_4690000000000000<>+0(SB), Z16
+	VPBLENDMQ    Z16, Z15, K3, Z16
+	VANDNPS      Z11, Z1, Z15
+	VCMPPD       $0x00, Z4, Z15, K3
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z15
+	VXORPS       X17, X17, X17
+	VPBLENDMQ    Z15, Z17, K3, Z15
+	VPTERNLOGD   $0xb8, Z11, Z1, Z15
+	VMULPD       Z16, Z11, Z11
+	VPBLENDMQ    Z15, Z11, K2, Z15
+	VXORPS       X11, X11, X11
+	VPBLENDMQ    Z11, Z16, K2, Z11
+	VANDNPS      Z7, Z1, Z16
+	VANDNPS      Z7, Z1, Z17
+	VSHUFPS      $0x4e, Z17, Z17, Z17
+	VMAXPD       Z16, Z17, Z16
+	VANDNPS      Z7, Z1, Z17
+	VCMPPD       $0x00, Z4, Z17, K2
+	VSHUFPS      $0x4e, Z7, Z7, Z17
+	VANDNPS      Z17, Z1, Z17
+	VCMPPD       $0x00, Z4, Z17, K3
+	KORQ         K2, K3, K2
+	VPBROADCASTQ bits_0380000000000000<>+0(SB), Z17
+	VCMPPD       $0x11, Z17, Z16, K3
+	VPBROADCASTQ bits_7fc0000000000000<>+0(SB), Z17
+	VCMPPD       $0x11, Z17, Z16, K4
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z17
+	VPBLENDMQ    Z16, Z17, K4, Z16
+	VPBROADCASTQ bits_4690000000000000<>+0(SB), Z17
+	VPBLENDMQ    Z17, Z16, K3, Z17
+	VANDNPS      Z7, Z1, Z16
+	VCMPPD       $0x00, Z4, Z16, K3
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
+	VXORPS       X18, X18, X18
+	VPBLENDMQ    Z16, Z18, K3, Z16
+	VPTERNLOGD   $0xb8, Z7, Z1, Z16
+	VMULPD       Z17, Z7, Z7
+	VPBLENDMQ    Z16, Z7, K2, Z16
+	VXORPS       X7, X7, X7
+	VPBLENDMQ    Z7, Z17, K2, Z7
+	VXORPS       X17, X17, X17
+	VCMPPD       $0x00, Z17, Z16, K2
+	VSHUFPS      $0x4e, Z16, Z16, Z17
+	VXORPS       X18, X18, X18
+	VCMPPD       $0x00, Z18, Z17, K3
+	KANDQ        K2, K3, K2
+	VMOVAPS      Z0, Z17
+	VPTERNLOGD   $0xb8, Z16, Z1, Z17
+	VPBLENDMQ    Z17, Z16, K2, Z17
+	VANDNPS      Z17, Z1, Z16
+	VANDNPS      Z17, Z1, Z18
+	VSHUFPS      $0x4e, Z18, Z18, Z18
+	VMAXPD       Z16, Z18, Z16
+	VANDPS       Z16, Z4, Z16
+	VPSUBQ       Z16, Z5, Z16
+	VMULPD       Z16, Z17, Z17
+	VPUNPCKLQDQ  Z17, Z17, Z18
+	VPUNPCKHQDQ  Z17, Z17, Z17
+	VSHUFPS      $0x4e, Z15, Z15, Z19
+	VXORPS       Z19, Z6, Z19
+	VMULPD       Z18, Z15, Z15
+	VMULPD       Z17, Z19, Z19
+	VADDPD       Z19, Z15, Z19
+	VMULPD       Z18, Z18, Z18
+	VMULPD       Z17, Z17, Z17
+	VADDPD       Z17, Z18, Z17
+	VDIVPD       Z17, Z19, Z17
+	VMULPD       Z16, Z17, Z16
+	VPBLENDMQ    Z4, Z7, K2, Z7
+	VDIVPD       Z11, Z7, Z11
+	VMULPD       Z11, Z16, Z16
+	VMOVAPS      Z12, Z11
+	VMOVAPS      Z13, Z12
+	VMOVAPS      Z14, Z13
+	VMOVAPS      Z16, Z14
+	VMOVAPS      Z8, Z7
+	VMOVAPS      Z9, Z8
+	VMOVAPS      Z10, Z9
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely9:
+	TESTQ    $+63, BX
+	JNE      rarely9not
+	VMOVNTPS Z11, (BX)
+	VMOVNTPS Z12, 64(BX)
+	VMOVNTPS Z13, 128(BX)
+	VMOVNTPS Z14, 192(BX)
+	JMP      endif10
+
+rarely15:
+	VANDNPS      Z0, Z1, Z8
+	VANDNPS      Z0, Z1, Z9
+	VSHUFPS      $0x4e, Z9, Z9, Z9
+	VMAXPD       Z8, Z9, Z8
+	VANDNPS      Z0, Z1, Z9
+	VCMPPD       $0x00, Z4, Z9, K2
+	VSHUFPS      $0x4e, Z0, Z0, Z9
+	VANDNPS      Z9, Z1, Z9
+	VCMPPD       $0x00, Z4, Z9, K3
+	KORQ         K2, K3, K2
+	VPBROADCASTQ bits_0380000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z9, Z8, K3
+	VPBROADCASTQ bits_7fc0000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z9, Z8, K4
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z8
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z9
+	VPBLENDMQ    Z8, Z9, K4, Z8
+	VPBROADCASTQ bits_4690000000000000<>+0(SB), Z9
+	VPBLENDMQ    Z9, Z8, K3, Z9
+	VANDNPS      Z0, Z1, Z8
+	VCMPPD       $0x00, Z4, Z8, K3
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z8
+	VXORPS       X10, X10, X10
+	VPBLENDMQ    Z8, Z10, K3, Z8
+	VPTERNLOGD   $0xb8, Z0, Z1, Z8
+	VMULPD       Z9, Z0, Z10
+	VPBLENDMQ    Z8, Z10, K2, Z8
+	VXORPS       X10, X10, X10
+	VPBLENDMQ    Z10, Z9, K2, Z10
+	VANDNPS      Z7, Z1, Z9
+	VANDNPS      Z7, Z1, Z11
+	VSHUFPS      $0x4e, Z11, Z11, Z11
+	VMAXPD       Z9, Z11, Z9
+	VANDNPS      Z7, Z1, Z11
+	VCMPPD       $0x00, Z4, Z11, K2
+	VSHUFPS      $0x4e, Z7, Z7, Z11
+	VANDNPS      Z11, Z1, Z11
+	VCMPPD       $0x00, Z4, Z11, K3
+	KORQ         K2, K3, K2
+	VPBROADCASTQ bits_0380000000000000<>+0(SB), Z11
+	VCMPPD       $0x11, Z11, Z9, K3
+	VPBROADCASTQ bits_7fc0000000000000<>+0(SB), Z11
+	VCMPPD       $0x11, Z11, Z9, K4
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z9
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z11
+	VPBLENDMQ    Z9, Z11, K4, Z9
+	VPBROADCASTQ bits_4690000000000000<>+0(SB), Z11
+	VPBLENDMQ    Z11, Z9, K3, Z11
+	VANDNPS      Z7, Z1, Z9
+	VCMPPD       $0x00, Z4, Z9, K3
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z9
+	VXORPS       X12, X12, X12
+	VPBLENDMQ    Z9, Z12, K3, Z9
+	VPTERNLOGD   $0xb8, Z7, Z1, Z9
+	VMULPD       Z11, Z7, Z7
+	VPBLENDMQ    Z9, Z7, K2, Z9
+	VXORPS       X7, X7, X7
+	VPBLENDMQ    Z7, Z11, K2, Z7
+	VXORPS       X11, X11, X11
+	VCMPPD       $0x00, Z11, Z9, K2
+	VSHUFPS      $0x4e, Z9, Z9, Z11
+	VXORPS       X12, X12, X12
+	VCMPPD       $0x00, Z12, Z11, K3
+	KANDQ        K2, K3, K2
+	VMOVAPS      Z0, Z11
+	VPTERNLOGD   $0xb8, Z9, Z1, Z11
+	VPBLENDMQ    Z11, Z9, K2, Z11
+	VANDNPS      Z11, Z1, Z9
+	VANDNPS      Z11, Z1, Z12
+	VSHUFPS      $0x4e, Z12, Z12, Z12
+	VMAXPD       Z9, Z12, Z9
+	VANDPS       Z9, Z4, Z9
+	VPSUBQ       Z9, Z5, Z9
+	VMULPD       Z9, Z11, Z11
+	VPUNPCKLQDQ  Z11, Z11, Z12
+	VPUNPCKHQDQ  Z11, Z11, Z11
+	VSHUFPS      $0x4e, Z8, Z8, Z13
+	VXORPS       Z13, Z6, Z13
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z11, Z13, Z13
+	VADDPD       Z13, Z8, Z13
+	VMULPD       Z12, Z12, Z12
+	VMULPD       Z11, Z11, Z11
+	VADDPD       Z11, Z12, Z11
+	VDIVPD       Z11, Z13, Z11
+	VMULPD       Z9, Z11, Z9
+	VPBLENDMQ    Z4, Z7, K2, Z7
+	VDIVPD       Z10, Z7, Z10
+	VMULPD       Z10, Z9, Z8
+	JMP          endif16
 
 // func conjComplex64AVX2(a *Args)
 // Requires: AVX, AVX2

@@ -70,10 +70,12 @@ var Mul = Op{
 // Div holds that op's loops.
 var Div = Op{
 	NEON: {
-		Float32:  divFloat32NEON,
-		Float64:  divFloat64NEON,
-		Float16:  divFloat16NEON,
-		BFloat16: divBFloat16NEON,
+		Float32:    divFloat32NEON,
+		Float64:    divFloat64NEON,
+		Float16:    divFloat16NEON,
+		BFloat16:   divBFloat16NEON,
+		Complex64:  divComplex64NEON,
+		Complex128: divComplex128NEON,
 	},
 }
 
@@ -181,10 +183,12 @@ var Sqrt = Op{
 // Reciprocal holds that op's loops.
 var Reciprocal = Op{
 	NEON: {
-		Float32:  reciprocalFloat32NEON,
-		Float64:  reciprocalFloat64NEON,
-		Float16:  reciprocalFloat16NEON,
-		BFloat16: reciprocalBFloat16NEON,
+		Float32:    reciprocalFloat32NEON,
+		Float64:    reciprocalFloat64NEON,
+		Float16:    reciprocalFloat16NEON,
+		BFloat16:   reciprocalBFloat16NEON,
+		Complex64:  reciprocalComplex64NEON,
+		Complex128: reciprocalComplex128NEON,
 	},
 }
 
@@ -409,6 +413,12 @@ func divFloat16NEON(a *Args)
 func divBFloat16NEON(a *Args)
 
 //go:noescape
+func divComplex64NEON(a *Args)
+
+//go:noescape
+func divComplex128NEON(a *Args)
+
+//go:noescape
 func addScalarFloat16NEON(a *Args)
 
 //go:noescape
@@ -560,6 +570,12 @@ func reciprocalFloat16NEON(a *Args)
 
 //go:noescape
 func reciprocalBFloat16NEON(a *Args)
+
+//go:noescape
+func reciprocalComplex64NEON(a *Args)
+
+//go:noescape
+func reciprocalComplex128NEON(a *Args)
 
 //go:noescape
 func conjComplex64NEON(a *Args)

@@ -5974,10 +5974,901 @@ rarely4:
 	FMOVQ F2, 0(R4)
 	B endif5
 
+// func divComplex64NEON(a *Args)
+TEXT ·divComplex64NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	FMOVQ 80(R26), F1
+	FMOVQ 96(R26), F2
+	FMOVQ 112(R26), F3
+	FMOVQ 32(R26), F4
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $2, R7, R7
+	MOVD 80(R0), R8
+	LSL $4, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CBZ R3, rarely2
+
+endif3:
+	CBZ R5, rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R11
+	FMOVQ 0(R11), F6
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
+	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
+	WORD $0x4ea0f8ab // fabs v11.4s, v5.4s
+	WORD $0x4ea0f8cc // fabs v12.4s, v6.4s
+	VREV64 V11.S4, V11.S4
+	VREV64 V12.S4, V12.S4
+	WORD $0x4e29f56b // fmax v11.4s, v11.4s, v9.4s
+	WORD $0x4e2af58c // fmax v12.4s, v12.4s, v10.4s
+	VADD V0.S4, V11.S4, V11.S4
+	VADD V0.S4, V12.S4, V12.S4
+	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
+	WORD $0x4eac342c // cmgt v12.4s, v1.4s, v12.4s
+	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
+	WORD $0x4ea0f90a // fabs v10.4s, v8.4s
+	WORD $0x4ea0f8ed // fabs v13.4s, v7.4s
+	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
+	VREV64 V13.S4, V13.S4
+	VREV64 V14.S4, V14.S4
+	WORD $0x4e29f5ad // fmax v13.4s, v13.4s, v9.4s
+	WORD $0x4e2af5ce // fmax v14.4s, v14.4s, v10.4s
+	VADD V0.S4, V13.S4, V13.S4
+	VADD V0.S4, V14.S4, V14.S4
+	WORD $0x4ead342d // cmgt v13.4s, v1.4s, v13.4s
+	WORD $0x4eae342e // cmgt v14.4s, v1.4s, v14.4s
+	VORR V13.B16, V11.B16, V11.B16
+	VORR V14.B16, V12.B16, V12.B16
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R11
+	CBNZ R11, rarely8
+	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
+	WORD $0x4ea0f90a // fabs v10.4s, v8.4s
+	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
+	WORD $0x4ea0f90c // fabs v12.4s, v8.4s
+	VREV64 V11.S4, V11.S4
+	VREV64 V12.S4, V12.S4
+	WORD $0x4e29f56b // fmax v11.4s, v11.4s, v9.4s
+	WORD $0x4e2af58c // fmax v12.4s, v12.4s, v10.4s
+	VAND V2.B16, V11.B16, V11.B16
+	VAND V2.B16, V12.B16, V12.B16
+	VSUB V11.S4, V3.S4, V11.S4
+	VSUB V12.S4, V3.S4, V12.S4
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	WORD $0x6e2cdd08 // fmul v8.4s, v8.4s, v12.4s
+	VTRN1 V7.S4, V7.S4, V9.S4
+	VTRN1 V8.S4, V8.S4, V10.S4
+	VTRN2 V7.S4, V7.S4, V7.S4
+	VTRN2 V8.S4, V8.S4, V8.S4
+	VREV64 V5.S4, V13.S4
+	VREV64 V6.S4, V14.S4
+	VEOR V4.B16, V13.B16, V13.B16
+	VEOR V4.B16, V14.B16, V14.B16
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e27ddad // fmul v13.4s, v13.4s, v7.4s
+	WORD $0x6e28ddce // fmul v14.4s, v14.4s, v8.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x6e29dd29 // fmul v9.4s, v9.4s, v9.4s
+	WORD $0x6e2add4a // fmul v10.4s, v10.4s, v10.4s
+	WORD $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	WORD $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD $0x4e27d529 // fadd v9.4s, v9.4s, v7.4s
+	WORD $0x4e28d54a // fadd v10.4s, v10.4s, v8.4s
+	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
+	WORD $0x6e2afcc6 // fdiv v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdca5 // fmul v5.4s, v5.4s, v11.4s
+	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
+
+endif9:
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $0, R8
+	BLE endif11
+
+loop12:
+	CMP $4, R8
+	BLT endif14
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	B endif13
+
+endif14:
+	VMOVI $0, V5.B16
+	ADD R8<<2, R2, R11
+	TBZ $0, R8, piece15
+	SUB $4, R11, R11
+	VLD1 (R11), V5.S[0]
+
+piece15:
+	TBZ $1, R8, piece16
+	SUB $8, R11, R11
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	VLD1 (R11), V5.D[0]
+
+piece16:
+	VMOVI $0, V6.B16
+	ADD R8<<2, R4, R11
+	TBZ $0, R8, piece17
+	SUB $4, R11, R11
+	VLD1 (R11), V6.S[0]
+
+piece17:
+	TBZ $1, R8, piece18
+	SUB $8, R11, R11
+	VEXT $8, V6.B16, V6.B16, V6.B16
+	VLD1 (R11), V6.D[0]
+
+piece18:
+
+endif13:
+	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
+	WORD $0x4ea0f8a8 // fabs v8.4s, v5.4s
+	VREV64 V8.S4, V8.S4
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	VADD V0.S4, V8.S4, V8.S4
+	WORD $0x4ea83428 // cmgt v8.4s, v1.4s, v8.4s
+	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
+	WORD $0x4ea0f8c9 // fabs v9.4s, v6.4s
+	VREV64 V9.S4, V9.S4
+	WORD $0x4e27f529 // fmax v9.4s, v9.4s, v7.4s
+	VADD V0.S4, V9.S4, V9.S4
+	WORD $0x4ea93429 // cmgt v9.4s, v1.4s, v9.4s
+	VORR V9.B16, V8.B16, V8.B16
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R11
+	CBNZ R11, rarely19
+	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	VREV64 V8.S4, V8.S4
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	VAND V2.B16, V8.B16, V8.B16
+	VSUB V8.S4, V3.S4, V8.S4
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	VTRN1 V6.S4, V6.S4, V7.S4
+	VTRN2 V6.S4, V6.S4, V6.S4
+	VREV64 V5.S4, V9.S4
+	VEOR V4.B16, V9.B16, V9.B16
+	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
+	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
+	WORD $0x6e27fca5 // fdiv v5.4s, v5.4s, v7.4s
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+
+endif20:
+	CMP $4, R8
+	BLT endif22
+	FMOVQ F5, 0(R1)
+	ADD $16, R1, R1
+	B endif21
+
+endif22:
+	MOVD R1, R11
+	TBZ $1, R8, piece23
+	FMOVD F5, 0(R11)
+	VEXT $8, V5.B16, V5.B16, V5.B16
+	ADD $8, R11, R11
+
+piece23:
+	TBZ $0, R8, piece24
+	FMOVS F5, 0(R11)
+
+piece24:
+
+endif21:
+	ADD $-4, R8, R8
+	CMP $0, R8
+	BGT loop12
+
+endif11:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V5.D2]
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	FMOVQ F5, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V5.D2]
+	ADD $23, RSP, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F5, 0(R4)
+	B endif5
+
+rarely8:
+	MOVD $2, R11
+
+loop10:
+	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
+	WORD $0x4ea0f8aa // fabs v10.4s, v5.4s
+	VREV64 V10.S4, V10.S4
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	WORD $0x4ea0f8a9 // fabs v9.4s, v5.4s
+	WORD $0x4e29e449 // fcmeq v9.4s, v2.4s, v9.4s
+	VREV64 V5.S4, V11.S4
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x4e2be44b // fcmeq v11.4s, v2.4s, v11.4s
+	VORR V11.B16, V9.B16, V9.B16
+	FMOVQ 128(R26), F11
+	WORD $0x6eaae56b // fcmgt v11.4s, v11.4s, v10.4s
+	FMOVQ 144(R26), F12
+	WORD $0x6eaae58c // fcmgt v12.4s, v12.4s, v10.4s
+	FMOVQ 160(R26), F10
+	FMOVQ 176(R26), F13
+	VBIT V12.B16, V10.B16, V13.B16
+	FMOVQ 192(R26), F10
+	VBIT V11.B16, V10.B16, V13.B16
+	WORD $0x4ea0f8aa // fabs v10.4s, v5.4s
+	WORD $0x4e2ae44a // fcmeq v10.4s, v2.4s, v10.4s
+	FMOVQ 160(R26), F11
+	VAND V11.B16, V10.B16, V10.B16
+	FMOVQ 208(R26), F11
+	VBIT V11.B16, V5.B16, V10.B16
+	WORD $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
+	VBIT V9.B16, V10.B16, V5.B16
+	WORD $0x4e691dad // bic v13.16b, v13.16b, v9.16b
+	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
+	WORD $0x4ea0f8ea // fabs v10.4s, v7.4s
+	VREV64 V10.S4, V10.S4
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
+	WORD $0x4e29e449 // fcmeq v9.4s, v2.4s, v9.4s
+	VREV64 V7.S4, V11.S4
+	WORD $0x4ea0f96b // fabs v11.4s, v11.4s
+	WORD $0x4e2be44b // fcmeq v11.4s, v2.4s, v11.4s
+	VORR V11.B16, V9.B16, V9.B16
+	FMOVQ 128(R26), F11
+	WORD $0x6eaae56b // fcmgt v11.4s, v11.4s, v10.4s
+	FMOVQ 144(R26), F12
+	WORD $0x6eaae58c // fcmgt v12.4s, v12.4s, v10.4s
+	FMOVQ 160(R26), F10
+	FMOVQ 176(R26), F14
+	VBIT V12.B16, V10.B16, V14.B16
+	FMOVQ 192(R26), F10
+	VBIT V11.B16, V10.B16, V14.B16
+	WORD $0x4ea0f8ea // fabs v10.4s, v7.4s
+	WORD $0x4e2ae44a // fcmeq v10.4s, v2.4s, v10.4s
+	FMOVQ 160(R26), F11
+	VAND V11.B16, V10.B16, V10.B16
+	FMOVQ 208(R26), F11
+	VBIT V11.B16, V7.B16, V10.B16
+	WORD $0x6e2edce7 // fmul v7.4s, v7.4s, v14.4s
+	VBIT V9.B16, V10.B16, V7.B16
+	WORD $0x4e691dce // bic v14.16b, v14.16b, v9.16b
+	VMOVI $0, V9.B16
+	WORD $0x4e27e529 // fcmeq v9.4s, v9.4s, v7.4s
+	VREV64 V7.S4, V10.S4
+	VMOVI $0, V11.B16
+	WORD $0x4e2ae56b // fcmeq v11.4s, v11.4s, v10.4s
+	VAND V11.B16, V9.B16, V9.B16
+	FMOVQ 208(R26), F10
+	FMOVQ 224(R26), F11
+	VBIT V10.B16, V7.B16, V11.B16
+	VBIT V9.B16, V11.B16, V7.B16
+	WORD $0x4ea0f8ea // fabs v10.4s, v7.4s
+	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
+	VREV64 V11.S4, V11.S4
+	WORD $0x4e2af56b // fmax v11.4s, v11.4s, v10.4s
+	VAND V2.B16, V11.B16, V11.B16
+	VSUB V11.S4, V3.S4, V11.S4
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	VTRN1 V7.S4, V7.S4, V10.S4
+	VTRN2 V7.S4, V7.S4, V7.S4
+	VREV64 V5.S4, V12.S4
+	VEOR V4.B16, V12.B16, V12.B16
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	WORD $0x6e27dd8c // fmul v12.4s, v12.4s, v7.4s
+	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
+	WORD $0x6e2add4a // fmul v10.4s, v10.4s, v10.4s
+	WORD $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	WORD $0x4e27d54a // fadd v10.4s, v10.4s, v7.4s
+	WORD $0x6e2afca5 // fdiv v5.4s, v5.4s, v10.4s
+	WORD $0x6e2bdca5 // fmul v5.4s, v5.4s, v11.4s
+	VBIT V9.B16, V2.B16, V14.B16
+	WORD $0x6e2dfdce // fdiv v14.4s, v14.4s, v13.4s
+	WORD $0x6e2edcae // fmul v14.4s, v5.4s, v14.4s
+	VMOV V6.B16, V5.B16
+	VMOV V14.B16, V6.B16
+	VMOV V8.B16, V7.B16
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop10
+	B endif9
+
+rarely19:
+	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
+	WORD $0x4ea0f8a8 // fabs v8.4s, v5.4s
+	VREV64 V8.S4, V8.S4
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	WORD $0x4ea0f8a7 // fabs v7.4s, v5.4s
+	WORD $0x4e27e447 // fcmeq v7.4s, v2.4s, v7.4s
+	VREV64 V5.S4, V9.S4
+	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
+	WORD $0x4e29e449 // fcmeq v9.4s, v2.4s, v9.4s
+	VORR V9.B16, V7.B16, V7.B16
+	FMOVQ 128(R26), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	FMOVQ 144(R26), F10
+	WORD $0x6ea8e54a // fcmgt v10.4s, v10.4s, v8.4s
+	FMOVQ 160(R26), F8
+	FMOVQ 176(R26), F11
+	VBIT V10.B16, V8.B16, V11.B16
+	FMOVQ 192(R26), F8
+	VBIT V9.B16, V8.B16, V11.B16
+	WORD $0x4ea0f8a8 // fabs v8.4s, v5.4s
+	WORD $0x4e28e448 // fcmeq v8.4s, v2.4s, v8.4s
+	FMOVQ 160(R26), F9
+	VAND V9.B16, V8.B16, V8.B16
+	FMOVQ 208(R26), F9
+	VBIT V9.B16, V5.B16, V8.B16
+	WORD $0x6e2bdca5 // fmul v5.4s, v5.4s, v11.4s
+	VBIT V7.B16, V8.B16, V5.B16
+	WORD $0x4e671d6b // bic v11.16b, v11.16b, v7.16b
+	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	VREV64 V8.S4, V8.S4
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
+	WORD $0x4e27e447 // fcmeq v7.4s, v2.4s, v7.4s
+	VREV64 V6.S4, V9.S4
+	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
+	WORD $0x4e29e449 // fcmeq v9.4s, v2.4s, v9.4s
+	VORR V9.B16, V7.B16, V7.B16
+	FMOVQ 128(R26), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	FMOVQ 144(R26), F10
+	WORD $0x6ea8e54a // fcmgt v10.4s, v10.4s, v8.4s
+	FMOVQ 160(R26), F8
+	FMOVQ 176(R26), F12
+	VBIT V10.B16, V8.B16, V12.B16
+	FMOVQ 192(R26), F8
+	VBIT V9.B16, V8.B16, V12.B16
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x4e28e448 // fcmeq v8.4s, v2.4s, v8.4s
+	FMOVQ 160(R26), F9
+	VAND V9.B16, V8.B16, V8.B16
+	FMOVQ 208(R26), F9
+	VBIT V9.B16, V6.B16, V8.B16
+	WORD $0x6e2cdcc6 // fmul v6.4s, v6.4s, v12.4s
+	VBIT V7.B16, V8.B16, V6.B16
+	WORD $0x4e671d8c // bic v12.16b, v12.16b, v7.16b
+	VMOVI $0, V7.B16
+	WORD $0x4e26e4e7 // fcmeq v7.4s, v7.4s, v6.4s
+	VREV64 V6.S4, V8.S4
+	VMOVI $0, V9.B16
+	WORD $0x4e28e529 // fcmeq v9.4s, v9.4s, v8.4s
+	VAND V9.B16, V7.B16, V7.B16
+	FMOVQ 208(R26), F8
+	FMOVQ 224(R26), F9
+	VBIT V8.B16, V6.B16, V9.B16
+	VBIT V7.B16, V9.B16, V6.B16
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x4ea0f8c9 // fabs v9.4s, v6.4s
+	VREV64 V9.S4, V9.S4
+	WORD $0x4e28f529 // fmax v9.4s, v9.4s, v8.4s
+	VAND V2.B16, V9.B16, V9.B16
+	VSUB V9.S4, V3.S4, V9.S4
+	WORD $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	VTRN1 V6.S4, V6.S4, V8.S4
+	VTRN2 V6.S4, V6.S4, V6.S4
+	VREV64 V5.S4, V10.S4
+	VEOR V4.B16, V10.B16, V10.B16
+	WORD $0x6e28dca5 // fmul v5.4s, v5.4s, v8.4s
+	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
+	WORD $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	WORD $0x6e28fca5 // fdiv v5.4s, v5.4s, v8.4s
+	WORD $0x6e29dca5 // fmul v5.4s, v5.4s, v9.4s
+	VBIT V7.B16, V2.B16, V12.B16
+	WORD $0x6e2bfd8c // fdiv v12.4s, v12.4s, v11.4s
+	WORD $0x6e2cdca5 // fmul v5.4s, v5.4s, v12.4s
+	B endif20
+
+// func divComplex128NEON(a *Args)
+TEXT ·divComplex128NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 240(R26), F0
+	FMOVQ 256(R26), F1
+	FMOVQ 272(R26), F2
+	FMOVQ 288(R26), F3
+	FMOVQ 48(R26), F4
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	LSL $1, R7, R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	LSL $4, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	LSL $1, R8, R8
+	CBZ R3, rarely2
+
+endif3:
+	CBZ R5, rarely4
+
+endif5:
+	CMP $4, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R11
+	FMOVQ 0(R11), F6
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	WORD $0x4ee0f8a9 // fabs v9.2d, v5.2d
+	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
+	WORD $0x4ee0f8ab // fabs v11.2d, v5.2d
+	WORD $0x4ee0f8cc // fabs v12.2d, v6.2d
+	VEXT $8, V11.B16, V11.B16, V11.B16
+	VEXT $8, V12.B16, V12.B16, V12.B16
+	WORD $0x4e69f56b // fmax v11.2d, v11.2d, v9.2d
+	WORD $0x4e6af58c // fmax v12.2d, v12.2d, v10.2d
+	VADD V0.D2, V11.D2, V11.D2
+	VADD V0.D2, V12.D2, V12.D2
+	WORD $0x4eeb342b // cmgt v11.2d, v1.2d, v11.2d
+	WORD $0x4eec342c // cmgt v12.2d, v1.2d, v12.2d
+	WORD $0x4ee0f8e9 // fabs v9.2d, v7.2d
+	WORD $0x4ee0f90a // fabs v10.2d, v8.2d
+	WORD $0x4ee0f8ed // fabs v13.2d, v7.2d
+	WORD $0x4ee0f90e // fabs v14.2d, v8.2d
+	VEXT $8, V13.B16, V13.B16, V13.B16
+	VEXT $8, V14.B16, V14.B16, V14.B16
+	WORD $0x4e69f5ad // fmax v13.2d, v13.2d, v9.2d
+	WORD $0x4e6af5ce // fmax v14.2d, v14.2d, v10.2d
+	VADD V0.D2, V13.D2, V13.D2
+	VADD V0.D2, V14.D2, V14.D2
+	WORD $0x4eed342d // cmgt v13.2d, v1.2d, v13.2d
+	WORD $0x4eee342e // cmgt v14.2d, v1.2d, v14.2d
+	VORR V13.B16, V11.B16, V11.B16
+	VORR V14.B16, V12.B16, V12.B16
+	VORR V12.B16, V11.B16, V11.B16
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R11
+	CBNZ R11, rarely8
+	WORD $0x4ee0f8e9 // fabs v9.2d, v7.2d
+	WORD $0x4ee0f90a // fabs v10.2d, v8.2d
+	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
+	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
+	VEXT $8, V11.B16, V11.B16, V11.B16
+	VEXT $8, V12.B16, V12.B16, V12.B16
+	WORD $0x4e69f56b // fmax v11.2d, v11.2d, v9.2d
+	WORD $0x4e6af58c // fmax v12.2d, v12.2d, v10.2d
+	VAND V2.B16, V11.B16, V11.B16
+	VAND V2.B16, V12.B16, V12.B16
+	VSUB V11.D2, V3.D2, V11.D2
+	VSUB V12.D2, V3.D2, V12.D2
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	WORD $0x6e6cdd08 // fmul v8.2d, v8.2d, v12.2d
+	VTRN1 V7.D2, V7.D2, V9.D2
+	VTRN1 V8.D2, V8.D2, V10.D2
+	VTRN2 V7.D2, V7.D2, V7.D2
+	VTRN2 V8.D2, V8.D2, V8.D2
+	VEXT $8, V5.B16, V5.B16, V13.B16
+	VEXT $8, V6.B16, V6.B16, V14.B16
+	VEOR V4.B16, V13.B16, V13.B16
+	VEOR V4.B16, V14.B16, V14.B16
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e67ddad // fmul v13.2d, v13.2d, v7.2d
+	WORD $0x6e68ddce // fmul v14.2d, v14.2d, v8.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x4e67d529 // fadd v9.2d, v9.2d, v7.2d
+	WORD $0x4e68d54a // fadd v10.2d, v10.2d, v8.2d
+	WORD $0x6e69fca5 // fdiv v5.2d, v5.2d, v9.2d
+	WORD $0x6e6afcc6 // fdiv v6.2d, v6.2d, v10.2d
+	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
+	WORD $0x6e6cdcc6 // fmul v6.2d, v6.2d, v12.2d
+
+endif9:
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop6
+
+endif7:
+	CMP $0, R8
+	BLE endif11
+
+loop12:
+	CMP $2, R8
+	BLT endif14
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F6
+	ADD R5, R4, R4
+	B endif13
+
+endif14:
+	VMOVI $0, V5.B16
+	ADD R8<<3, R2, R11
+	TBZ $0, R8, piece15
+	SUB $8, R11, R11
+	VLD1 (R11), V5.D[0]
+
+piece15:
+	VMOVI $0, V6.B16
+	ADD R8<<3, R4, R11
+	TBZ $0, R8, piece16
+	SUB $8, R11, R11
+	VLD1 (R11), V6.D[0]
+
+piece16:
+
+endif13:
+	WORD $0x4ee0f8a7 // fabs v7.2d, v5.2d
+	WORD $0x4ee0f8a8 // fabs v8.2d, v5.2d
+	VEXT $8, V8.B16, V8.B16, V8.B16
+	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
+	VADD V0.D2, V8.D2, V8.D2
+	WORD $0x4ee83428 // cmgt v8.2d, v1.2d, v8.2d
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ee0f8c9 // fabs v9.2d, v6.2d
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	WORD $0x4e67f529 // fmax v9.2d, v9.2d, v7.2d
+	VADD V0.D2, V9.D2, V9.D2
+	WORD $0x4ee93429 // cmgt v9.2d, v1.2d, v9.2d
+	VORR V9.B16, V8.B16, V8.B16
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R11
+	CBNZ R11, rarely17
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	VEXT $8, V8.B16, V8.B16, V8.B16
+	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
+	VAND V2.B16, V8.B16, V8.B16
+	VSUB V8.D2, V3.D2, V8.D2
+	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
+	VTRN1 V6.D2, V6.D2, V7.D2
+	VTRN2 V6.D2, V6.D2, V6.D2
+	VEXT $8, V5.B16, V5.B16, V9.B16
+	VEOR V4.B16, V9.B16, V9.B16
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
+	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x4e66d4e7 // fadd v7.2d, v7.2d, v6.2d
+	WORD $0x6e67fca5 // fdiv v5.2d, v5.2d, v7.2d
+	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
+
+endif18:
+	CMP $2, R8
+	BLT endif20
+	FMOVQ F5, 0(R1)
+	ADD $16, R1, R1
+	B endif19
+
+endif20:
+	TBZ $0, R8, piece21
+	FMOVD F5, 0(R1)
+
+piece21:
+
+endif19:
+	ADD $-2, R8, R8
+	CMP $0, R8
+	BGT loop12
+
+endif11:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	FMOVQ 0(R11), F5
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	FMOVQ F5, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	FMOVQ 0(R11), F5
+	ADD $23, RSP, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F5, 0(R4)
+	B endif5
+
+rarely8:
+	MOVD $2, R11
+
+loop10:
+	WORD $0x4ee0f8a9 // fabs v9.2d, v5.2d
+	WORD $0x4ee0f8aa // fabs v10.2d, v5.2d
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
+	WORD $0x4ee0f8a9 // fabs v9.2d, v5.2d
+	WORD $0x4e69e449 // fcmeq v9.2d, v2.2d, v9.2d
+	VEXT $8, V5.B16, V5.B16, V11.B16
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4e6be44b // fcmeq v11.2d, v2.2d, v11.2d
+	VORR V11.B16, V9.B16, V9.B16
+	FMOVQ 304(R26), F11
+	WORD $0x6eeae56b // fcmgt v11.2d, v11.2d, v10.2d
+	FMOVQ 320(R26), F12
+	WORD $0x6eeae58c // fcmgt v12.2d, v12.2d, v10.2d
+	FMOVQ 336(R26), F10
+	FMOVQ 352(R26), F13
+	VBIT V12.B16, V10.B16, V13.B16
+	FMOVQ 368(R26), F10
+	VBIT V11.B16, V10.B16, V13.B16
+	WORD $0x4ee0f8aa // fabs v10.2d, v5.2d
+	WORD $0x4e6ae44a // fcmeq v10.2d, v2.2d, v10.2d
+	FMOVQ 336(R26), F11
+	VAND V11.B16, V10.B16, V10.B16
+	FMOVQ 32(R26), F11
+	VBIT V11.B16, V5.B16, V10.B16
+	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
+	VBIT V9.B16, V10.B16, V5.B16
+	WORD $0x4e691dad // bic v13.16b, v13.16b, v9.16b
+	WORD $0x4ee0f8e9 // fabs v9.2d, v7.2d
+	WORD $0x4ee0f8ea // fabs v10.2d, v7.2d
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
+	WORD $0x4ee0f8e9 // fabs v9.2d, v7.2d
+	WORD $0x4e69e449 // fcmeq v9.2d, v2.2d, v9.2d
+	VEXT $8, V7.B16, V7.B16, V11.B16
+	WORD $0x4ee0f96b // fabs v11.2d, v11.2d
+	WORD $0x4e6be44b // fcmeq v11.2d, v2.2d, v11.2d
+	VORR V11.B16, V9.B16, V9.B16
+	FMOVQ 304(R26), F11
+	WORD $0x6eeae56b // fcmgt v11.2d, v11.2d, v10.2d
+	FMOVQ 320(R26), F12
+	WORD $0x6eeae58c // fcmgt v12.2d, v12.2d, v10.2d
+	FMOVQ 336(R26), F10
+	FMOVQ 352(R26), F14
+	VBIT V12.B16, V10.B16, V14.B16
+	FMOVQ 368(R26), F10
+	VBIT V11.B16, V10.B16, V14.B16
+	WORD $0x4ee0f8ea // fabs v10.2d, v7.2d
+	WORD $0x4e6ae44a // fcmeq v10.2d, v2.2d, v10.2d
+	FMOVQ 336(R26), F11
+	VAND V11.B16, V10.B16, V10.B16
+	FMOVQ 32(R26), F11
+	VBIT V11.B16, V7.B16, V10.B16
+	WORD $0x6e6edce7 // fmul v7.2d, v7.2d, v14.2d
+	VBIT V9.B16, V10.B16, V7.B16
+	WORD $0x4e691dce // bic v14.16b, v14.16b, v9.16b
+	VMOVI $0, V9.B16
+	WORD $0x4e67e529 // fcmeq v9.2d, v9.2d, v7.2d
+	VEXT $8, V7.B16, V7.B16, V10.B16
+	VMOVI $0, V11.B16
+	WORD $0x4e6ae56b // fcmeq v11.2d, v11.2d, v10.2d
+	VAND V11.B16, V9.B16, V9.B16
+	FMOVQ 32(R26), F10
+	FMOVQ 384(R26), F11
+	VBIT V10.B16, V7.B16, V11.B16
+	VBIT V9.B16, V11.B16, V7.B16
+	WORD $0x4ee0f8ea // fabs v10.2d, v7.2d
+	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
+	VEXT $8, V11.B16, V11.B16, V11.B16
+	WORD $0x4e6af56b // fmax v11.2d, v11.2d, v10.2d
+	VAND V2.B16, V11.B16, V11.B16
+	VSUB V11.D2, V3.D2, V11.D2
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	VTRN1 V7.D2, V7.D2, V10.D2
+	VTRN2 V7.D2, V7.D2, V7.D2
+	VEXT $8, V5.B16, V5.B16, V12.B16
+	VEOR V4.B16, V12.B16, V12.B16
+	WORD $0x6e6adca5 // fmul v5.2d, v5.2d, v10.2d
+	WORD $0x6e67dd8c // fmul v12.2d, v12.2d, v7.2d
+	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
+	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x4e67d54a // fadd v10.2d, v10.2d, v7.2d
+	WORD $0x6e6afca5 // fdiv v5.2d, v5.2d, v10.2d
+	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
+	VBIT V9.B16, V2.B16, V14.B16
+	WORD $0x6e6dfdce // fdiv v14.2d, v14.2d, v13.2d
+	WORD $0x6e6edcae // fmul v14.2d, v5.2d, v14.2d
+	VMOV V6.B16, V5.B16
+	VMOV V14.B16, V6.B16
+	VMOV V8.B16, V7.B16
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop10
+	B endif9
+
+rarely17:
+	WORD $0x4ee0f8a7 // fabs v7.2d, v5.2d
+	WORD $0x4ee0f8a8 // fabs v8.2d, v5.2d
+	VEXT $8, V8.B16, V8.B16, V8.B16
+	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
+	WORD $0x4ee0f8a7 // fabs v7.2d, v5.2d
+	WORD $0x4e67e447 // fcmeq v7.2d, v2.2d, v7.2d
+	VEXT $8, V5.B16, V5.B16, V9.B16
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e69e449 // fcmeq v9.2d, v2.2d, v9.2d
+	VORR V9.B16, V7.B16, V7.B16
+	FMOVQ 304(R26), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	FMOVQ 320(R26), F10
+	WORD $0x6ee8e54a // fcmgt v10.2d, v10.2d, v8.2d
+	FMOVQ 336(R26), F8
+	FMOVQ 352(R26), F11
+	VBIT V10.B16, V8.B16, V11.B16
+	FMOVQ 368(R26), F8
+	VBIT V9.B16, V8.B16, V11.B16
+	WORD $0x4ee0f8a8 // fabs v8.2d, v5.2d
+	WORD $0x4e68e448 // fcmeq v8.2d, v2.2d, v8.2d
+	FMOVQ 336(R26), F9
+	VAND V9.B16, V8.B16, V8.B16
+	FMOVQ 32(R26), F9
+	VBIT V9.B16, V5.B16, V8.B16
+	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
+	VBIT V7.B16, V8.B16, V5.B16
+	WORD $0x4e671d6b // bic v11.16b, v11.16b, v7.16b
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	VEXT $8, V8.B16, V8.B16, V8.B16
+	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4e67e447 // fcmeq v7.2d, v2.2d, v7.2d
+	VEXT $8, V6.B16, V6.B16, V9.B16
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e69e449 // fcmeq v9.2d, v2.2d, v9.2d
+	VORR V9.B16, V7.B16, V7.B16
+	FMOVQ 304(R26), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	FMOVQ 320(R26), F10
+	WORD $0x6ee8e54a // fcmgt v10.2d, v10.2d, v8.2d
+	FMOVQ 336(R26), F8
+	FMOVQ 352(R26), F12
+	VBIT V10.B16, V8.B16, V12.B16
+	FMOVQ 368(R26), F8
+	VBIT V9.B16, V8.B16, V12.B16
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	WORD $0x4e68e448 // fcmeq v8.2d, v2.2d, v8.2d
+	FMOVQ 336(R26), F9
+	VAND V9.B16, V8.B16, V8.B16
+	FMOVQ 32(R26), F9
+	VBIT V9.B16, V6.B16, V8.B16
+	WORD $0x6e6cdcc6 // fmul v6.2d, v6.2d, v12.2d
+	VBIT V7.B16, V8.B16, V6.B16
+	WORD $0x4e671d8c // bic v12.16b, v12.16b, v7.16b
+	VMOVI $0, V7.B16
+	WORD $0x4e66e4e7 // fcmeq v7.2d, v7.2d, v6.2d
+	VEXT $8, V6.B16, V6.B16, V8.B16
+	VMOVI $0, V9.B16
+	WORD $0x4e68e529 // fcmeq v9.2d, v9.2d, v8.2d
+	VAND V9.B16, V7.B16, V7.B16
+	FMOVQ 32(R26), F8
+	FMOVQ 384(R26), F9
+	VBIT V8.B16, V6.B16, V9.B16
+	VBIT V7.B16, V9.B16, V6.B16
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	WORD $0x4ee0f8c9 // fabs v9.2d, v6.2d
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	WORD $0x4e68f529 // fmax v9.2d, v9.2d, v8.2d
+	VAND V2.B16, V9.B16, V9.B16
+	VSUB V9.D2, V3.D2, V9.D2
+	WORD $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	VTRN1 V6.D2, V6.D2, V8.D2
+	VTRN2 V6.D2, V6.D2, V6.D2
+	VEXT $8, V5.B16, V5.B16, V10.B16
+	VEOR V4.B16, V10.B16, V10.B16
+	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
+	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
+	WORD $0x4e6ad4a5 // fadd v5.2d, v5.2d, v10.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x4e66d508 // fadd v8.2d, v8.2d, v6.2d
+	WORD $0x6e68fca5 // fdiv v5.2d, v5.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	VBIT V7.B16, V2.B16, V12.B16
+	WORD $0x6e6bfd8c // fdiv v12.2d, v12.2d, v11.2d
+	WORD $0x6e6cdca5 // fmul v5.2d, v5.2d, v12.2d
+	B endif18
+
 // func addScalarFloat16NEON(a *Args)
 TEXT ·addScalarFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
+	FMOVQ 400(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 32(R0), R1
 	VLD1R (R1), [V1.S4]
@@ -6095,7 +6986,7 @@ rarely2:
 // func addScalarBFloat16NEON(a *Args)
 TEXT ·addScalarBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
+	FMOVQ 400(R26), F0
 	FMOVQ 0(R26), F1
 	FMOVQ 16(R26), F2
 	MOVD a+0(FP), R0
@@ -6223,7 +7114,7 @@ rarely2:
 // func subScalarFloat16NEON(a *Args)
 TEXT ·subScalarFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
+	FMOVQ 400(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 32(R0), R1
 	VLD1R (R1), [V1.S4]
@@ -6341,7 +7232,7 @@ rarely2:
 // func subScalarBFloat16NEON(a *Args)
 TEXT ·subScalarBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
+	FMOVQ 400(R26), F0
 	FMOVQ 0(R26), F1
 	FMOVQ 16(R26), F2
 	MOVD a+0(FP), R0
@@ -6469,7 +7360,7 @@ rarely2:
 // func mulScalarFloat16NEON(a *Args)
 TEXT ·mulScalarFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
+	FMOVQ 400(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 32(R0), R1
 	VLD1R (R1), [V1.S4]
@@ -6587,7 +7478,7 @@ rarely2:
 // func mulScalarBFloat16NEON(a *Args)
 TEXT ·mulScalarBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
+	FMOVQ 400(R26), F0
 	FMOVQ 0(R26), F1
 	FMOVQ 16(R26), F2
 	MOVD a+0(FP), R0
@@ -6715,7 +7606,7 @@ rarely2:
 // func divScalarFloat16NEON(a *Args)
 TEXT ·divScalarFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
+	FMOVQ 400(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 32(R0), R1
 	VLD1R (R1), [V1.S4]
@@ -6833,7 +7724,7 @@ rarely2:
 // func divScalarBFloat16NEON(a *Args)
 TEXT ·divScalarBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
+	FMOVQ 400(R26), F0
 	FMOVQ 0(R26), F1
 	FMOVQ 16(R26), F2
 	MOVD a+0(FP), R0
@@ -7785,7 +8676,7 @@ rarely2:
 // func negFloat16NEON(a *Args)
 TEXT ·negFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 80(R26), F0
+	FMOVQ 416(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -7902,7 +8793,7 @@ rarely2:
 // func negComplex32NEON(a *Args)
 TEXT ·negComplex32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 80(R26), F0
+	FMOVQ 416(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8649,9 +9540,9 @@ rarely2:
 // func absComplex64NEON(a *Args)
 TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 96(R26), F0
-	FMOVQ 112(R26), F1
-	FMOVQ 128(R26), F2
+	FMOVQ 432(R26), F0
+	FMOVQ 448(R26), F1
+	FMOVQ 464(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8796,91 +9687,91 @@ rarely2:
 	B endif3
 
 rarely6:
-	FMOVQ 144(R26), F6
+	FMOVQ 480(R26), F6
 	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
-	FMOVQ 160(R26), F7
+	FMOVQ 96(R26), F7
 	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
-	FMOVQ 176(R26), F3
-	FMOVQ 192(R26), F8
+	FMOVQ 496(R26), F3
+	FMOVQ 160(R26), F8
 	VBIT V7.B16, V3.B16, V8.B16
-	FMOVQ 208(R26), F3
+	FMOVQ 512(R26), F3
 	VBIT V6.B16, V3.B16, V8.B16
 	WORD $0x6e28dc83 // fmul v3.4s, v4.4s, v8.4s
 	WORD $0x6e28dca6 // fmul v6.4s, v5.4s, v8.4s
 	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
-	FMOVQ 160(R26), F7
+	FMOVQ 96(R26), F7
 	WORD $0x4e24e4e7 // fcmeq v7.4s, v7.4s, v4.4s
 	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
-	FMOVQ 160(R26), F4
+	FMOVQ 96(R26), F4
 	WORD $0x4e25e484 // fcmeq v4.4s, v4.4s, v5.4s
 	VORR V4.B16, V7.B16, V7.B16
 	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
 	VFMLA V3.S4, V3.S4, V6.S4
 	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
 	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
-	FMOVQ 160(R26), F3
+	FMOVQ 96(R26), F3
 	VBIF V7.B16, V6.B16, V3.B16
 	B endif7
 
 rarely10:
-	FMOVQ 144(R26), F6
+	FMOVQ 480(R26), F6
 	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
-	FMOVQ 160(R26), F7
+	FMOVQ 96(R26), F7
 	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
-	FMOVQ 176(R26), F3
-	FMOVQ 192(R26), F8
+	FMOVQ 496(R26), F3
+	FMOVQ 160(R26), F8
 	VBIT V7.B16, V3.B16, V8.B16
-	FMOVQ 208(R26), F3
+	FMOVQ 512(R26), F3
 	VBIT V6.B16, V3.B16, V8.B16
 	WORD $0x6e28dca3 // fmul v3.4s, v5.4s, v8.4s
 	WORD $0x6e28dc86 // fmul v6.4s, v4.4s, v8.4s
 	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
-	FMOVQ 160(R26), F7
+	FMOVQ 96(R26), F7
 	WORD $0x4e25e4e7 // fcmeq v7.4s, v7.4s, v5.4s
 	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
-	FMOVQ 160(R26), F5
+	FMOVQ 96(R26), F5
 	WORD $0x4e24e4a5 // fcmeq v5.4s, v5.4s, v4.4s
 	VORR V5.B16, V7.B16, V7.B16
 	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
 	VFMLA V3.S4, V3.S4, V6.S4
 	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
 	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
-	FMOVQ 160(R26), F3
+	FMOVQ 96(R26), F3
 	VBIF V7.B16, V6.B16, V3.B16
 	B endif11
 
 rarely15:
-	FMOVQ 144(R26), F6
+	FMOVQ 480(R26), F6
 	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
-	FMOVQ 160(R26), F7
+	FMOVQ 96(R26), F7
 	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
-	FMOVQ 176(R26), F3
-	FMOVQ 192(R26), F8
+	FMOVQ 496(R26), F3
+	FMOVQ 160(R26), F8
 	VBIT V7.B16, V3.B16, V8.B16
-	FMOVQ 208(R26), F3
+	FMOVQ 512(R26), F3
 	VBIT V6.B16, V3.B16, V8.B16
 	WORD $0x6e28dca3 // fmul v3.4s, v5.4s, v8.4s
 	WORD $0x6e28dc86 // fmul v6.4s, v4.4s, v8.4s
 	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
-	FMOVQ 160(R26), F7
+	FMOVQ 96(R26), F7
 	WORD $0x4e25e4e7 // fcmeq v7.4s, v7.4s, v5.4s
 	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
-	FMOVQ 160(R26), F5
+	FMOVQ 96(R26), F5
 	WORD $0x4e24e4a5 // fcmeq v5.4s, v5.4s, v4.4s
 	VORR V5.B16, V7.B16, V7.B16
 	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
 	VFMLA V3.S4, V3.S4, V6.S4
 	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
 	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
-	FMOVQ 160(R26), F3
+	FMOVQ 96(R26), F3
 	VBIF V7.B16, V6.B16, V3.B16
 	B endif16
 
 // func absComplex128NEON(a *Args)
 TEXT ·absComplex128NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 224(R26), F0
-	FMOVQ 240(R26), F1
+	FMOVQ 528(R26), F0
+	FMOVQ 544(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -9002,14 +9893,14 @@ rarely2:
 	B endif3
 
 rarely6:
-	FMOVQ 256(R26), F5
+	FMOVQ 560(R26), F5
 	WORD $0x6ee3e4a5 // fcmgt v5.2d, v5.2d, v3.2d
 	FMOVQ 272(R26), F6
 	WORD $0x4e63e4c6 // fcmeq v6.2d, v6.2d, v3.2d
-	FMOVQ 288(R26), F3
-	FMOVQ 304(R26), F7
+	FMOVQ 576(R26), F3
+	FMOVQ 336(R26), F7
 	VBIT V6.B16, V3.B16, V7.B16
-	FMOVQ 320(R26), F3
+	FMOVQ 592(R26), F3
 	VBIT V5.B16, V3.B16, V7.B16
 	WORD $0x6e67dc83 // fmul v3.2d, v4.2d, v7.2d
 	WORD $0x6e67dc45 // fmul v5.2d, v2.2d, v7.2d
@@ -9030,14 +9921,14 @@ rarely6:
 	B endif7
 
 rarely10:
-	FMOVQ 256(R26), F5
+	FMOVQ 560(R26), F5
 	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
 	FMOVQ 272(R26), F6
 	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
-	FMOVQ 288(R26), F4
-	FMOVQ 304(R26), F7
+	FMOVQ 576(R26), F4
+	FMOVQ 336(R26), F7
 	VBIT V6.B16, V4.B16, V7.B16
-	FMOVQ 320(R26), F4
+	FMOVQ 592(R26), F4
 	VBIT V5.B16, V4.B16, V7.B16
 	WORD $0x6e67dc64 // fmul v4.2d, v3.2d, v7.2d
 	WORD $0x6e67dc45 // fmul v5.2d, v2.2d, v7.2d
@@ -9058,14 +9949,14 @@ rarely10:
 	B endif11
 
 rarely14:
-	FMOVQ 256(R26), F5
+	FMOVQ 560(R26), F5
 	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
 	FMOVQ 272(R26), F6
 	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
-	FMOVQ 288(R26), F4
-	FMOVQ 304(R26), F7
+	FMOVQ 576(R26), F4
+	FMOVQ 336(R26), F7
 	VBIT V6.B16, V4.B16, V7.B16
-	FMOVQ 320(R26), F4
+	FMOVQ 592(R26), F4
 	VBIT V5.B16, V4.B16, V7.B16
 	WORD $0x6e67dc64 // fmul v4.2d, v3.2d, v7.2d
 	WORD $0x6e67dc45 // fmul v5.2d, v2.2d, v7.2d
@@ -9088,7 +9979,7 @@ rarely14:
 // func absFloat16NEON(a *Args)
 TEXT ·absFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 336(R26), F0
+	FMOVQ 608(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -9624,8 +10515,8 @@ rarely2:
 // func signFloat32NEON(a *Args)
 TEXT ·signFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 352(R26), F0
-	FMOVQ 192(R26), F1
+	FMOVQ 208(R26), F0
+	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -9752,7 +10643,7 @@ rarely2:
 TEXT ·signFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 32(R26), F0
-	FMOVQ 304(R26), F1
+	FMOVQ 336(R26), F1
 	VMOVI $0, V2.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -10120,7 +11011,7 @@ rarely2:
 // func signInt32NEON(a *Args)
 TEXT ·signInt32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 368(R26), F0
+	FMOVQ 624(R26), F0
 	VMOVI $255, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -10230,7 +11121,7 @@ rarely2:
 // func signInt64NEON(a *Args)
 TEXT ·signInt64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 384(R26), F0
+	FMOVQ 640(R26), F0
 	VMOVI $255, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -10580,7 +11471,7 @@ rarely2:
 // func signUint32NEON(a *Args)
 TEXT ·signUint32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 368(R26), F0
+	FMOVQ 624(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10685,7 +11576,7 @@ rarely2:
 // func signUint64NEON(a *Args)
 TEXT ·signUint64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 384(R26), F0
+	FMOVQ 640(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10781,11 +11672,11 @@ rarely2:
 // func signFloat16NEON(a *Args)
 TEXT ·signFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 336(R26), F0
+	FMOVQ 608(R26), F0
 	FMOVQ 16(R26), F1
-	FMOVQ 400(R26), F2
-	FMOVQ 80(R26), F3
-	FMOVQ 416(R26), F4
+	FMOVQ 656(R26), F2
+	FMOVQ 416(R26), F3
+	FMOVQ 672(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10922,11 +11813,11 @@ rarely2:
 // func signBFloat16NEON(a *Args)
 TEXT ·signBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 336(R26), F0
+	FMOVQ 608(R26), F0
 	FMOVQ 16(R26), F1
-	FMOVQ 432(R26), F2
-	FMOVQ 80(R26), F3
-	FMOVQ 448(R26), F4
+	FMOVQ 688(R26), F2
+	FMOVQ 416(R26), F3
+	FMOVQ 704(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11368,7 +12259,7 @@ rarely2:
 TEXT ·sqrtBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 464(R26), F1
+	FMOVQ 720(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11481,7 +12372,7 @@ rarely2:
 // func reciprocalFloat32NEON(a *Args)
 TEXT ·reciprocalFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 192(R26), F0
+	FMOVQ 160(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11586,7 +12477,7 @@ rarely2:
 // func reciprocalFloat64NEON(a *Args)
 TEXT ·reciprocalFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 304(R26), F0
+	FMOVQ 336(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11678,7 +12569,7 @@ rarely2:
 // func reciprocalFloat16NEON(a *Args)
 TEXT ·reciprocalFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 192(R26), F0
+	FMOVQ 160(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11792,8 +12683,8 @@ rarely2:
 TEXT ·reciprocalBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 192(R26), F1
-	FMOVQ 464(R26), F2
+	FMOVQ 160(R26), F1
+	FMOVQ 720(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11902,6 +12793,808 @@ rarely2:
 	AND $-16, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
+
+// func reciprocalComplex64NEON(a *Args)
+TEXT ·reciprocalComplex64NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 224(R26), F0
+	FMOVQ 64(R26), F1
+	FMOVQ 80(R26), F2
+	FMOVQ 96(R26), F3
+	FMOVQ 112(R26), F4
+	FMOVQ 32(R26), F5
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	LSL $4, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CBZ R3, rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R8
+	FMOVQ 0(R8), F7
+	ADD R3<<1, R2, R2
+	WORD $0x4ea0f808 // fabs v8.4s, v0.4s
+	WORD $0x4ea0f809 // fabs v9.4s, v0.4s
+	VREV64 V9.S4, V9.S4
+	WORD $0x4e28f529 // fmax v9.4s, v9.4s, v8.4s
+	VADD V1.S4, V9.S4, V9.S4
+	WORD $0x4ea93449 // cmgt v9.4s, v2.4s, v9.4s
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x4ea0f8ea // fabs v10.4s, v7.4s
+	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
+	WORD $0x4ea0f8ec // fabs v12.4s, v7.4s
+	VREV64 V11.S4, V11.S4
+	VREV64 V12.S4, V12.S4
+	WORD $0x4e28f56b // fmax v11.4s, v11.4s, v8.4s
+	WORD $0x4e2af58c // fmax v12.4s, v12.4s, v10.4s
+	VADD V1.S4, V11.S4, V11.S4
+	VADD V1.S4, V12.S4, V12.S4
+	WORD $0x4eab344b // cmgt v11.4s, v2.4s, v11.4s
+	WORD $0x4eac344c // cmgt v12.4s, v2.4s, v12.4s
+	VORR V11.B16, V9.B16, V11.B16
+	VORR V12.B16, V9.B16, V9.B16
+	VORR V9.B16, V11.B16, V11.B16
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R8
+	CBNZ R8, rarely6
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x4ea0f8e9 // fabs v9.4s, v7.4s
+	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
+	WORD $0x4ea0f8eb // fabs v11.4s, v7.4s
+	VREV64 V10.S4, V10.S4
+	VREV64 V11.S4, V11.S4
+	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
+	WORD $0x4e29f56b // fmax v11.4s, v11.4s, v9.4s
+	VAND V3.B16, V10.B16, V10.B16
+	VAND V3.B16, V11.B16, V11.B16
+	VSUB V10.S4, V4.S4, V10.S4
+	VSUB V11.S4, V4.S4, V11.S4
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	WORD $0x6e2bdce7 // fmul v7.4s, v7.4s, v11.4s
+	VTRN1 V6.S4, V6.S4, V8.S4
+	VTRN1 V7.S4, V7.S4, V9.S4
+	VTRN2 V6.S4, V6.S4, V6.S4
+	VTRN2 V7.S4, V7.S4, V7.S4
+	VREV64 V0.S4, V12.S4
+	VEOR V5.B16, V12.B16, V12.B16
+	WORD $0x6e28dc0d // fmul v13.4s, v0.4s, v8.4s
+	WORD $0x6e29dc0e // fmul v14.4s, v0.4s, v9.4s
+	WORD $0x6e26dd8f // fmul v15.4s, v12.4s, v6.4s
+	WORD $0x6e27dd8c // fmul v12.4s, v12.4s, v7.4s
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x4e2cd5ce // fadd v14.4s, v14.4s, v12.4s
+	WORD $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD $0x6e29dd29 // fmul v9.4s, v9.4s, v9.4s
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	WORD $0x4e27d529 // fadd v9.4s, v9.4s, v7.4s
+	WORD $0x6e28fdad // fdiv v13.4s, v13.4s, v8.4s
+	WORD $0x6e29fdce // fdiv v14.4s, v14.4s, v9.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
+
+endif7:
+	FMOVQ F13, 0(R1)
+	FMOVQ F14, 16(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $0, R6
+	BLE endif9
+
+loop10:
+	CMP $4, R6
+	BLT endif12
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	B endif11
+
+endif12:
+	VMOVI $0, V6.B16
+	ADD R6<<2, R2, R8
+	TBZ $0, R6, piece13
+	SUB $4, R8, R8
+	VLD1 (R8), V6.S[0]
+
+piece13:
+	TBZ $1, R6, piece14
+	SUB $8, R8, R8
+	VEXT $8, V6.B16, V6.B16, V6.B16
+	VLD1 (R8), V6.D[0]
+
+piece14:
+
+endif11:
+	WORD $0x4ea0f807 // fabs v7.4s, v0.4s
+	WORD $0x4ea0f808 // fabs v8.4s, v0.4s
+	VREV64 V8.S4, V8.S4
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	VADD V1.S4, V8.S4, V8.S4
+	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
+	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
+	WORD $0x4ea0f8c9 // fabs v9.4s, v6.4s
+	VREV64 V9.S4, V9.S4
+	WORD $0x4e27f529 // fmax v9.4s, v9.4s, v7.4s
+	VADD V1.S4, V9.S4, V9.S4
+	WORD $0x4ea93449 // cmgt v9.4s, v2.4s, v9.4s
+	VORR V9.B16, V8.B16, V8.B16
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R8
+	CBNZ R8, rarely15
+	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	VREV64 V8.S4, V8.S4
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	VAND V3.B16, V8.B16, V8.B16
+	VSUB V8.S4, V4.S4, V8.S4
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
+	VTRN1 V6.S4, V6.S4, V7.S4
+	VTRN2 V6.S4, V6.S4, V6.S4
+	VREV64 V0.S4, V9.S4
+	VEOR V5.B16, V9.B16, V9.B16
+	WORD $0x6e27dc0a // fmul v10.4s, v0.4s, v7.4s
+	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
+	WORD $0x4e29d54a // fadd v10.4s, v10.4s, v9.4s
+	WORD $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x4e26d4e7 // fadd v7.4s, v7.4s, v6.4s
+	WORD $0x6e27fd4a // fdiv v10.4s, v10.4s, v7.4s
+	WORD $0x6e28dd4a // fmul v10.4s, v10.4s, v8.4s
+
+endif16:
+	CMP $4, R6
+	BLT endif18
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif17
+
+endif18:
+	MOVD R1, R8
+	TBZ $1, R6, piece19
+	FMOVD F10, 0(R8)
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	ADD $8, R8, R8
+
+piece19:
+	TBZ $0, R6, piece20
+	FMOVS F10, 0(R8)
+
+piece20:
+
+endif17:
+	ADD $-4, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V6.D2]
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	FMOVQ F6, 0(R2)
+	B endif3
+
+rarely6:
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	MOVD $2, R8
+
+loop8:
+	WORD $0x4ea0f9a8 // fabs v8.4s, v13.4s
+	WORD $0x4ea0f9a9 // fabs v9.4s, v13.4s
+	VREV64 V9.S4, V9.S4
+	WORD $0x4e28f529 // fmax v9.4s, v9.4s, v8.4s
+	WORD $0x4ea0f9a8 // fabs v8.4s, v13.4s
+	WORD $0x4e28e468 // fcmeq v8.4s, v3.4s, v8.4s
+	VREV64 V13.S4, V10.S4
+	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
+	WORD $0x4e2ae46a // fcmeq v10.4s, v3.4s, v10.4s
+	VORR V10.B16, V8.B16, V8.B16
+	FMOVQ 128(R26), F10
+	WORD $0x6ea9e54a // fcmgt v10.4s, v10.4s, v9.4s
+	FMOVQ 144(R26), F11
+	WORD $0x6ea9e56b // fcmgt v11.4s, v11.4s, v9.4s
+	FMOVQ 160(R26), F9
+	FMOVQ 176(R26), F12
+	VBIT V11.B16, V9.B16, V12.B16
+	FMOVQ 192(R26), F9
+	VBIT V10.B16, V9.B16, V12.B16
+	WORD $0x4ea0f9a9 // fabs v9.4s, v13.4s
+	WORD $0x4e29e469 // fcmeq v9.4s, v3.4s, v9.4s
+	FMOVQ 160(R26), F10
+	VAND V10.B16, V9.B16, V9.B16
+	FMOVQ 208(R26), F10
+	VBIT V10.B16, V13.B16, V9.B16
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	VBIT V8.B16, V9.B16, V13.B16
+	WORD $0x4e681d8c // bic v12.16b, v12.16b, v8.16b
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x4ea0f8c9 // fabs v9.4s, v6.4s
+	VREV64 V9.S4, V9.S4
+	WORD $0x4e28f529 // fmax v9.4s, v9.4s, v8.4s
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x4e28e468 // fcmeq v8.4s, v3.4s, v8.4s
+	VREV64 V6.S4, V10.S4
+	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
+	WORD $0x4e2ae46a // fcmeq v10.4s, v3.4s, v10.4s
+	VORR V10.B16, V8.B16, V8.B16
+	FMOVQ 128(R26), F10
+	WORD $0x6ea9e54a // fcmgt v10.4s, v10.4s, v9.4s
+	FMOVQ 144(R26), F11
+	WORD $0x6ea9e56b // fcmgt v11.4s, v11.4s, v9.4s
+	FMOVQ 160(R26), F9
+	FMOVQ 176(R26), F15
+	VBIT V11.B16, V9.B16, V15.B16
+	FMOVQ 192(R26), F9
+	VBIT V10.B16, V9.B16, V15.B16
+	WORD $0x4ea0f8c9 // fabs v9.4s, v6.4s
+	WORD $0x4e29e469 // fcmeq v9.4s, v3.4s, v9.4s
+	FMOVQ 160(R26), F10
+	VAND V10.B16, V9.B16, V9.B16
+	FMOVQ 208(R26), F10
+	VBIT V10.B16, V6.B16, V9.B16
+	WORD $0x6e2fdcc6 // fmul v6.4s, v6.4s, v15.4s
+	VBIT V8.B16, V9.B16, V6.B16
+	WORD $0x4e681def // bic v15.16b, v15.16b, v8.16b
+	VMOVI $0, V8.B16
+	WORD $0x4e26e508 // fcmeq v8.4s, v8.4s, v6.4s
+	VREV64 V6.S4, V9.S4
+	VMOVI $0, V10.B16
+	WORD $0x4e29e54a // fcmeq v10.4s, v10.4s, v9.4s
+	VAND V10.B16, V8.B16, V8.B16
+	FMOVQ 208(R26), F9
+	VBSL V0.B16, V6.B16, V9.B16
+	VBIT V8.B16, V9.B16, V6.B16
+	WORD $0x4ea0f8c9 // fabs v9.4s, v6.4s
+	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
+	VREV64 V10.S4, V10.S4
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	VAND V3.B16, V10.B16, V10.B16
+	VSUB V10.S4, V4.S4, V10.S4
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	VTRN1 V6.S4, V6.S4, V9.S4
+	VTRN2 V6.S4, V6.S4, V6.S4
+	VREV64 V13.S4, V11.S4
+	VEOR V5.B16, V11.B16, V11.B16
+	WORD $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
+	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
+	WORD $0x6e29dd29 // fmul v9.4s, v9.4s, v9.4s
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x4e26d529 // fadd v9.4s, v9.4s, v6.4s
+	WORD $0x6e29fdad // fdiv v13.4s, v13.4s, v9.4s
+	WORD $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
+	VBIT V8.B16, V3.B16, V15.B16
+	WORD $0x6e2cfdef // fdiv v15.4s, v15.4s, v12.4s
+	WORD $0x6e2fddaf // fmul v15.4s, v13.4s, v15.4s
+	VMOV V14.B16, V13.B16
+	VMOV V15.B16, V14.B16
+	VMOV V7.B16, V6.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop8
+	B endif7
+
+rarely15:
+	WORD $0x4ea0f807 // fabs v7.4s, v0.4s
+	WORD $0x4ea0f808 // fabs v8.4s, v0.4s
+	VREV64 V8.S4, V8.S4
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	WORD $0x4ea0f807 // fabs v7.4s, v0.4s
+	WORD $0x4e27e467 // fcmeq v7.4s, v3.4s, v7.4s
+	VREV64 V0.S4, V9.S4
+	WORD $0x4ea0f929 // fabs v9.4s, v9.4s
+	WORD $0x4e29e469 // fcmeq v9.4s, v3.4s, v9.4s
+	VORR V9.B16, V7.B16, V7.B16
+	FMOVQ 128(R26), F9
+	WORD $0x6ea8e529 // fcmgt v9.4s, v9.4s, v8.4s
+	FMOVQ 144(R26), F10
+	WORD $0x6ea8e54a // fcmgt v10.4s, v10.4s, v8.4s
+	FMOVQ 160(R26), F8
+	FMOVQ 176(R26), F11
+	VBIT V10.B16, V8.B16, V11.B16
+	FMOVQ 192(R26), F8
+	VBIT V9.B16, V8.B16, V11.B16
+	WORD $0x4ea0f808 // fabs v8.4s, v0.4s
+	WORD $0x4e28e468 // fcmeq v8.4s, v3.4s, v8.4s
+	FMOVQ 160(R26), F9
+	VAND V9.B16, V8.B16, V8.B16
+	FMOVQ 208(R26), F9
+	VBIT V9.B16, V0.B16, V8.B16
+	WORD $0x6e2bdc09 // fmul v9.4s, v0.4s, v11.4s
+	VBIT V7.B16, V8.B16, V9.B16
+	WORD $0x4e671d6b // bic v11.16b, v11.16b, v7.16b
+	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	VREV64 V8.S4, V8.S4
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	WORD $0x4ea0f8c7 // fabs v7.4s, v6.4s
+	WORD $0x4e27e467 // fcmeq v7.4s, v3.4s, v7.4s
+	VREV64 V6.S4, V10.S4
+	WORD $0x4ea0f94a // fabs v10.4s, v10.4s
+	WORD $0x4e2ae46a // fcmeq v10.4s, v3.4s, v10.4s
+	VORR V10.B16, V7.B16, V7.B16
+	FMOVQ 128(R26), F10
+	WORD $0x6ea8e54a // fcmgt v10.4s, v10.4s, v8.4s
+	FMOVQ 144(R26), F12
+	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
+	FMOVQ 160(R26), F8
+	FMOVQ 176(R26), F13
+	VBIT V12.B16, V8.B16, V13.B16
+	FMOVQ 192(R26), F8
+	VBIT V10.B16, V8.B16, V13.B16
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x4e28e468 // fcmeq v8.4s, v3.4s, v8.4s
+	FMOVQ 160(R26), F10
+	VAND V10.B16, V8.B16, V8.B16
+	FMOVQ 208(R26), F10
+	VBIT V10.B16, V6.B16, V8.B16
+	WORD $0x6e2ddcc6 // fmul v6.4s, v6.4s, v13.4s
+	VBIT V7.B16, V8.B16, V6.B16
+	WORD $0x4e671dad // bic v13.16b, v13.16b, v7.16b
+	VMOVI $0, V7.B16
+	WORD $0x4e26e4e7 // fcmeq v7.4s, v7.4s, v6.4s
+	VREV64 V6.S4, V8.S4
+	VMOVI $0, V10.B16
+	WORD $0x4e28e54a // fcmeq v10.4s, v10.4s, v8.4s
+	VAND V10.B16, V7.B16, V7.B16
+	FMOVQ 208(R26), F8
+	VBSL V0.B16, V6.B16, V8.B16
+	VBIT V7.B16, V8.B16, V6.B16
+	WORD $0x4ea0f8c8 // fabs v8.4s, v6.4s
+	WORD $0x4ea0f8ca // fabs v10.4s, v6.4s
+	VREV64 V10.S4, V10.S4
+	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
+	VAND V3.B16, V10.B16, V10.B16
+	VSUB V10.S4, V4.S4, V10.S4
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	VTRN1 V6.S4, V6.S4, V8.S4
+	VTRN2 V6.S4, V6.S4, V6.S4
+	VREV64 V9.S4, V12.S4
+	VEOR V5.B16, V12.B16, V12.B16
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	WORD $0x6e26dd8c // fmul v12.4s, v12.4s, v6.4s
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	WORD $0x6e28dd08 // fmul v8.4s, v8.4s, v8.4s
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	WORD $0x6e28fd29 // fdiv v9.4s, v9.4s, v8.4s
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	VBIT V7.B16, V3.B16, V13.B16
+	WORD $0x6e2bfdad // fdiv v13.4s, v13.4s, v11.4s
+	WORD $0x6e2ddd2a // fmul v10.4s, v9.4s, v13.4s
+	B endif16
+
+// func reciprocalComplex128NEON(a *Args)
+TEXT ·reciprocalComplex128NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 384(R26), F0
+	FMOVQ 240(R26), F1
+	FMOVQ 256(R26), F2
+	FMOVQ 272(R26), F3
+	FMOVQ 288(R26), F4
+	FMOVQ 48(R26), F5
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	LSL $4, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CBZ R3, rarely2
+
+endif3:
+	CMP $4, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R8
+	FMOVQ 0(R8), F7
+	ADD R3<<1, R2, R2
+	WORD $0x4ee0f808 // fabs v8.2d, v0.2d
+	WORD $0x4ee0f809 // fabs v9.2d, v0.2d
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	WORD $0x4e68f529 // fmax v9.2d, v9.2d, v8.2d
+	VADD V1.D2, V9.D2, V9.D2
+	WORD $0x4ee93449 // cmgt v9.2d, v2.2d, v9.2d
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	WORD $0x4ee0f8ea // fabs v10.2d, v7.2d
+	WORD $0x4ee0f8cb // fabs v11.2d, v6.2d
+	WORD $0x4ee0f8ec // fabs v12.2d, v7.2d
+	VEXT $8, V11.B16, V11.B16, V11.B16
+	VEXT $8, V12.B16, V12.B16, V12.B16
+	WORD $0x4e68f56b // fmax v11.2d, v11.2d, v8.2d
+	WORD $0x4e6af58c // fmax v12.2d, v12.2d, v10.2d
+	VADD V1.D2, V11.D2, V11.D2
+	VADD V1.D2, V12.D2, V12.D2
+	WORD $0x4eeb344b // cmgt v11.2d, v2.2d, v11.2d
+	WORD $0x4eec344c // cmgt v12.2d, v2.2d, v12.2d
+	VORR V11.B16, V9.B16, V11.B16
+	VORR V12.B16, V9.B16, V9.B16
+	VORR V9.B16, V11.B16, V11.B16
+	WORD $0x6eaba56b // umaxp v11.4s, v11.4s, v11.4s
+	VMOV V11.D[0], R8
+	CBNZ R8, rarely6
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	WORD $0x4ee0f8e9 // fabs v9.2d, v7.2d
+	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
+	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	VEXT $8, V11.B16, V11.B16, V11.B16
+	WORD $0x4e68f54a // fmax v10.2d, v10.2d, v8.2d
+	WORD $0x4e69f56b // fmax v11.2d, v11.2d, v9.2d
+	VAND V3.B16, V10.B16, V10.B16
+	VAND V3.B16, V11.B16, V11.B16
+	VSUB V10.D2, V4.D2, V10.D2
+	VSUB V11.D2, V4.D2, V11.D2
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	VTRN1 V6.D2, V6.D2, V8.D2
+	VTRN1 V7.D2, V7.D2, V9.D2
+	VTRN2 V6.D2, V6.D2, V6.D2
+	VTRN2 V7.D2, V7.D2, V7.D2
+	VEXT $8, V0.B16, V0.B16, V12.B16
+	VEOR V5.B16, V12.B16, V12.B16
+	WORD $0x6e68dc0d // fmul v13.2d, v0.2d, v8.2d
+	WORD $0x6e69dc0e // fmul v14.2d, v0.2d, v9.2d
+	WORD $0x6e66dd8f // fmul v15.2d, v12.2d, v6.2d
+	WORD $0x6e67dd8c // fmul v12.2d, v12.2d, v7.2d
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0x4e6cd5ce // fadd v14.2d, v14.2d, v12.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x4e66d508 // fadd v8.2d, v8.2d, v6.2d
+	WORD $0x4e67d529 // fadd v9.2d, v9.2d, v7.2d
+	WORD $0x6e68fdad // fdiv v13.2d, v13.2d, v8.2d
+	WORD $0x6e69fdce // fdiv v14.2d, v14.2d, v9.2d
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	WORD $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
+
+endif7:
+	FMOVQ F13, 0(R1)
+	FMOVQ F14, 16(R1)
+	ADD $32, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop4
+
+endif5:
+	CMP $0, R6
+	BLE endif9
+
+loop10:
+	CMP $2, R6
+	BLT endif12
+	FMOVQ 0(R2), F6
+	ADD R3, R2, R2
+	B endif11
+
+endif12:
+	VMOVI $0, V6.B16
+	ADD R6<<3, R2, R8
+	TBZ $0, R6, piece13
+	SUB $8, R8, R8
+	VLD1 (R8), V6.D[0]
+
+piece13:
+
+endif11:
+	WORD $0x4ee0f807 // fabs v7.2d, v0.2d
+	WORD $0x4ee0f808 // fabs v8.2d, v0.2d
+	VEXT $8, V8.B16, V8.B16, V8.B16
+	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
+	VADD V1.D2, V8.D2, V8.D2
+	WORD $0x4ee83448 // cmgt v8.2d, v2.2d, v8.2d
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ee0f8c9 // fabs v9.2d, v6.2d
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	WORD $0x4e67f529 // fmax v9.2d, v9.2d, v7.2d
+	VADD V1.D2, V9.D2, V9.D2
+	WORD $0x4ee93449 // cmgt v9.2d, v2.2d, v9.2d
+	VORR V9.B16, V8.B16, V8.B16
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R8
+	CBNZ R8, rarely14
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	VEXT $8, V8.B16, V8.B16, V8.B16
+	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
+	VAND V3.B16, V8.B16, V8.B16
+	VSUB V8.D2, V4.D2, V8.D2
+	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
+	VTRN1 V6.D2, V6.D2, V7.D2
+	VTRN2 V6.D2, V6.D2, V6.D2
+	VEXT $8, V0.B16, V0.B16, V9.B16
+	VEOR V5.B16, V9.B16, V9.B16
+	WORD $0x6e67dc0a // fmul v10.2d, v0.2d, v7.2d
+	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
+	WORD $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x4e66d4e7 // fadd v7.2d, v7.2d, v6.2d
+	WORD $0x6e67fd4a // fdiv v10.2d, v10.2d, v7.2d
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+
+endif15:
+	CMP $2, R6
+	BLT endif17
+	FMOVQ F10, 0(R1)
+	ADD $16, R1, R1
+	B endif16
+
+endif17:
+	TBZ $0, R6, piece18
+	FMOVD F10, 0(R1)
+
+piece18:
+
+endif16:
+	ADD $-2, R6, R6
+	CMP $0, R6
+	BGT loop10
+
+endif9:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	FMOVQ 0(R8), F6
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	FMOVQ F6, 0(R2)
+	B endif3
+
+rarely6:
+	VMOV V0.B16, V13.B16
+	VMOV V0.B16, V14.B16
+	MOVD $2, R8
+
+loop8:
+	WORD $0x4ee0f9a8 // fabs v8.2d, v13.2d
+	WORD $0x4ee0f9a9 // fabs v9.2d, v13.2d
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	WORD $0x4e68f529 // fmax v9.2d, v9.2d, v8.2d
+	WORD $0x4ee0f9a8 // fabs v8.2d, v13.2d
+	WORD $0x4e68e468 // fcmeq v8.2d, v3.2d, v8.2d
+	VEXT $8, V13.B16, V13.B16, V10.B16
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4e6ae46a // fcmeq v10.2d, v3.2d, v10.2d
+	VORR V10.B16, V8.B16, V8.B16
+	FMOVQ 304(R26), F10
+	WORD $0x6ee9e54a // fcmgt v10.2d, v10.2d, v9.2d
+	FMOVQ 320(R26), F11
+	WORD $0x6ee9e56b // fcmgt v11.2d, v11.2d, v9.2d
+	FMOVQ 336(R26), F9
+	FMOVQ 352(R26), F12
+	VBIT V11.B16, V9.B16, V12.B16
+	FMOVQ 368(R26), F9
+	VBIT V10.B16, V9.B16, V12.B16
+	WORD $0x4ee0f9a9 // fabs v9.2d, v13.2d
+	WORD $0x4e69e469 // fcmeq v9.2d, v3.2d, v9.2d
+	FMOVQ 336(R26), F10
+	VAND V10.B16, V9.B16, V9.B16
+	FMOVQ 32(R26), F10
+	VBIT V10.B16, V13.B16, V9.B16
+	WORD $0x6e6cddad // fmul v13.2d, v13.2d, v12.2d
+	VBIT V8.B16, V9.B16, V13.B16
+	WORD $0x4e681d8c // bic v12.16b, v12.16b, v8.16b
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	WORD $0x4ee0f8c9 // fabs v9.2d, v6.2d
+	VEXT $8, V9.B16, V9.B16, V9.B16
+	WORD $0x4e68f529 // fmax v9.2d, v9.2d, v8.2d
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	WORD $0x4e68e468 // fcmeq v8.2d, v3.2d, v8.2d
+	VEXT $8, V6.B16, V6.B16, V10.B16
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4e6ae46a // fcmeq v10.2d, v3.2d, v10.2d
+	VORR V10.B16, V8.B16, V8.B16
+	FMOVQ 304(R26), F10
+	WORD $0x6ee9e54a // fcmgt v10.2d, v10.2d, v9.2d
+	FMOVQ 320(R26), F11
+	WORD $0x6ee9e56b // fcmgt v11.2d, v11.2d, v9.2d
+	FMOVQ 336(R26), F9
+	FMOVQ 352(R26), F15
+	VBIT V11.B16, V9.B16, V15.B16
+	FMOVQ 368(R26), F9
+	VBIT V10.B16, V9.B16, V15.B16
+	WORD $0x4ee0f8c9 // fabs v9.2d, v6.2d
+	WORD $0x4e69e469 // fcmeq v9.2d, v3.2d, v9.2d
+	FMOVQ 336(R26), F10
+	VAND V10.B16, V9.B16, V9.B16
+	FMOVQ 32(R26), F10
+	VBIT V10.B16, V6.B16, V9.B16
+	WORD $0x6e6fdcc6 // fmul v6.2d, v6.2d, v15.2d
+	VBIT V8.B16, V9.B16, V6.B16
+	WORD $0x4e681def // bic v15.16b, v15.16b, v8.16b
+	VMOVI $0, V8.B16
+	WORD $0x4e66e508 // fcmeq v8.2d, v8.2d, v6.2d
+	VEXT $8, V6.B16, V6.B16, V9.B16
+	VMOVI $0, V10.B16
+	WORD $0x4e69e54a // fcmeq v10.2d, v10.2d, v9.2d
+	VAND V10.B16, V8.B16, V8.B16
+	FMOVQ 32(R26), F9
+	VBSL V0.B16, V6.B16, V9.B16
+	VBIT V8.B16, V9.B16, V6.B16
+	WORD $0x4ee0f8c9 // fabs v9.2d, v6.2d
+	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
+	VAND V3.B16, V10.B16, V10.B16
+	VSUB V10.D2, V4.D2, V10.D2
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VTRN1 V6.D2, V6.D2, V9.D2
+	VTRN2 V6.D2, V6.D2, V6.D2
+	VEXT $8, V13.B16, V13.B16, V11.B16
+	VEOR V5.B16, V11.B16, V11.B16
+	WORD $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD $0x6e66dd6b // fmul v11.2d, v11.2d, v6.2d
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
+	WORD $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x4e66d529 // fadd v9.2d, v9.2d, v6.2d
+	WORD $0x6e69fdad // fdiv v13.2d, v13.2d, v9.2d
+	WORD $0x6e6addad // fmul v13.2d, v13.2d, v10.2d
+	VBIT V8.B16, V3.B16, V15.B16
+	WORD $0x6e6cfdef // fdiv v15.2d, v15.2d, v12.2d
+	WORD $0x6e6fddaf // fmul v15.2d, v13.2d, v15.2d
+	VMOV V14.B16, V13.B16
+	VMOV V15.B16, V14.B16
+	VMOV V7.B16, V6.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop8
+	B endif7
+
+rarely14:
+	WORD $0x4ee0f807 // fabs v7.2d, v0.2d
+	WORD $0x4ee0f808 // fabs v8.2d, v0.2d
+	VEXT $8, V8.B16, V8.B16, V8.B16
+	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
+	WORD $0x4ee0f807 // fabs v7.2d, v0.2d
+	WORD $0x4e67e467 // fcmeq v7.2d, v3.2d, v7.2d
+	VEXT $8, V0.B16, V0.B16, V9.B16
+	WORD $0x4ee0f929 // fabs v9.2d, v9.2d
+	WORD $0x4e69e469 // fcmeq v9.2d, v3.2d, v9.2d
+	VORR V9.B16, V7.B16, V7.B16
+	FMOVQ 304(R26), F9
+	WORD $0x6ee8e529 // fcmgt v9.2d, v9.2d, v8.2d
+	FMOVQ 320(R26), F10
+	WORD $0x6ee8e54a // fcmgt v10.2d, v10.2d, v8.2d
+	FMOVQ 336(R26), F8
+	FMOVQ 352(R26), F11
+	VBIT V10.B16, V8.B16, V11.B16
+	FMOVQ 368(R26), F8
+	VBIT V9.B16, V8.B16, V11.B16
+	WORD $0x4ee0f808 // fabs v8.2d, v0.2d
+	WORD $0x4e68e468 // fcmeq v8.2d, v3.2d, v8.2d
+	FMOVQ 336(R26), F9
+	VAND V9.B16, V8.B16, V8.B16
+	FMOVQ 32(R26), F9
+	VBIT V9.B16, V0.B16, V8.B16
+	WORD $0x6e6bdc09 // fmul v9.2d, v0.2d, v11.2d
+	VBIT V7.B16, V8.B16, V9.B16
+	WORD $0x4e671d6b // bic v11.16b, v11.16b, v7.16b
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	VEXT $8, V8.B16, V8.B16, V8.B16
+	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
+	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
+	WORD $0x4e67e467 // fcmeq v7.2d, v3.2d, v7.2d
+	VEXT $8, V6.B16, V6.B16, V10.B16
+	WORD $0x4ee0f94a // fabs v10.2d, v10.2d
+	WORD $0x4e6ae46a // fcmeq v10.2d, v3.2d, v10.2d
+	VORR V10.B16, V7.B16, V7.B16
+	FMOVQ 304(R26), F10
+	WORD $0x6ee8e54a // fcmgt v10.2d, v10.2d, v8.2d
+	FMOVQ 320(R26), F12
+	WORD $0x6ee8e58c // fcmgt v12.2d, v12.2d, v8.2d
+	FMOVQ 336(R26), F8
+	FMOVQ 352(R26), F13
+	VBIT V12.B16, V8.B16, V13.B16
+	FMOVQ 368(R26), F8
+	VBIT V10.B16, V8.B16, V13.B16
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	WORD $0x4e68e468 // fcmeq v8.2d, v3.2d, v8.2d
+	FMOVQ 336(R26), F10
+	VAND V10.B16, V8.B16, V8.B16
+	FMOVQ 32(R26), F10
+	VBIT V10.B16, V6.B16, V8.B16
+	WORD $0x6e6ddcc6 // fmul v6.2d, v6.2d, v13.2d
+	VBIT V7.B16, V8.B16, V6.B16
+	WORD $0x4e671dad // bic v13.16b, v13.16b, v7.16b
+	VMOVI $0, V7.B16
+	WORD $0x4e66e4e7 // fcmeq v7.2d, v7.2d, v6.2d
+	VEXT $8, V6.B16, V6.B16, V8.B16
+	VMOVI $0, V10.B16
+	WORD $0x4e68e54a // fcmeq v10.2d, v10.2d, v8.2d
+	VAND V10.B16, V7.B16, V7.B16
+	FMOVQ 32(R26), F8
+	VBSL V0.B16, V6.B16, V8.B16
+	VBIT V7.B16, V8.B16, V6.B16
+	WORD $0x4ee0f8c8 // fabs v8.2d, v6.2d
+	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
+	VEXT $8, V10.B16, V10.B16, V10.B16
+	WORD $0x4e68f54a // fmax v10.2d, v10.2d, v8.2d
+	VAND V3.B16, V10.B16, V10.B16
+	VSUB V10.D2, V4.D2, V10.D2
+	WORD $0x6e6adcc6 // fmul v6.2d, v6.2d, v10.2d
+	VTRN1 V6.D2, V6.D2, V8.D2
+	VTRN2 V6.D2, V6.D2, V6.D2
+	VEXT $8, V9.B16, V9.B16, V12.B16
+	VEOR V5.B16, V12.B16, V12.B16
+	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
+	WORD $0x6e66dd8c // fmul v12.2d, v12.2d, v6.2d
+	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	WORD $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
+	WORD $0x4e66d508 // fadd v8.2d, v8.2d, v6.2d
+	WORD $0x6e68fd29 // fdiv v9.2d, v9.2d, v8.2d
+	WORD $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	VBIT V7.B16, V3.B16, V13.B16
+	WORD $0x6e6bfdad // fdiv v13.2d, v13.2d, v11.2d
+	WORD $0x6e6ddd2a // fmul v10.2d, v9.2d, v13.2d
+	B endif15
 
 // func conjComplex64NEON(a *Args)
 TEXT ·conjComplex64NEON(SB), NOSPLIT, $32-8
@@ -12106,7 +13799,7 @@ rarely2:
 // func conjComplex32NEON(a *Args)
 TEXT ·conjComplex32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 352(R26), F0
+	FMOVQ 208(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -12872,7 +14565,7 @@ rarely2:
 TEXT ·reluFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 16(R26), F0
-	FMOVQ 480(R26), F1
+	FMOVQ 736(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -12998,7 +14691,7 @@ rarely2:
 TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 16(R26), F0
-	FMOVQ 496(R26), F1
+	FMOVQ 752(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -13428,7 +15121,7 @@ rarely2:
 TEXT ·floorBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 464(R26), F1
+	FMOVQ 720(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -13846,7 +15539,7 @@ rarely2:
 TEXT ·ceilBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 464(R26), F1
+	FMOVQ 720(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -14264,7 +15957,7 @@ rarely2:
 TEXT ·roundBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 464(R26), F1
+	FMOVQ 720(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -14682,7 +16375,7 @@ rarely2:
 TEXT ·truncBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
-	FMOVQ 464(R26), F1
+	FMOVQ 720(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -14800,60 +16493,92 @@ DATA constants<>+32(SB)/8, $0x8000000000000000
 DATA constants<>+40(SB)/8, $0x8000000000000000
 DATA constants<>+48(SB)/8, $0x0000000000000000
 DATA constants<>+56(SB)/8, $0x8000000000000000
-DATA constants<>+64(SB)/8, $0x7fc000007fc00000
-DATA constants<>+72(SB)/8, $0x7fc000007fc00000
-DATA constants<>+80(SB)/8, $0x8000800080008000
-DATA constants<>+88(SB)/8, $0x8000800080008000
-DATA constants<>+96(SB)/8, $0x0080000000800000
-DATA constants<>+104(SB)/8, $0x0080000000800000
-DATA constants<>+112(SB)/8, $0x0c8000000c800000
-DATA constants<>+120(SB)/8, $0x0c8000000c800000
-DATA constants<>+128(SB)/8, $0x0b0a090803020100
-DATA constants<>+136(SB)/8, $0x0f0e0d0c07060504
-DATA constants<>+144(SB)/8, $0x0c0000000c000000
-DATA constants<>+152(SB)/8, $0x0c0000000c000000
-DATA constants<>+160(SB)/8, $0x7f8000007f800000
-DATA constants<>+168(SB)/8, $0x7f8000007f800000
-DATA constants<>+176(SB)/8, $0x1000000010000000
-DATA constants<>+184(SB)/8, $0x1000000010000000
-DATA constants<>+192(SB)/8, $0x3f8000003f800000
-DATA constants<>+200(SB)/8, $0x3f8000003f800000
-DATA constants<>+208(SB)/8, $0x6f0000006f000000
-DATA constants<>+216(SB)/8, $0x6f0000006f000000
-DATA constants<>+224(SB)/8, $0x0010000000000000
-DATA constants<>+232(SB)/8, $0x0010000000000000
-DATA constants<>+240(SB)/8, $0x0360000000000000
-DATA constants<>+248(SB)/8, $0x0360000000000000
-DATA constants<>+256(SB)/8, $0x0350000000000000
-DATA constants<>+264(SB)/8, $0x0350000000000000
+DATA constants<>+64(SB)/8, $0x0200000002000000
+DATA constants<>+72(SB)/8, $0x0200000002000000
+DATA constants<>+80(SB)/8, $0x0f8000000f800000
+DATA constants<>+88(SB)/8, $0x0f8000000f800000
+DATA constants<>+96(SB)/8, $0x7f8000007f800000
+DATA constants<>+104(SB)/8, $0x7f8000007f800000
+DATA constants<>+112(SB)/8, $0x7f0000007f000000
+DATA constants<>+120(SB)/8, $0x7f0000007f000000
+DATA constants<>+128(SB)/8, $0x0d8000000d800000
+DATA constants<>+136(SB)/8, $0x0d8000000d800000
+DATA constants<>+144(SB)/8, $0x7e0000007e000000
+DATA constants<>+152(SB)/8, $0x7e0000007e000000
+DATA constants<>+160(SB)/8, $0x3f8000003f800000
+DATA constants<>+168(SB)/8, $0x3f8000003f800000
+DATA constants<>+176(SB)/8, $0x3e8000003e800000
+DATA constants<>+184(SB)/8, $0x3e8000003e800000
+DATA constants<>+192(SB)/8, $0x5780000057800000
+DATA constants<>+200(SB)/8, $0x5780000057800000
+DATA constants<>+208(SB)/8, $0x8000000080000000
+DATA constants<>+216(SB)/8, $0x8000000080000000
+DATA constants<>+224(SB)/8, $0x000000003f800000
+DATA constants<>+232(SB)/8, $0x000000003f800000
+DATA constants<>+240(SB)/8, $0x0040000000000000
+DATA constants<>+248(SB)/8, $0x0040000000000000
+DATA constants<>+256(SB)/8, $0x03c0000000000000
+DATA constants<>+264(SB)/8, $0x03c0000000000000
 DATA constants<>+272(SB)/8, $0x7ff0000000000000
 DATA constants<>+280(SB)/8, $0x7ff0000000000000
-DATA constants<>+288(SB)/8, $0x1000000000000000
-DATA constants<>+296(SB)/8, $0x1000000000000000
-DATA constants<>+304(SB)/8, $0x3ff0000000000000
-DATA constants<>+312(SB)/8, $0x3ff0000000000000
-DATA constants<>+320(SB)/8, $0x6fe0000000000000
-DATA constants<>+328(SB)/8, $0x6fe0000000000000
-DATA constants<>+336(SB)/8, $0x7fff7fff7fff7fff
-DATA constants<>+344(SB)/8, $0x7fff7fff7fff7fff
-DATA constants<>+352(SB)/8, $0x8000000080000000
-DATA constants<>+360(SB)/8, $0x8000000080000000
-DATA constants<>+368(SB)/8, $0x0000000100000001
-DATA constants<>+376(SB)/8, $0x0000000100000001
-DATA constants<>+384(SB)/8, $0x0000000000000001
-DATA constants<>+392(SB)/8, $0x0000000000000001
-DATA constants<>+400(SB)/8, $0x7c007c007c007c00
-DATA constants<>+408(SB)/8, $0x7c007c007c007c00
-DATA constants<>+416(SB)/8, $0x3c003c003c003c00
-DATA constants<>+424(SB)/8, $0x3c003c003c003c00
-DATA constants<>+432(SB)/8, $0x7f807f807f807f80
-DATA constants<>+440(SB)/8, $0x7f807f807f807f80
-DATA constants<>+448(SB)/8, $0x3f803f803f803f80
-DATA constants<>+456(SB)/8, $0x3f803f803f803f80
-DATA constants<>+464(SB)/8, $0x0000800000008000
-DATA constants<>+472(SB)/8, $0x0000800000008000
-DATA constants<>+480(SB)/8, $0xfc00fc00fc00fc00
-DATA constants<>+488(SB)/8, $0xfc00fc00fc00fc00
-DATA constants<>+496(SB)/8, $0xff80ff80ff80ff80
-DATA constants<>+504(SB)/8, $0xff80ff80ff80ff80
-GLOBL constants<>(SB), RODATA|NOPTR, $512
+DATA constants<>+288(SB)/8, $0x7fe0000000000000
+DATA constants<>+296(SB)/8, $0x7fe0000000000000
+DATA constants<>+304(SB)/8, $0x0380000000000000
+DATA constants<>+312(SB)/8, $0x0380000000000000
+DATA constants<>+320(SB)/8, $0x7fc0000000000000
+DATA constants<>+328(SB)/8, $0x7fc0000000000000
+DATA constants<>+336(SB)/8, $0x3ff0000000000000
+DATA constants<>+344(SB)/8, $0x3ff0000000000000
+DATA constants<>+352(SB)/8, $0x3fd0000000000000
+DATA constants<>+360(SB)/8, $0x3fd0000000000000
+DATA constants<>+368(SB)/8, $0x4690000000000000
+DATA constants<>+376(SB)/8, $0x4690000000000000
+DATA constants<>+384(SB)/8, $0x3ff0000000000000
+DATA constants<>+392(SB)/8, $0x0000000000000000
+DATA constants<>+400(SB)/8, $0x7fc000007fc00000
+DATA constants<>+408(SB)/8, $0x7fc000007fc00000
+DATA constants<>+416(SB)/8, $0x8000800080008000
+DATA constants<>+424(SB)/8, $0x8000800080008000
+DATA constants<>+432(SB)/8, $0x0080000000800000
+DATA constants<>+440(SB)/8, $0x0080000000800000
+DATA constants<>+448(SB)/8, $0x0c8000000c800000
+DATA constants<>+456(SB)/8, $0x0c8000000c800000
+DATA constants<>+464(SB)/8, $0x0b0a090803020100
+DATA constants<>+472(SB)/8, $0x0f0e0d0c07060504
+DATA constants<>+480(SB)/8, $0x0c0000000c000000
+DATA constants<>+488(SB)/8, $0x0c0000000c000000
+DATA constants<>+496(SB)/8, $0x1000000010000000
+DATA constants<>+504(SB)/8, $0x1000000010000000
+DATA constants<>+512(SB)/8, $0x6f0000006f000000
+DATA constants<>+520(SB)/8, $0x6f0000006f000000
+DATA constants<>+528(SB)/8, $0x0010000000000000
+DATA constants<>+536(SB)/8, $0x0010000000000000
+DATA constants<>+544(SB)/8, $0x0360000000000000
+DATA constants<>+552(SB)/8, $0x0360000000000000
+DATA constants<>+560(SB)/8, $0x0350000000000000
+DATA constants<>+568(SB)/8, $0x0350000000000000
+DATA constants<>+576(SB)/8, $0x1000000000000000
+DATA constants<>+584(SB)/8, $0x1000000000000000
+DATA constants<>+592(SB)/8, $0x6fe0000000000000
+DATA constants<>+600(SB)/8, $0x6fe0000000000000
+DATA constants<>+608(SB)/8, $0x7fff7fff7fff7fff
+DATA constants<>+616(SB)/8, $0x7fff7fff7fff7fff
+DATA constants<>+624(SB)/8, $0x0000000100000001
+DATA constants<>+632(SB)/8, $0x0000000100000001
+DATA constants<>+640(SB)/8, $0x0000000000000001
+DATA constants<>+648(SB)/8, $0x0000000000000001
+DATA constants<>+656(SB)/8, $0x7c007c007c007c00
+DATA constants<>+664(SB)/8, $0x7c007c007c007c00
+DATA constants<>+672(SB)/8, $0x3c003c003c003c00
+DATA constants<>+680(SB)/8, $0x3c003c003c003c00
+DATA constants<>+688(SB)/8, $0x7f807f807f807f80
+DATA constants<>+696(SB)/8, $0x7f807f807f807f80
+DATA constants<>+704(SB)/8, $0x3f803f803f803f80
+DATA constants<>+712(SB)/8, $0x3f803f803f803f80
+DATA constants<>+720(SB)/8, $0x0000800000008000
+DATA constants<>+728(SB)/8, $0x0000800000008000
+DATA constants<>+736(SB)/8, $0xfc00fc00fc00fc00
+DATA constants<>+744(SB)/8, $0xfc00fc00fc00fc00
+DATA constants<>+752(SB)/8, $0xff80ff80ff80ff80
+DATA constants<>+760(SB)/8, $0xff80ff80ff80ff80
+GLOBL constants<>(SB), RODATA|NOPTR, $768

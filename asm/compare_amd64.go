@@ -7,56 +7,60 @@ package asm
 // Eq holds that op's loops.
 var Eq = Op{
 	AVX2: {
-		Float32: eqFloat32AVX2,
-		Float64: eqFloat64AVX2,
-		Int8:    eqInt8AVX2,
-		Uint8:   eqInt8AVX2,
-		Int16:   eqInt16AVX2,
-		Uint16:  eqInt16AVX2,
-		Int32:   eqInt32AVX2,
-		Uint32:  eqInt32AVX2,
-		Int64:   eqInt64AVX2,
-		Uint64:  eqInt64AVX2,
+		Float32:   eqFloat32AVX2,
+		Float64:   eqFloat64AVX2,
+		Int8:      eqInt8AVX2,
+		Uint8:     eqInt8AVX2,
+		Int16:     eqInt16AVX2,
+		Uint16:    eqInt16AVX2,
+		Int32:     eqInt32AVX2,
+		Uint32:    eqInt32AVX2,
+		Int64:     eqInt64AVX2,
+		Uint64:    eqInt64AVX2,
+		Complex64: eqComplex64AVX2,
 	},
 	AVX512: {
-		Float32: eqFloat32AVX512,
-		Float64: eqFloat64AVX512,
-		Int8:    eqInt8AVX512,
-		Uint8:   eqInt8AVX512,
-		Int16:   eqInt16AVX512,
-		Uint16:  eqInt16AVX512,
-		Int32:   eqInt32AVX512,
-		Uint32:  eqInt32AVX512,
-		Int64:   eqInt64AVX512,
-		Uint64:  eqInt64AVX512,
+		Float32:   eqFloat32AVX512,
+		Float64:   eqFloat64AVX512,
+		Int8:      eqInt8AVX512,
+		Uint8:     eqInt8AVX512,
+		Int16:     eqInt16AVX512,
+		Uint16:    eqInt16AVX512,
+		Int32:     eqInt32AVX512,
+		Uint32:    eqInt32AVX512,
+		Int64:     eqInt64AVX512,
+		Uint64:    eqInt64AVX512,
+		Complex64: eqComplex64AVX512,
 	},
 }
 
 // Ne holds that op's loops.
 var Ne = Op{
 	AVX2: {
-		Float32: neFloat32AVX2,
-		Float64: neFloat64AVX2,
-		Int8:    neInt8AVX2,
-		Uint8:   neInt8AVX2,
-		Int16:   neInt16AVX2,
-		Uint16:  neInt16AVX2,
-		Int32:   neInt32AVX2,
-		Uint32:  neInt32AVX2,
-		Int64:   neInt64AVX2,
-		Uint64:  neInt64AVX2,
+		Float32:   neFloat32AVX2,
+		Float64:   neFloat64AVX2,
+		Int8:      neInt8AVX2,
+		Uint8:     neInt8AVX2,
+		Int16:     neInt16AVX2,
+		Uint16:    neInt16AVX2,
+		Int32:     neInt32AVX2,
+		Uint32:    neInt32AVX2,
+		Int64:     neInt64AVX2,
+		Uint64:    neInt64AVX2,
+		Complex64: neComplex64AVX2,
 	},
 	AVX512: {
-		Float32: neFloat32AVX512,
-		Float64: neFloat64AVX512,
-		Int8:    neInt8AVX512,
-		Uint8:   neInt8AVX512,
-		Int16:   neInt16AVX512,
-		Uint16:  neInt16AVX512,
-		Int32:   neInt32AVX512,
-		Uint32:  neInt32AVX512,
-		Int64:   neInt64AVX512,
-		Uint64:  neInt64AVX512,
+		Float32:   neFloat32AVX512,
+		Float64:   neFloat64AVX512,
+		Int8:      neInt8AVX512,
+		Uint8:     neInt8AVX512,
+		Int16:     neInt16AVX512,
+		Uint16:    neInt16AVX512,
+		Int32:     neInt32AVX512,
+		Uint32:    neInt32AVX512,
+		Int64:     neInt64AVX512,
+		Uint64:    neInt64AVX512,
+		Complex64: neComplex64AVX512,
 	},
 }
 
@@ -289,6 +293,9 @@ func eqInt32AVX2(a *Args)
 func eqInt64AVX2(a *Args)
 
 //go:noescape
+func eqComplex64AVX2(a *Args)
+
+//go:noescape
 func eqFloat32AVX512(a *Args)
 
 //go:noescape
@@ -305,6 +312,9 @@ func eqInt32AVX512(a *Args)
 
 //go:noescape
 func eqInt64AVX512(a *Args)
+
+//go:noescape
+func eqComplex64AVX512(a *Args)
 
 //go:noescape
 func neFloat32AVX2(a *Args)
@@ -325,6 +335,9 @@ func neInt32AVX2(a *Args)
 func neInt64AVX2(a *Args)
 
 //go:noescape
+func neComplex64AVX2(a *Args)
+
+//go:noescape
 func neFloat32AVX512(a *Args)
 
 //go:noescape
@@ -341,6 +354,9 @@ func neInt32AVX512(a *Args)
 
 //go:noescape
 func neInt64AVX512(a *Args)
+
+//go:noescape
+func neComplex64AVX512(a *Args)
 
 //go:noescape
 func ltFloat32AVX2(a *Args)

@@ -1129,6 +1129,176 @@ rarely4:
 	VMOVUPS      Y4, (SI)
 	JMP          endif5
 
+// func eqComplex64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·eqComplex64AVX2(SB), NOSPLIT, $96-8
+	VBROADCASTSS bits_00000001<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y3
+	VBROADCASTSS bits_01010101<>+0(SB), Y4
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y5
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x02, R9
+	MOVQ         80(AX), R10
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (CX)(DX*1), Y9
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (SI), Y10
+	VMOVUPS      (SI)(DI*1), Y11
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Y12
+	VMOVUPS      (SI)(DI*1), Y13
+	LEAQ         (SI)(DI*2), SI
+	VCMPPS       $0x00, Y10, Y6, Y10
+	VCMPPS       $0x00, Y11, Y7, Y11
+	VCMPPS       $0x00, Y12, Y8, Y12
+	VCMPPS       $0x00, Y13, Y9, Y13
+	VANDNPS      Y0, Y10, Y10
+	VANDNPS      Y0, Y11, Y11
+	VANDNPS      Y0, Y12, Y12
+	VANDNPS      Y0, Y13, Y13
+	VPCMPEQQ     Y1, Y10, Y10
+	VPCMPEQQ     Y1, Y11, Y11
+	VPCMPEQQ     Y1, Y12, Y12
+	VPCMPEQQ     Y1, Y13, Y13
+	VPACKSSDW    Y11, Y10, Y11
+	VPACKSSDW    Y13, Y12, Y13
+	VPACKSSWB    Y13, Y11, Y13
+	VPERMD       Y13, Y2, Y13
+	VPSHUFB      Y3, Y13, Y13
+	VEXTRACTI128 $0x01, Y13, X6
+	VPOR         X6, X13, X6
+	VANDPS       Y6, Y4, Y6
+	VMOVUPS      X6, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS      (CX), Y6
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y7
+	ADDQ         DI, SI
+	VCMPPS       $0x00, Y7, Y6, Y7
+	VANDNPS      Y0, Y7, Y7
+	VPCMPEQQ     Y1, Y7, Y7
+	VPSHUFB      Y5, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X6
+	VPOR         X6, X7, X6
+	VANDPS       Y6, Y4, Y6
+	VMOVD        X6, (BX)
+	ADDQ         $+4, BX
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y6
+	VMASKMOVPS   (SI), Y7, Y7
+	VCMPPS       $0x00, Y7, Y6, Y7
+	VANDNPS      Y0, Y7, Y7
+	VPCMPEQQ     Y1, Y7, Y7
+	VPSHUFB      Y5, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X6
+	VPOR         X6, X7, X6
+	VANDPS       Y6, Y4, Y6
+	MOVQ         BX, R13
+	TESTQ        $+2, R9
+	JEQ          piece11
+	VPEXTRW      $0x00, X6, (R13)
+	VPSRLDQ      $0x02, X6, X6
+	ADDQ         $+2, R13
+
+piece11:
+	TESTQ   $+1, R9
+	JEQ     piece12
+	VPEXTRB $0x00, X6, (R13)
+
+piece12:
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	CMPQ R8, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	ADDQ         24(AX), CX
+	VPBROADCASTQ (CX), Y6
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y6, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	ADDQ         32(AX), SI
+	VPBROADCASTQ (SI), Y6
+	LEAQ         31(SP), SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y6, (SI)
+	JMP          endif5
+
+DATA bits_00000001<>+0(SB)/4, $0x00000001
+GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
+
 // func eqFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·eqFloat32AVX512(SB), NOSPLIT, $192-8
@@ -1266,9 +1436,6 @@ rarely4:
 	ADDQ         $+64, SI
 	VMOVUPS      Z5, (SI)
 	JMP          endif5
-
-DATA bits_00000001<>+0(SB)/4, $0x00000001
-GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
 
 DATA table_64d62767501e<>+0(SB)/8, $0x0000000400000000
 DATA table_64d62767501e<>+8(SB)/8, $0x0000000c00000008
@@ -1985,6 +2152,155 @@ rarely4:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+// func eqComplex64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·eqComplex64AVX512(SB), NOSPLIT, $192-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	ANDQ         $+7, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), Z5
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z7
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Z9
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
+	VMOVUPS   (SI), Z11
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
+	VCMPPS    $0x00, Z9, Z5, K2
+	VCMPPS    $0x00, Z10, Z6, K3
+	VCMPPS    $0x00, Z11, Z7, K4
+	VCMPPS    $0x00, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPCMPUQ   $0x00, Z2, Z5, K2
+	VPCMPUQ   $0x00, Z2, Z6, K3
+	VPCMPUQ   $0x00, Z2, Z7, K4
+	VPCMPUQ   $0x00, Z2, Z8, K5
+	VPBLENDMB Z3, Z4, K2, Z5
+	VPBLENDMB Z3, Z4, K3, Z6
+	VPBLENDMB Z3, Z4, K4, Z7
+	VPBLENDMB Z3, Z4, K5, Z8
+	VMOVQ     X5, (BX)
+	VMOVQ     X6, 8(BX)
+	VMOVQ     X7, 16(BX)
+	VMOVQ     X8, 24(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VCMPPS    $0x00, Z6, Z5, K2
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPCMPUQ   $0x00, Z2, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVQ     X5, (BX)
+	ADDQ      $+8, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU64.Z (CX), K1, Z5
+	VMOVDQU64.Z (SI), K1, Z6
+	VCMPPS      $0x00, Z6, Z5, K2
+	VPBLENDMD   Z0, Z1, K2, Z5
+	VPCMPUQ     $0x00, Z2, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	CMPQ R8, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	ADDQ         24(AX), CX
+	VPBROADCASTQ (CX), Z5
+	LEAQ         63(SP), CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	ADDQ         32(AX), SI
+	VPBROADCASTQ (SI), Z5
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
 	JMP          endif5
 
 // func neFloat32AVX2(a *Args)
@@ -3098,6 +3414,180 @@ rarely4:
 	VMOVUPS      Y5, (SI)
 	JMP          endif5
 
+// func neComplex64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·neComplex64AVX2(SB), NOSPLIT, $96-8
+	VBROADCASTSS bits_00000001<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y3
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y4
+	VBROADCASTSS bits_01010101<>+0(SB), Y5
+	VMOVUPS      table_4ca56043dd20<>+0(SB), Y6
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x02, R9
+	MOVQ         80(AX), R10
+	MOVQ         R9, R11
+	SHLQ         $0x02, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS      (CX), Y7
+	VMOVUPS      (CX)(DX*1), Y8
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y9
+	VMOVUPS      (CX)(DX*1), Y10
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (SI), Y11
+	VMOVUPS      (SI)(DI*1), Y12
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Y13
+	VMOVUPS      (SI)(DI*1), Y14
+	LEAQ         (SI)(DI*2), SI
+	VCMPPS       $0x00, Y11, Y7, Y11
+	VCMPPS       $0x00, Y12, Y8, Y12
+	VCMPPS       $0x00, Y13, Y9, Y13
+	VCMPPS       $0x00, Y14, Y10, Y14
+	VANDNPS      Y0, Y11, Y11
+	VANDNPS      Y0, Y12, Y12
+	VANDNPS      Y0, Y13, Y13
+	VANDNPS      Y0, Y14, Y14
+	VPCMPEQQ     Y1, Y11, Y11
+	VPCMPEQQ     Y1, Y12, Y12
+	VPCMPEQQ     Y1, Y13, Y13
+	VPCMPEQQ     Y1, Y14, Y14
+	VXORPS       Y11, Y2, Y11
+	VXORPS       Y12, Y2, Y12
+	VXORPS       Y13, Y2, Y13
+	VXORPS       Y14, Y2, Y14
+	VPACKSSDW    Y12, Y11, Y12
+	VPACKSSDW    Y14, Y13, Y14
+	VPACKSSWB    Y14, Y12, Y14
+	VPERMD       Y14, Y3, Y14
+	VPSHUFB      Y4, Y14, Y14
+	VEXTRACTI128 $0x01, Y14, X7
+	VPOR         X7, X14, X7
+	VANDPS       Y7, Y5, Y7
+	VMOVUPS      X7, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif8
+
+loop9:
+	VMOVUPS      (CX), Y7
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y8
+	ADDQ         DI, SI
+	VCMPPS       $0x00, Y8, Y7, Y8
+	VANDNPS      Y0, Y8, Y8
+	VPCMPEQQ     Y1, Y8, Y8
+	VXORPS       Y8, Y2, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X7
+	VPOR         X7, X8, X7
+	VANDPS       Y7, Y5, Y7
+	VMOVD        X7, (BX)
+	ADDQ         $+4, BX
+	ADDQ         $-4, R9
+	CMPQ         R9, $+4
+	JGE          loop9
+
+endif8:
+	CMPQ         R9, $+0
+	JLE          endif10
+	VMOVQ        R9, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   (CX), Y8, Y7
+	VMASKMOVPS   (SI), Y8, Y8
+	VCMPPS       $0x00, Y8, Y7, Y8
+	VANDNPS      Y0, Y8, Y8
+	VPCMPEQQ     Y1, Y8, Y8
+	VXORPS       Y8, Y2, Y8
+	VPSHUFB      Y6, Y8, Y8
+	VEXTRACTI128 $0x01, Y8, X7
+	VPOR         X7, X8, X7
+	VANDPS       Y7, Y5, Y7
+	MOVQ         BX, R13
+	TESTQ        $+2, R9
+	JEQ          piece11
+	VPEXTRW      $0x00, X7, (R13)
+	VPSRLDQ      $0x02, X7, X7
+	ADDQ         $+2, R13
+
+piece11:
+	TESTQ   $+1, R9
+	JEQ     piece12
+	VPEXTRB $0x00, X7, (R13)
+
+piece12:
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	CMPQ R8, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	ADDQ         24(AX), CX
+	VPBROADCASTQ (CX), Y7
+	LEAQ         31(SP), CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y7, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	ADDQ         32(AX), SI
+	VPBROADCASTQ (SI), Y7
+	LEAQ         31(SP), SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y7, (SI)
+	JMP          endif5
+
 // func neFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·neFloat32AVX512(SB), NOSPLIT, $192-8
@@ -3928,6 +4418,161 @@ rarely4:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+// func neComplex64AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·neComplex64AVX512(SB), NOSPLIT, $192-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         (AX), R8
+	ANDQ         $+7, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x03, R9
+	MOVQ         80(AX), R10
+	MOVQ         R9, R11
+	SHLQ         $0x03, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), Z5
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z7
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Z9
+	VMOVUPS   (SI)(DI*1), Z10
+	LEAQ      (SI)(DI*2), SI
+	VMOVUPS   (SI), Z11
+	VMOVUPS   (SI)(DI*1), Z12
+	LEAQ      (SI)(DI*2), SI
+	VCMPPS    $0x00, Z9, Z5, K2
+	VCMPPS    $0x00, Z10, Z6, K3
+	VCMPPS    $0x00, Z11, Z7, K4
+	VCMPPS    $0x00, Z12, Z8, K5
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPBLENDMD Z0, Z1, K3, Z6
+	VPBLENDMD Z0, Z1, K4, Z7
+	VPBLENDMD Z0, Z1, K5, Z8
+	VPCMPUQ   $0x00, Z2, Z5, K2
+	VPCMPUQ   $0x00, Z2, Z6, K3
+	VPCMPUQ   $0x00, Z2, Z7, K4
+	VPCMPUQ   $0x00, Z2, Z8, K5
+	KNOTQ     K2, K2
+	KNOTQ     K3, K3
+	KNOTQ     K4, K4
+	KNOTQ     K5, K5
+	VPBLENDMB Z3, Z4, K2, Z5
+	VPBLENDMB Z3, Z4, K3, Z6
+	VPBLENDMB Z3, Z4, K4, Z7
+	VPBLENDMB Z3, Z4, K5, Z8
+	VMOVQ     X5, (BX)
+	VMOVQ     X6, 8(BX)
+	VMOVQ     X7, 16(BX)
+	VMOVQ     X8, 24(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif8
+
+loop9:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z6
+	ADDQ      DI, SI
+	VCMPPS    $0x00, Z6, Z5, K2
+	VPBLENDMD Z0, Z1, K2, Z5
+	VPCMPUQ   $0x00, Z2, Z5, K2
+	KNOTQ     K2, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVQ     X5, (BX)
+	ADDQ      $+8, BX
+	ADDQ      $-8, R9
+	CMPQ      R9, $+8
+	JGE       loop9
+
+endif8:
+	CMPQ        R9, $+0
+	JLE         endif10
+	VMOVDQU64.Z (CX), K1, Z5
+	VMOVDQU64.Z (SI), K1, Z6
+	VCMPPS      $0x00, Z6, Z5, K2
+	VPBLENDMD   Z0, Z1, K2, Z5
+	VPCMPUQ     $0x00, Z2, Z5, K2
+	KNOTQ       K2, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    X5, K1, (BX)
+
+endif10:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	CMPQ R8, 8(AX)
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	ADDQ         24(AX), CX
+	VPBROADCASTQ (CX), Z5
+	LEAQ         63(SP), CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	ADDQ         32(AX), SI
+	VPBROADCASTQ (SI), Z5
+	LEAQ         63(SP), SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z5, (SI)
 	JMP          endif5
 
 // func ltFloat32AVX2(a *Args)

@@ -7,32 +7,34 @@ package asm
 // Eq holds that op's loops.
 var Eq = Op{
 	NEON: {
-		Float32: eqFloat32NEON,
-		Float64: eqFloat64NEON,
-		Int8:    eqInt8NEON,
-		Uint8:   eqInt8NEON,
-		Int16:   eqInt16NEON,
-		Uint16:  eqInt16NEON,
-		Int32:   eqInt32NEON,
-		Uint32:  eqInt32NEON,
-		Int64:   eqInt64NEON,
-		Uint64:  eqInt64NEON,
+		Float32:   eqFloat32NEON,
+		Float64:   eqFloat64NEON,
+		Int8:      eqInt8NEON,
+		Uint8:     eqInt8NEON,
+		Int16:     eqInt16NEON,
+		Uint16:    eqInt16NEON,
+		Int32:     eqInt32NEON,
+		Uint32:    eqInt32NEON,
+		Int64:     eqInt64NEON,
+		Uint64:    eqInt64NEON,
+		Complex64: eqComplex64NEON,
 	},
 }
 
 // Ne holds that op's loops.
 var Ne = Op{
 	NEON: {
-		Float32: neFloat32NEON,
-		Float64: neFloat64NEON,
-		Int8:    neInt8NEON,
-		Uint8:   neInt8NEON,
-		Int16:   neInt16NEON,
-		Uint16:  neInt16NEON,
-		Int32:   neInt32NEON,
-		Uint32:  neInt32NEON,
-		Int64:   neInt64NEON,
-		Uint64:  neInt64NEON,
+		Float32:   neFloat32NEON,
+		Float64:   neFloat64NEON,
+		Int8:      neInt8NEON,
+		Uint8:     neInt8NEON,
+		Int16:     neInt16NEON,
+		Uint16:    neInt16NEON,
+		Int32:     neInt32NEON,
+		Uint32:    neInt32NEON,
+		Int64:     neInt64NEON,
+		Uint64:    neInt64NEON,
+		Complex64: neComplex64NEON,
 	},
 }
 
@@ -176,6 +178,9 @@ func eqInt32NEON(a *Args)
 func eqInt64NEON(a *Args)
 
 //go:noescape
+func eqComplex64NEON(a *Args)
+
+//go:noescape
 func neFloat32NEON(a *Args)
 
 //go:noescape
@@ -192,6 +197,9 @@ func neInt32NEON(a *Args)
 
 //go:noescape
 func neInt64NEON(a *Args)
+
+//go:noescape
+func neComplex64NEON(a *Args)
 
 //go:noescape
 func ltFloat32NEON(a *Args)

@@ -1008,6 +1008,169 @@ rarely4:
 	FMOVQ F1, 0(R4)
 	B endif5
 
+// func eqComplex64NEON(a *Args)
+TEXT ·eqComplex64NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	LSL $1, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	CBZ R3, rarely2
+
+endif3:
+	CBZ R5, rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R11
+	FMOVQ 0(R11), F6
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F9
+	ADD R5, R4, R11
+	FMOVQ 0(R11), F10
+	ADD R5<<1, R4, R4
+	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
+	WORD $0x4e24e508 // fcmeq v8.4s, v8.4s, v4.4s
+	WORD $0x4e25e529 // fcmeq v9.4s, v9.4s, v5.4s
+	WORD $0x4e26e54a // fcmeq v10.4s, v10.4s, v6.4s
+	WORD $0x4e671c07 // bic v7.16b, v0.16b, v7.16b
+	WORD $0x4e681c08 // bic v8.16b, v0.16b, v8.16b
+	WORD $0x4e691c09 // bic v9.16b, v0.16b, v9.16b
+	WORD $0x4e6a1c0a // bic v10.16b, v0.16b, v10.16b
+	VCMEQ V7.D2, V1.D2, V7.D2
+	VCMEQ V8.D2, V1.D2, V8.D2
+	VCMEQ V9.D2, V1.D2, V9.D2
+	VCMEQ V10.D2, V1.D2, V10.D2
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V10.H8, V9.H8, V9.H8
+	VUZP1 V9.B16, V7.B16, V7.B16
+	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
+	VAND V2.B16, V7.B16, V7.B16
+	FMOVD F7, 0(R1)
+	ADD $8, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	WORD $0x4e23e484 // fcmeq v4.4s, v4.4s, v3.4s
+	WORD $0x4e641c04 // bic v4.16b, v0.16b, v4.16b
+	VCMEQ V4.D2, V1.D2, V4.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	VAND V2.B16, V4.B16, V4.B16
+	VST1 V4.H[0], (R1)
+	ADD $2, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V3.B16
+	ADD R8<<3, R2, R11
+	TBZ $0, R8, piece11
+	SUB $8, R11, R11
+	VLD1 (R11), V3.D[0]
+
+piece11:
+	VMOVI $0, V4.B16
+	ADD R8<<3, R4, R11
+	TBZ $0, R8, piece12
+	SUB $8, R11, R11
+	VLD1 (R11), V4.D[0]
+
+piece12:
+	WORD $0x4e23e484 // fcmeq v4.4s, v4.4s, v3.4s
+	WORD $0x4e641c04 // bic v4.16b, v0.16b, v4.16b
+	VCMEQ V4.D2, V1.D2, V4.D2
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	VAND V2.B16, V4.B16, V4.B16
+	TBZ $0, R8, piece13
+	VST1 V4.B[0], (R1)
+
+piece13:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V3.D2]
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V3.D2]
+	ADD $23, RSP, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F3, 0(R4)
+	B endif5
+
 // func neFloat32NEON(a *Args)
 TEXT ·neFloat32NEON(SB), NOSPLIT, $48-8
 	VMOVI $1, V0.B16
@@ -2046,6 +2209,175 @@ rarely4:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
+	B endif5
+
+// func neComplex64NEON(a *Args)
+TEXT ·neComplex64NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	LSL $1, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	CBZ R3, rarely2
+
+endif3:
+	CBZ R5, rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R11
+	FMOVQ 0(R11), F6
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F7
+	ADD R5, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F9
+	ADD R5, R4, R11
+	FMOVQ 0(R11), F10
+	ADD R5<<1, R4, R4
+	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
+	WORD $0x4e24e508 // fcmeq v8.4s, v8.4s, v4.4s
+	WORD $0x4e25e529 // fcmeq v9.4s, v9.4s, v5.4s
+	WORD $0x4e26e54a // fcmeq v10.4s, v10.4s, v6.4s
+	WORD $0x4e671c07 // bic v7.16b, v0.16b, v7.16b
+	WORD $0x4e681c08 // bic v8.16b, v0.16b, v8.16b
+	WORD $0x4e691c09 // bic v9.16b, v0.16b, v9.16b
+	WORD $0x4e6a1c0a // bic v10.16b, v0.16b, v10.16b
+	VCMEQ V7.D2, V1.D2, V7.D2
+	VCMEQ V8.D2, V1.D2, V8.D2
+	VCMEQ V9.D2, V1.D2, V9.D2
+	VCMEQ V10.D2, V1.D2, V10.D2
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6e20594a // mvn v10.16b, v10.16b
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V10.H8, V9.H8, V9.H8
+	VUZP1 V9.B16, V7.B16, V7.B16
+	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
+	VAND V2.B16, V7.B16, V7.B16
+	FMOVD F7, 0(R1)
+	ADD $8, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5, R4, R4
+	WORD $0x4e23e484 // fcmeq v4.4s, v4.4s, v3.4s
+	WORD $0x4e641c04 // bic v4.16b, v0.16b, v4.16b
+	VCMEQ V4.D2, V1.D2, V4.D2
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	VAND V2.B16, V4.B16, V4.B16
+	VST1 V4.H[0], (R1)
+	ADD $2, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V3.B16
+	ADD R8<<3, R2, R11
+	TBZ $0, R8, piece11
+	SUB $8, R11, R11
+	VLD1 (R11), V3.D[0]
+
+piece11:
+	VMOVI $0, V4.B16
+	ADD R8<<3, R4, R11
+	TBZ $0, R8, piece12
+	SUB $8, R11, R11
+	VLD1 (R11), V4.D[0]
+
+piece12:
+	WORD $0x4e23e484 // fcmeq v4.4s, v4.4s, v3.4s
+	WORD $0x4e641c04 // bic v4.16b, v0.16b, v4.16b
+	VCMEQ V4.D2, V1.D2, V4.D2
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0e612884 // xtn v4.4h, v4.4s
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	VAND V2.B16, V4.B16, V4.B16
+	TBZ $0, R8, piece13
+	VST1 V4.B[0], (R1)
+
+piece13:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V3.D2]
+	ADD $23, RSP, R2
+	AND $-16, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V3.D2]
+	ADD $23, RSP, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F3, 0(R4)
 	B endif5
 
 // func ltFloat32NEON(a *Args)
@@ -5683,7 +6015,7 @@ rarely2:
 // func isInfFloat32NEON(a *Args)
 TEXT ·isInfFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F0
 	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -5810,7 +6142,7 @@ rarely2:
 // func isInfFloat64NEON(a *Args)
 TEXT ·isInfFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 16(R26), F0
+	FMOVQ 32(R26), F0
 	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -7520,7 +7852,7 @@ rarely4:
 // func minimumFloat16NEON(a *Args)
 TEXT ·minimumFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 32(R26), F0
+	FMOVQ 48(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -7696,7 +8028,7 @@ rarely4:
 // func minimumBFloat16NEON(a *Args)
 TEXT ·minimumBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 48(R26), F0
+	FMOVQ 64(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -9465,8 +9797,8 @@ rarely4:
 // func maximumFloat16NEON(a *Args)
 TEXT ·maximumFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
-	FMOVQ 32(R26), F1
+	FMOVQ 80(R26), F0
+	FMOVQ 48(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -9654,8 +9986,8 @@ rarely4:
 // func maximumBFloat16NEON(a *Args)
 TEXT ·maximumBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
-	FMOVQ 48(R26), F1
+	FMOVQ 80(R26), F0
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -12923,14 +13255,16 @@ rarely6:
 	FMOVQ F1, 0(R6)
 	B endif7
 
-DATA constants<>+0(SB)/8, $0x7f8000007f800000
-DATA constants<>+8(SB)/8, $0x7f8000007f800000
-DATA constants<>+16(SB)/8, $0x7ff0000000000000
-DATA constants<>+24(SB)/8, $0x7ff0000000000000
-DATA constants<>+32(SB)/8, $0x7c007c007c007c00
-DATA constants<>+40(SB)/8, $0x7c007c007c007c00
-DATA constants<>+48(SB)/8, $0x7f807f807f807f80
-DATA constants<>+56(SB)/8, $0x7f807f807f807f80
-DATA constants<>+64(SB)/8, $0x8000800080008000
-DATA constants<>+72(SB)/8, $0x8000800080008000
-GLOBL constants<>(SB), RODATA|NOPTR, $80
+DATA constants<>+0(SB)/8, $0x0000000100000001
+DATA constants<>+8(SB)/8, $0x0000000100000001
+DATA constants<>+16(SB)/8, $0x7f8000007f800000
+DATA constants<>+24(SB)/8, $0x7f8000007f800000
+DATA constants<>+32(SB)/8, $0x7ff0000000000000
+DATA constants<>+40(SB)/8, $0x7ff0000000000000
+DATA constants<>+48(SB)/8, $0x7c007c007c007c00
+DATA constants<>+56(SB)/8, $0x7c007c007c007c00
+DATA constants<>+64(SB)/8, $0x7f807f807f807f80
+DATA constants<>+72(SB)/8, $0x7f807f807f807f80
+DATA constants<>+80(SB)/8, $0x8000800080008000
+DATA constants<>+88(SB)/8, $0x8000800080008000
+GLOBL constants<>(SB), RODATA|NOPTR, $96

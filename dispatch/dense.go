@@ -36,7 +36,7 @@ func (e *Executor) ApplyDense(op *Op, out *strided.Tensor, in []*strided.Tensor)
 	for i, x := range in {
 		dtype, wanted := x.DType(), op.DType(1+i, compute)
 		if a.Ptr[1+i] == nil {
-			inline := false
+			var inline bool
 			if values[i], inline = x.Inline(); !inline {
 				return false
 			}

@@ -22,6 +22,8 @@ type Op struct {
 	Fixed [asm.MaxOperands]strided.DType
 	// RealResult is for an op whose result on complex numbers has the dtype of their parts.
 	RealResult bool
+	// Erratic is for a loop that some float64 values slow down eighty times.
+	Erratic bool
 	// Cost is the vector loop's time, in about that of an add. It may be left out below 3.
 	Cost int
 }
@@ -86,10 +88,9 @@ func (p *Program) isOnePass(isa ISA, operands []Operand) bool {
 	return len(p.Steps) == 1 && out == step.Op.DType(0, p.Compute)
 }
 
-// isErratic reports whether the program is one costly loop on float64, which some values slow down eighty times, as
-// when a remainder's operands have exponents far apart. Only a smallRun of those is sure to end within a millisecond.
+// isErratic reports whether the program is one loop that is sure to end within a millisecond only on a smallRun.
 func (p *Program) isErratic() bool {
-	return p.Compute == strided.Float64 && len(p.Steps) == 1 && p.Steps[0].Op.Cost >= 8
+	return p.Compute == strided.Float64 && len(p.Steps) == 1 && p.Steps[0].Op.Erratic
 }
 
 // picos estimates the time of the op's arithmetic on one element.

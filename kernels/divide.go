@@ -19,7 +19,7 @@ func (k *Engine) FloorDivide(out, a, b *strided.Tensor) error {
 	return k.apply(&floorDivide, out, a, b)
 }
 
-var floorDivide = elementwise{divides: true, Op: dispatch.Op{Name: "FloorDivide", Vector: &asm.FloorDivide, Cost: 12, Scalar: &scalar.Binary{
+var floorDivide = elementwise{divides: true, Op: dispatch.Op{Name: "FloorDivide", Vector: &asm.FloorDivide, Cost: 12, Erratic: true, Scalar: &scalar.Binary{
 	Int: func(a, b int64) int64 {
 		return a/b + onesIfOpposed(a%b, b)
 	},
@@ -68,7 +68,7 @@ func (k *Engine) Remainder(out, a, b *strided.Tensor) error { return k.apply(&re
 // Remainder is [Engine.Remainder] on floats, as a step of a chain.
 func (x Expr) Remainder(y Operand) Expr { return remainder.of(x, y) }
 
-var remainder = elementwise{divides: true, Op: dispatch.Op{Name: "Remainder", Vector: &asm.Remainder, Cost: 8, Scalar: &scalar.Binary{
+var remainder = elementwise{divides: true, Op: dispatch.Op{Name: "Remainder", Vector: &asm.Remainder, Cost: 8, Erratic: true, Scalar: &scalar.Binary{
 	Int:   func(a, b int64) int64 { return a%b + b&onesIfOpposed(a%b, b) },
 	Uint:  func(a, b uint64) uint64 { return a % b },
 	Float: func(a, b float64) float64 { return math.Copysign(towards(math.Mod(a, b), b), b) },
@@ -89,7 +89,7 @@ func (k *Engine) Fmod(out, a, b *strided.Tensor) error { return k.apply(&fmod, o
 // Fmod is [Engine.Fmod] on floats, as a step of a chain.
 func (x Expr) Fmod(y Operand) Expr { return fmod.of(x, y) }
 
-var fmod = elementwise{divides: true, Op: dispatch.Op{Name: "Fmod", Vector: &asm.Fmod, Cost: 8, Scalar: &scalar.Binary{
+var fmod = elementwise{divides: true, Op: dispatch.Op{Name: "Fmod", Vector: &asm.Fmod, Cost: 8, Erratic: true, Scalar: &scalar.Binary{
 	Int:   func(a, b int64) int64 { return a % b },
 	Uint:  func(a, b uint64) uint64 { return a % b },
 	Float: math.Mod,

@@ -315,3 +315,27 @@ func TestQuantizeByOneScaleRoundsAsDivisionDoes(t *testing.T) {
 		}
 	})
 }
+
+// Parts of every size, each of which fits float32, have an exact enough quotient in complex128.
+func TestComplexQuotientsOverTheWholeRange(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	draw := func() (z []complex64) {
+		for range 5000 {
+			exponent := r.IntN(275) - 147
+			part := func() float32 { return float32(math.Ldexp(2*r.Float64()-1, exponent-r.IntN(2)*r.IntN(40))) }
+			z = append(z, complex(part(), part()))
+		}
+		return z
+	}
+	a, b, got := draw(), draw(), make([]complex64, 5000)
+	if err := kernels.Default().Div(strided.FromSlice(got, 5000), strided.FromSlice(a, 5000), strided.FromSlice(b, 5000)); err != nil {
+		t.Fatal(err)
+	}
+	for i := range got {
+		want := complex128(a[i]) / complex128(b[i])
+		size := cmplx.Abs(want)
+		if size < math.MaxFloat32 && !(cmplx.Abs(complex128(got[i])-want) <= 4*0x1p-23*size+0x1p-148) || size > 2*math.MaxFloat32 && !cmplx.IsInf(complex128(got[i])) {
+			t.Errorf("%v / %v is %v, not %v", a[i], b[i], got[i], want)
+		}
+	}
+}

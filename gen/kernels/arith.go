@@ -10,7 +10,7 @@ func arithFile() output.File {
 	add := binary("Add", vec.Value.Add, floats, narrow, complexes, []dtype{c32}, signless).exactly()
 	sub := binary("Sub", vec.Value.Sub, floats, narrow, complexes, []dtype{c32}, signless).exactly()
 	mul := binary("Mul", vec.Value.Mul, floats, narrow, signless).besides(mulComplex, c32, c64, c128).exactly()
-	div := binary("Div", vec.Value.Div, floats, narrow).exactly()
+	div := binary("Div", vec.Value.Div, floats, narrow).besides(divComplex, complexes...).exactly()
 	abs := unary("Abs", vec.Value.Abs, floats, signed).keeping(unsigned).besides(magnitude, complexes...).onBits(absHalves, f16.and(bf16))
 	abs.realResult = true
 	return elementwiseFile("arith",
@@ -19,7 +19,7 @@ func arithFile() output.File {
 		abs,
 		unary("Sign", sign, reals).onBits(signHalves, narrow...),
 		unary("Sqrt", sqrt, floats, narrow),
-		unary("Reciprocal", reciprocal, floats, narrow),
+		unary("Reciprocal", reciprocal, floats, narrow).besides(reciprocalComplex, complexes...),
 		unary("Conj", conj, complexes).keeping(reals).onBits(conjHalves, c32),
 		unary("Relu", relu, floats, signed).keeping(unsigned).onBits(reluHalves, narrow...),
 		unary("Floor", vec.Value.Floor, floats, narrow).keeping(integers),

@@ -12,8 +12,10 @@ func compareFile() output.File {
 	choose := ternary("Where", where, reals, narrow, []dtype{boolean, c32, c64}).fixing(map[int]dtype{1: boolean})
 	choose.loopOf = unsignedLike
 	return elementwiseFile("compare",
-		comparison("Eq", vec.Value.Equal, floats, signless),
-		comparison("Ne", vec.Value.NotEqual, floats, signless),
+		comparison("Eq", vec.Value.Equal, floats, signless).
+			besides(func(in ...vec.Value) vec.Value { return sameComplex64(in[0], in[1]).Bools() }, wholeComplex64),
+		comparison("Ne", vec.Value.NotEqual, floats, signless).
+			besides(func(in ...vec.Value) vec.Value { return sameComplex64(in[0], in[1]).Not().Bools() }, wholeComplex64),
 		comparison("Lt", vec.Value.Less, reals),
 		comparison("Le", vec.Value.LessEqual, reals),
 		predicate("IsNaN", vec.Value.IsNaN),

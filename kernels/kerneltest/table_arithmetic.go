@@ -21,11 +21,11 @@ func arithmeticOps() []Op {
 		}, Binary{Int: mul[int64], Float: mul[float64], Complex: mul[complex128]}),
 		arithmetic(Op{
 			Name: "Div", Summary: "a ÷ b, as a float even for integers", Call: Call2((*kernels.Engine).Div),
-			DTypes: Numbers, Vector: Reals, Result: AtLeastFloat, Domain: Everywhere(Domain{NonZero: true, Overflow: 6e4}),
+			DTypes: Numbers, Vector: Numbers, Result: AtLeastFloat, Domain: Everywhere(Domain{NonZero: true, Overflow: 6e4}),
 		}, Binary{Float: div[float64], Complex: div[complex128]}),
 		Elementwise(Op{
 			Name: "Reciprocal", Summary: "1 ÷ x", Call: Call1((*kernels.Engine).Reciprocal), Bound: CorrectlyRounded,
-			DTypes: Inexact, Vector: Floats, Domain: Everywhere(Domain{NonZero: true}),
+			DTypes: Inexact, Vector: Inexact, Domain: Everywhere(Domain{NonZero: true}),
 		}, Unary{Float: func(x float64) float64 { return 1 / x }, Complex: func(z complex128) complex128 { return 1 / z }}),
 		Elementwise(Op{
 			Name: "Sqrt", Summary: "√x", Call: Call1((*kernels.Engine).Sqrt), Bound: CorrectlyRounded,

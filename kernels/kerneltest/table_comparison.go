@@ -64,6 +64,9 @@ func notBelow[T realNumber](a, b T) bool { return a >= b }
 // comparison completes a row. Its integers lie close together, so that many are equal.
 func comparison(op Op, f Predicate) Op {
 	op.Vector, op.Result, op.Domain = Reals, Always(strided.Bool), Everywhere(Domain{Low: -2, High: 2})
+	if f.Complex != nil {
+		op.Vector = append(slices.Clone(Reals), strided.Complex32, strided.Complex64)
+	}
 	op.Samples = func(g *Gen) []Sample {
 		if !g.First() {
 			return nil

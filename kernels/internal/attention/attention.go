@@ -47,8 +47,6 @@ type job struct {
 	few                     bool
 	staged                  [operands]bool
 	blockQueries, blockKeys int
-	stagedKeys              int // a block, or all of a head if that fits a cache and other queries will want it
-	stretch                 int // of a block's values, that are summed at a time
 	blocks                  int // of queries, in a head
 }
 

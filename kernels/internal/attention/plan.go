@@ -13,7 +13,7 @@ func (j *job) choose(e *dispatch.Executor) {
 	j.few = j.queries <= max(j.lanes/2, 2)
 	j.staged = [operands]bool{out: true, query: true, key: k.DType != j.Compute, value: v.DType != j.Compute}
 	j.blockQueries = min(j.queries, j.shape.Width)
-	if j.staged[key] || j.staged[value] { // each block of queries may have to widen them all
+	if j.staged[key] || j.staged[value] { // each block of queries has to widen them all
 		j.blockQueries = min(j.queries, max(j.shape.Width, 64))
 	}
 	keys := e.Caches.L1 * 3 / 4 / (max(j.blockQueries, 16) * size)
@@ -26,10 +26,6 @@ func (j *job) choose(e *dispatch.Executor) {
 	if j.blockKeys = max(j.keys, 1); j.keys > keys+keys/4 {
 		j.blockKeys = gemm.Even(j.keys, keys, j.keyUnit())
 	}
-	if j.stretch = j.blockKeys; j.few && j.outputs > j.shape.Width {
-		// Each panel of features reads a part of every value, so a stretch of them should stay in the nearest cache.
-		j.stretch = max(e.Caches.L1/2/(j.outputs*size), 16)
-	}
 }
 
 // share returns the parts of the job, and about how long they would take one thread.
@@ -41,10 +37,7 @@ func (j *job) share(e *dispatch.Executor) (parts, nanos int) {
 	if threads := e.ThreadsFor(e.Threads, nanos); heads < threads && !j.few && !j.skipsKeys() {
 		j.blockQueries = min(j.blockQueries, ints.RoundUp(ints.CeilDiv(j.queries, ints.CeilDiv(threads, heads)), j.lanes))
 	}
-	j.blocks, j.stagedKeys = ints.CeilDiv(j.queries, j.blockQueries), j.blockKeys
-	if j.blocks > 1 && j.keys <= e.Caches.L2/2/((j.depth+j.outputs)*j.shape.Size) {
-		j.stagedKeys = max(j.keys, 1)
-	}
+	j.blocks = ints.CeilDiv(j.queries, j.blockQueries)
 	return heads * j.blocks, nanos
 }
 

@@ -20,11 +20,6 @@ type thread struct {
 	room   [mask]gemm.Matrix
 	scores gemm.Matrix // by query and then by key
 	taps   []gemm.Tap
-	// held says, for the keys and the values, whose first rows are in room, and how many.
-	held [mask]struct {
-		head unsafe.Pointer
-		rows int
-	}
 
 	at [operands]gemm.Matrix // the current head
 }
@@ -44,7 +39,7 @@ func (t *thread) Prepare(j *job, w *dispatch.Worker) {
 	t.movers[out].Prepare(w, j.operand[out].Layout(), t.room[out].Of(j.Compute), j.blockQueries, j.outputs, nil)
 	for i, features := range [...]int{key: j.depth, value: j.outputs} {
 		if features > 0 && j.staged[i] {
-			t.room[i] = gemm.Scratch(w, j.stagedKeys, features, j.shape.Size)
+			t.room[i] = gemm.Scratch(w, j.blockKeys, features, j.shape.Size)
 			t.movers[i].Prepare(w, t.room[i].Of(j.Compute), j.operand[i].Layout(), j.blockKeys, features, nil)
 		}
 	}
@@ -86,7 +81,6 @@ func (t *thread) Forget() {
 	t.masker.forget()
 	for i := range t.movers {
 		t.movers[i].Forget()
-		t.held[i].head = nil
 	}
 	t.job, t.at = nil, [operands]gemm.Matrix{}
 }
@@ -144,23 +138,14 @@ func (t *thread) add(queries gemm.Span, blind int, keys gemm.Span, started, skip
 	return true
 }
 
-// input returns a block of the keys or of the values, in a form that the loops can read. Blocks come in order.
+// input returns a block of the keys or of the values, in a form that the loops can read.
 func (t *thread) input(input int, keys gemm.Span, features int) gemm.Matrix {
-	j, head, room, held := t.job, t.at[input], t.room[input], &t.held[input]
-	switch {
-	case !j.staged[input]:
-		return head.At(keys.First, 0)
-	case j.stagedKeys < j.keys:
-		t.movers[input].Move(room.Ptr, head.At(keys.First, 0).Ptr, keys.Count, features)
-		return room
-	case held.head != head.Ptr:
-		held.head, held.rows = head.Ptr, 0
+	block := t.at[input].At(keys.First, 0)
+	if !t.job.staged[input] {
+		return block
 	}
-	if first := held.rows; first < keys.End() {
-		t.movers[input].Move(room.At(first, 0).Ptr, head.At(first, 0).Ptr, keys.End()-first, features)
-		held.rows = keys.End()
-	}
-	return room.At(keys.First, 0)
+	t.movers[input].Move(t.room[input].Ptr, block.Ptr, keys.Count, features)
+	return t.room[input]
 }
 
 // score multiplies some of the queries by a block of keys.
@@ -205,19 +190,16 @@ func (t *thread) sum(sums gemm.Matrix, queries, keys int, v gemm.Matrix, started
 		gemm.Blend(j.isa, j.readAs(value), sums, t.scores, v, j.outputs, keys)
 		return
 	}
-	for k := 0; k < keys; k += j.stretch {
-		weights, v := t.scores.At(0, k), v.At(k, 0)
-		p := gemm.Product{Rows: queries, Columns: j.outputs, Depth: min(j.stretch, keys-k), A: weights, B: t.tiles.InPlace(v), C: sums}
-		if !j.few {
-			p.Rows, p.Columns = j.outputs, j.vectors(queries)*j.lanes
-			p.A, p.B, p.C = v.T(), t.tiles.InPlace(weights.T()), p.C.T()
-		}
-		if started || k > 0 {
-			p.Start = p.C
-		}
-		if len(t.taps) > 0 { // they cover the whole block
-			p.Depth, p.Taps, keys = 1, t.taps, 0
-		}
-		t.tiles.Run(&p)
+	p := gemm.Product{Rows: queries, Columns: j.outputs, Depth: keys, A: t.scores, B: t.tiles.InPlace(v), C: sums}
+	if !j.few {
+		p.Rows, p.Columns = j.outputs, j.vectors(queries)*j.lanes
+		p.A, p.B, p.C = v.T(), t.tiles.InPlace(t.scores.T()), sums.T()
 	}
+	if started {
+		p.Start = p.C
+	}
+	if len(t.taps) > 0 {
+		p.Depth, p.Taps = 1, t.taps
+	}
+	t.tiles.Run(&p)
 }

@@ -24,17 +24,20 @@ func dotLoop(isa dispatch.ISA, stored strided.DType) func(*asm.DotArgs) {
 	return scalarFor(stored).dots
 }
 
-// Blends reports whether one row is best multiplied by some adjacent columns, in a dtype that the tiles [Reads], with [Blend].
+// Blends reports whether [Blend] beats the tiles at multiplying one row by that many adjacent columns.
 func Blends(isa dispatch.ISA, stored strided.DType, columns int) bool {
-	return asm.Blend[isa][stored] != nil && columns >= 4*asm.Tile[isa][stored].Lanes
+	tile := &asm.Tile[isa][stored] // which keeps the sums of a single panel in registers
+	return asm.Blend[isa][stored] != nil && columns >= 4*tile.Lanes && columns > tile.Vectors*tile.Lanes
 }
 
-// Blend adds to the row c each row of b, by its element of the row a. It reads b from end to end, where tiles would read it a panel at a time.
+// Blend adds each row of b, times its element of the row a, to the row c.
+// It reads b from end to end, where tiles would read it a panel at a time.
 func Blend(isa dispatch.ISA, stored strided.DType, c, a, b Matrix, columns, depth int) {
 	dispatch.CallLocal(asm.Blend[isa][stored], &asm.DotArgs{Columns: columns, Depth: depth, A: a.Ptr, B: b.Ptr, C: c.Ptr, BStride: b.Stride})
 }
 
-// runDots does the product with dot products, or by blending rows. If there is more to it, the tiles then finish each row, as 1 times its sums.
+// runDots does the product with dot products, or by blending rows. Those loops cannot add or clamp,
+// so if that is needed the tiles finish each row, as the product of 1 and its sums.
 func (t *thread) runDots(b Matrix) {
 	j, p := t.job, &t.product
 	sums, next := t.sums, t.sumsNext

@@ -111,18 +111,13 @@ func (t *thread) prepareInput(w *dispatch.Worker, input int, to strided.DType, c
 	if !j.staged[input] {
 		return
 	}
-	var next int
 	rows := j.chunkRows
 	if o.Stride == 0 {
 		rows = 1
 	}
-	if input == left && j.method.usesTiles() && j.pairing == unpaired && rows > 1 && o.Stride == o.DType.Size() {
-		s.room, next = t.scratch(w, columns, rows, to.Size())
-		s.room = s.room.T() // the tiles take it either way round
-	} else {
-		s.room, next = t.scratch(w, rows, columns, to.Size())
-	}
-	s.prepare(w, s.room.Of(to), o.Layout(), rows, columns, nil, t.regroup(input, next))
+	room, next := t.scratch(w, rows, columns, to.Size())
+	s.room = room
+	s.prepare(w, room.Of(to), o.Layout(), rows, columns, nil, t.regroup(input, next))
 }
 
 func (t *thread) rightPanels(depth, columns Span) Panels {

@@ -164,6 +164,23 @@ func TestBFloat16ProductsAreExact(t *testing.T) {
 	}
 }
 
+// The world cannot stop during a call of a loop, and each short run of a matrix may cost that a miss.
+func TestProductsReadFewRunsAtOnce(t *testing.T) {
+	const long = 1 << 16
+	r := newProductRig(t)
+	for _, isa := range dispatch.Available() {
+		var plan dispatch.Plan
+		k, err := kernels.New(kernels.Options{ISA: isa, Threads: 1, Trace: func(p dispatch.Plan) { plan = p }})
+		r.must(err)
+		for _, b := range []*strided.Tensor{strided.New(strided.Float32, long, 16).Transpose(0, 1), strided.New(strided.Float32, long, 80)} {
+			r.must(k.MatMul(strided.Auto(strided.Float32), strided.New(strided.Float32, b.Dim(0)), b))
+			if (plan.Method == "dot products" || plan.Method == "weighted rows") && slices.Max(plan.Tile) > long/8 {
+				t.Errorf("%v: %s by %v take blocks of %v", isa, plan.Method, b.Shape(), plan.Tile)
+			}
+		}
+	}
+}
+
 func TestComplexMatMulInBlocks(t *testing.T) {
 	r := newProductRig(t)
 	// Turning a by i and b by 1+i turns their real product by i-1.

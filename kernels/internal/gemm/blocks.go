@@ -18,14 +18,14 @@ func (j *job) cut() {
 	case j.method == byDots:
 		depth = max(caches.L1/2/min(j.rows, 4)/s.Size, 256)
 		if j.rows <= 2 { // b is read only once, and the longer its runs the better
-			room = readAtOnce
+			room = min(readAtOnce, runsAtOnce*min(j.depth, depth)*s.Size)
 		}
 		if j.rows == 1 && j.columns <= 4 { // so is a
 			depth = caches.L2 / 8 / s.Size
 		}
 	case j.method == byBlending:
 		run := min(j.columns*s.Size, caches.L1/3) // of sums, which stay in the nearest cache
-		depth, room = readAtOnce/run, readAtOnce
+		depth, room = min(readAtOnce/run, runsAtOnce), readAtOnce
 	case j.method == byWeights: // their depth is fixed
 	case j.pairing != unpaired:
 		depth, panelRow = 2*depth, panelRow/2

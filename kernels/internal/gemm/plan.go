@@ -60,6 +60,8 @@ const (
 	farBytes = 24
 	// readAtOnce is the most bytes of the right-hand matrix that one call of a loop streams through.
 	readAtOnce = 4 << 20
+	// runsAtOnce is the most runs of it that such a call reads. Each may start with a miss, however short it is.
+	runsAtOnce = 1 << 13
 	// partNanos is about the least that a part should take.
 	partNanos = 2000
 )

@@ -147,10 +147,14 @@ func (t *transfer) cut(caches dispatch.Caches) (picos int) {
 	return picos
 }
 
-// turns returns the dim along which the index picks close neighbours, if the output runs along another, in which they lie far apart.
+// turns returns the dim that the loop should take in place of the first, or 0. That pays where
+// the index picks close neighbours along it, and one index serves a whole run of the output.
 func (t *transfer) turns() int {
 	in, index := &t.Operands[input], &t.Operands[indices]
-	for d := 1; d < 3 && t.far == input && t.scale == in.DType.Size() && in.Stride[0] != 0 && !t.runs; d++ {
+	if t.far != input || t.runs || t.scale != in.DType.Size() || in.Stride[0] == 0 || index.Stride[0] != 0 {
+		return 0
+	}
+	for d := 1; d < 3; d++ {
 		if in.Stride[d] == 0 && index.Stride[d] != 0 && min(t.Size[0], t.Size[d]) >= short {
 			return d
 		}
@@ -234,8 +238,8 @@ func (t *transfer) loopOrder() (step, row, plane int) {
 	return 2, 1, 0
 }
 
-// alike is the rows that a loop takes at once, if they have the same indices.
-const alike = 4
+// A loop takes alike rows at once, if they have the same indices and at most alikeBytes each. Longer ones need prefetching more.
+const alike, alikeBytes = 4, 4096
 
 func (t *transfer) loop(isa dispatch.ISA, a *asm.ItemArgs) func(*asm.ItemArgs) {
 	loops := loopsOf(isa)
@@ -251,7 +255,7 @@ func (t *transfer) loop(isa dispatch.ISA, a *asm.ItemArgs) func(*asm.ItemArgs) {
 		return special.Across
 	case a.FarStep != 0 || a.Scale != a.Bytes:
 		return general
-	case a.IndexRow == 0 && a.Rows%alike == 0 && special.Alike != nil:
+	case a.IndexRow == 0 && a.Rows%alike == 0 && t.size*a.Bytes <= alikeBytes && special.Alike != nil:
 		return special.Alike
 	default:
 		return special.Along

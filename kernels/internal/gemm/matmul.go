@@ -45,9 +45,9 @@ type job struct {
 	plan
 	rows, columns, depth int
 	operand              [operands]Operand
-	packed               *Weights // nil unless it serves as the right-hand matrix
-	mayPair              bool     // whether narrowPairs is allowed
-	search               search
+	packed               *Weights       // nil unless it serves as the right-hand matrix
+	mayPair              bool           // whether narrowPairs is allowed
+	searched             dispatch.Space // room for leastExponent
 
 	batch dispatch.Space
 	slot  [operands]int // which of the batch's operands moves each of the job's

@@ -18,9 +18,9 @@ import (
 type pairing uint8
 
 const (
-	unpaired pairing = iota
-	widePairs
-	narrowPairs
+	unpaired    pairing = iota
+	widePairs           // the tiles widen them, and the left-hand matrix holds float32s
+	narrowPairs         // they multiply them as they are, by pairs of the left-hand matrix
 )
 
 const (
@@ -41,7 +41,7 @@ func pairs(isa dispatch.ISA, compute strided.DType, b *Operand) bool {
 func liesInPairs(b Matrix) bool { return b.Stride == half && b.Step%(2*half) == 0 }
 
 // allowsNarrowPairs reports whether a and b are worth multiplying as pairs, and would lose
-// nothing by it. That takes subnormals for zeros, so no factor and no sum may be one.
+// nothing by it. The instruction takes subnormals for zeros, so no factor and no sum may be one.
 func (j *job) allowsNarrowPairs(isa dispatch.ISA, a, b *strided.Tensor) bool {
 	var second int
 	switch {
@@ -49,14 +49,14 @@ func (j *job) allowsNarrowPairs(isa dispatch.ISA, a, b *strided.Tensor) bool {
 	case j.packed != nil:
 		second = j.packed.exponent
 	case min(j.rows, j.columns) >= pairedRows && j.repaysPairing() && pairs(isa, j.Compute, &j.operand[right]):
-		second = j.search.leastExponent(isa, b)
+		second = leastExponent(isa, b, &j.searched)
 	}
 	if second == 0 {
 		return false
 	}
 	// Each sum is a multiple of the product of the two least factors' last places.
 	const bias, fraction, leastNormal = 127, 7, -126
-	first := j.search.leastExponent(isa, a)
+	first := leastExponent(isa, a, &j.searched)
 	return first > 0 && first+second-2*(bias+fraction) >= leastNormal
 }
 
@@ -75,17 +75,10 @@ func (t *thread) runPairs() {
 	t.tiles.Run(p)
 }
 
-// A search looks through tensors of bfloat16s. It must live on the heap.
-type search struct {
-	space dispatch.Space
-	args  asm.LeastArgs
-}
-
 // leastExponent returns the lowest biased exponent of the elements that are not zero.
-// That is 0 for a subnormal, and it is also 0 if the elements do not lie in runs.
-func (s *search) leastExponent(isa dispatch.ISA, t *strided.Tensor) int {
+// That is 0 for a subnormal, and it is also 0 if the elements do not lie in runs. It overwrites space.
+func leastExponent(isa dispatch.ISA, t *strided.Tensor, space *dispatch.Space) int {
 	const perCall = 1 << 17
-	space, a := &s.space, &s.args
 	space.Reset(t)
 	space.Add(t)
 	space.Collapse()
@@ -95,64 +88,11 @@ func (s *search) leastExponent(isa dispatch.ISA, t *strided.Tensor) int {
 	if o.Stride[0] != half {
 		return 0
 	}
-	a.Least, a.Stride = math.MaxUint16, o.Stride[1]
+	a := asm.LeastArgs{Least: math.MaxUint16, Stride: o.Stride[1]}
 	for first := 0; first < space.Len(); first += a.Rows * a.N {
 		a.Ptr = unsafe.Add(o.Ptr, Offset(space, 0, first))
 		a.N, a.Rows = min(run-first%run, perCall), min(rows-first/run%rows, max(perCall/run, 1))
-		dispatch.Call(asm.Pairs[isa].Least, a)
+		dispatch.CallLocal(asm.Pairs[isa].Least, &a)
 	}
-	a.Ptr = nil
 	return (a.Least + 1) >> 8
-}
-
-// A packer copies blocks of a right-hand matrix into panels, as pairs or as they are. It must live on the heap.
-type packer struct {
-	Mover
-	shape Shape
-	zip   asm.Loop // nil unless it makes pairs
-	args  asm.Args
-}
-
-// prepare takes the largest block, and returns the layout of its panels and their bytes.
-func (p *packer) prepare(w *dispatch.Worker, s Shape, to strided.DType, src Layout, depth, columns int, g group) (Panels, int) {
-	moves := to != pairType || liesInPairs(Matrix{Stride: src.Stride, Step: src.Step})
-	if p.shape, p.zip = s, nil; to == pairType {
-		p.zip, depth = asm.Pairs[w.ISA].Zip, (depth+1)/2
-		src.DType, src.Stride = pairType, 2*src.Stride
-	}
-	panels, bytes := s.Packed(to, depth, columns)
-	if moves {
-		p.Mover.prepare(w, panels.Of(to), src, depth, min(columns, s.Width), nil, g)
-	}
-	return panels, bytes
-}
-
-func (p *packer) pack(dst Panels, src Matrix, depth, columns int) {
-	s := &p.shape
-	switch {
-	case p.zip == nil:
-		s.Pack(&p.Mover, dst, src, depth, columns)
-		return
-	case liesInPairs(src):
-		s.Pack(&p.Mover, dst, Matrix{src.Ptr, 2 * half, src.Step}, depth/2, columns)
-	default:
-		p.zipRows(dst, src, depth/2, columns)
-	}
-	for c := 0; c < columns && depth%2 == 1; c++ {
-		*cell[[2]uint16](dst.At(depth/2, c/s.Width).Ptr, c%s.Width*2*half) = [2]uint16{*(*uint16)(src.At(depth-1, c).Ptr)}
-	}
-}
-
-// zipRows makes some rows of pairs from twice as many whose columns are adjacent.
-func (p *packer) zipRows(dst Panels, src Matrix, rows, columns int) {
-	a, width := &p.args, p.shape.Width
-	a.Stride[0], a.Stride[1], a.Stride[2] = dst.Stride, 2*src.Stride, 2*src.Stride
-	for row := 0; row < rows; row += streams {
-		for panel, column := 0, 0; column < columns; panel, column = panel+1, column+width {
-			a.N, a.Rows = min(width, columns-column), min(streams, rows-row)
-			a.Ptr[0], a.Ptr[1], a.Ptr[2] = dst.At(row, panel).Ptr, src.At(2*row, column).Ptr, src.At(2*row+1, column).Ptr
-			dispatch.Call(p.zip, a)
-		}
-	}
-	clear(a.Ptr[:])
 }

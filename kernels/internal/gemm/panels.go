@@ -34,19 +34,6 @@ func (p Panels) At(row, panel int) Panels {
 // Of returns the layout of one panel, if its elements have the given dtype.
 func (p Panels) Of(dtype strided.DType) Layout { return Layout{dtype, p.Stride, dtype.Size()} }
 
-// Pack copies depth by columns elements of src into panels. The Mover must be prepared for one panel.
-func (s Shape) Pack(m *Mover, dst Panels, src Matrix, depth, columns int) {
-	band := depth
-	if columns > s.Width && ints.Abs(src.Step) < ints.Abs(src.Stride) { // read a few rows from end to end
-		band = 2 * streams
-	}
-	for row := 0; row < depth; row += band {
-		for panel, column := 0, 0; column < columns; panel, column = panel+1, column+s.Width {
-			m.Move(dst.At(row, panel).Ptr, src.At(row, column).Ptr, min(band, depth-row), min(s.Width, columns-column))
-		}
-	}
-}
-
 // Allocate returns new memory that starts on a cache line, for a packed form.
 func Allocate(bytes int) unsafe.Pointer {
 	const line = 64

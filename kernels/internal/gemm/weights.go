@@ -51,7 +51,7 @@ func PackWeights(e *dispatch.Executor, compute strided.DType, weights *strided.T
 		return nil
 	}
 	if pairs(e.ISA, compute, &src) {
-		p.dtype, p.exponent = pairType, new(search).leastExponent(e.ISA, weights)
+		p.dtype, p.exponent = pairType, leastExponent(e.ISA, weights, new(dispatch.Space))
 	}
 
 	w, packer := e.Acquire(), new(packer)

@@ -14,3 +14,12 @@ func CeilDiv(n, by int) int {
 
 // RoundUp returns the least multiple of unit that is not below n.
 func RoundUp(n, unit int) int { return CeilDiv(n, unit) * unit }
+
+// Even returns the size of the fewest equal pieces of about most, in whole units, that cover n.
+// It is at most n. A most below 1 counts as 1.
+func Even(n, most, unit int) int {
+	if n <= max(most, 1) {
+		return n
+	}
+	return min(RoundUp(CeilDiv(n, CeilDiv(n, max(most, 1))), unit), n)
+}

@@ -24,7 +24,7 @@ func (j *job) choose(e *dispatch.Executor) {
 	}
 	keys = max(min(keys, e.Caches.L2/4/(max(j.depth, j.outputs)*size)), 16)
 	if j.blockKeys = max(j.keys, 1); j.keys > keys+keys/4 {
-		j.blockKeys = gemm.Even(j.keys, keys, j.keyUnit())
+		j.blockKeys = ints.Even(j.keys, keys, j.keyUnit())
 	}
 }
 

@@ -11,14 +11,14 @@ func (s Shape) depthFor(caches dispatch.Caches) int { return min(max(caches.L2/5
 // cut sizes the blocks for the caches.
 func (j *job) cut() {
 	s, b, caches := &j.shape, &j.operand[right], j.caches
-	j.blockRows, j.chunkRows = j.rows, Even(j.rows, tallChunk, 2*s.Height)
+	j.blockRows, j.chunkRows = j.rows, ints.Even(j.rows, tallChunk, 2*s.Height)
 	panelRow := s.Width * s.Size
 	depth, room := s.depthFor(caches), caches.L2/4
 	switch {
 	case j.method == byDots:
 		depth = max(caches.L1/2/min(j.rows, 4)/s.Size, 256)
 		if j.rows <= 2 { // b is read only once, and the longer its runs the better
-			room = min(readAtOnce, runsAtOnce*min(j.depth, depth)*s.Size)
+			room = readAtOnce
 		}
 		if j.rows == 1 && j.columns <= 4 { // so is a
 			depth = caches.L2 / 8 / s.Size
@@ -32,16 +32,19 @@ func (j *job) cut() {
 	case j.rows <= fewRows && j.isWide() && b.Step == b.DType.Size():
 		depth = min(2*j.rows, 8) * streams // each row of b is read in long runs, and the sums wait in the cache
 	}
-	if j.blockDepth = Even(j.depth, depth, min(s.Lanes, depth)); j.method == byWeights {
+	if j.blockDepth = ints.Even(j.depth, depth, min(s.Lanes, depth)); j.method == byWeights {
 		j.blockDepth = j.packed.depth
 	}
 	panels := min(room/j.blockDepth/panelRow, caches.L2/2/j.chunkRows/(s.Width*s.Size))
-	j.blockColumns = Even(j.columns, max(panels*s.Width, s.Width, 64), s.Width)
+	if j.method == byDots {
+		panels = min(panels, runsAtOnce/s.Width)
+	}
+	j.blockColumns = ints.Even(j.columns, max(panels*s.Width, s.Width, 64), s.Width)
 	if j.depth <= shallow && j.columns > s.Width && ints.Abs(j.operand[out].Stride) > farApart {
 		j.chunkRows = min(j.rows, fewRows) // writing takes most of the time, and should go along the rows
 	}
 	if j.staged[out] && j.blockDepth < j.depth { // the whole block's sums wait in scratch
-		j.blockRows = Even(j.rows, max(caches.L2/(j.blockColumns*s.Size), tallChunk), 2*s.Height)
+		j.blockRows = ints.Even(j.rows, max(caches.L2/(j.blockColumns*s.Size), tallChunk), 2*s.Height)
 	}
 }
 

@@ -104,8 +104,8 @@ func (m *Mover) cut(room int) {
 	if ints.Abs(m.from[1]) < ints.Abs(m.from[0]) { // a transpose wants whole lines of both
 		run, unit = room/min(m.chunk[1], 64)&^15, 16
 	}
-	m.chunk[0] = Even(m.chunk[0], run, 16)
-	m.chunk[1] = Even(m.chunk[1], max(room/m.chunk[0], 1), unit)
+	m.chunk[0] = ints.Even(m.chunk[0], run, 16)
+	m.chunk[1] = ints.Even(m.chunk[1], room/m.chunk[0], unit)
 }
 
 // Move copies rows by columns elements. The two may be the same memory, if they have the same layout.

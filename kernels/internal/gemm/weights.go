@@ -45,7 +45,7 @@ func PackWeights(e *dispatch.Executor, compute strided.DType, weights *strided.T
 	p := &Weights{isa: e.ISA, shape: ShapeFor(e.ISA, compute), dtype: src.DType}
 	columns, depth := weights.Dim(0), weights.Dim(1)
 	most := 2 * p.shape.depthFor(e.Caches) // a block of packed weights needs fewer panels
-	p.depth = Even(depth, most, 2)
+	p.depth = ints.Even(depth, most, 2)
 	stretches := ints.CeilDiv(depth, p.depth)
 	if float64(columns+p.shape.Width)*float64(stretches)*float64(p.depth+1)*float64(p.dtype.Size()) > strided.MaxAlloc {
 		return nil

@@ -38,7 +38,7 @@ func (g *Grid) Cut(elements int) {
 func Fit(size dispatch.Box, elements int) dispatch.Box {
 	if size[0]*size[1]*size[2] > elements {
 		for d := range size {
-			size[d] = Even(size[d], elements)
+			size[d] = ints.Even(size[d], elements, 1)
 			elements /= size[d]
 		}
 	}
@@ -145,6 +145,3 @@ func PerPart(tiles, nanos int) int {
 	const nanosPerPart = 3000
 	return ints.CeilDiv(tiles, max(nanos/nanosPerPart, 1))
 }
-
-// Even returns the extent that cuts size into the fewest equal pieces of at most room.
-func Even(size, room int) int { return ints.CeilDiv(size, ints.CeilDiv(size, max(room, 1))) }

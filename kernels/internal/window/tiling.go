@@ -1,9 +1,6 @@
 package window
 
-import (
-	"github.com/stridewise/stridewise/internal/ints"
-	"github.com/stridewise/stridewise/kernels/internal/grid"
-)
+import "github.com/stridewise/stridewise/internal/ints"
 
 const (
 	// maxTaps bounds a window along one dim. A longer chain of sums would lose accuracy.
@@ -81,7 +78,7 @@ func (s *slide) shrink(scratch, most int, least func(d int) int) bool {
 			}
 			half := max((s.tile[d]+1)/2, least(d))
 			if d <= row && half > 16 { // whole vectors
-				half = ints.CeilDiv(half, 16) * 16
+				half = ints.RoundUp(half, 16)
 			}
 			if d == planes && half > bundle {
 				half = ints.RoundUp(half, bundle)
@@ -137,7 +134,7 @@ func (s *slide) limitTables() {
 		if inner < s.lanes && inner > 0 {
 			entries := max(min(total/16, s.caches.L1/entryBytes), leastEntries)
 			if room := max(entries/(inner*s.axes[d].taps()), 16); room < s.tile[d] {
-				s.tile[d] = min(ints.CeilDiv(grid.Even(s.tile[d], room), 16)*16, s.tile[d])
+				s.tile[d] = ints.Even(s.tile[d], room, 16)
 			}
 		}
 		s.advance(&extent, &s.tile, d)

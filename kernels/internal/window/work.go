@@ -6,7 +6,6 @@ import (
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
-	"github.com/stridewise/stridewise/kernels/internal/grid"
 )
 
 // A slider is one thread's part in a slide.
@@ -145,7 +144,7 @@ func (t *slider) passAcross(dim, run int, outer []asm.Window, rest *nest, dst, s
 	a.DstStride, a.SrcStride, a.TapStride = dst[dim], src[dim], src[dim]*t.axes[dim].Spacing()
 	piece := run
 	if axis := &t.axes[dim]; axis.overlaps() { // then the next window should find its taps in L1
-		piece = ints.RoundUp(grid.Even(run, t.caches.L1/2/size/(axis.taps()+1)), 64)
+		piece = ints.RoundUp(ints.Even(run, t.caches.L1/2/size/(axis.taps()+1), 1), 64)
 	}
 	for to, from := range rest.all {
 		for i := range outer {

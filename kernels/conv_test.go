@@ -72,6 +72,19 @@ func TestWinogradConfinesWhatIsNotFinite(t *testing.T) {
 	}
 }
 
+// A thread packs one panel of filters after another into the same scratch. If anything of
+// the last one showed, the results would depend on which thread took which panel.
+func TestNaNFiltersLeaveOtherPanelsAlone(t *testing.T) {
+	k, _ := kernels.New(kernels.Options{Threads: 1})
+	f := stridedtest.New(t, strided.Float32)
+	x, w := f.Random(-1, 1, 1, 12, 12, 128).Permute(0, 3, 1, 2), f.Random(-1, 1, 70, 128, 3, 3)
+	want := convolved(t, k, x, w, nil, nil, samePadding)
+	if err := k.Copy(w.Slice(0, 0, 64), strided.Scalar(math.NaN())); err != nil {
+		t.Fatal(err)
+	}
+	f.Near(convolved(t, k, x, w, nil, nil, samePadding).Slice(1, 64, 70), want.Slice(1, 64, 70), 0)
+}
+
 // Winograd's tiles would leave rounding errors where this kernel gives exact zeros.
 func TestADilatedShiftIsExact(t *testing.T) {
 	k, f := kernels.Default(), stridedtest.New(t, strided.Float32)

@@ -220,13 +220,15 @@ func (t *thread) loadWeights(first int) {
 	if s.panels == nil {
 		s.holds, s.panels = -1, t.worker.Scratch(layout.panel)
 		if t.winograd.applies() {
-			clearBytes(s.panels, 0, layout.panel) // the transform reads whole vectors
 			s.points = t.worker.Scratch(t.points.panel)
 		}
 	}
 	if layout.ptr = s.panels; s.holds != index || t.stretch < t.inputs {
 		from, size := t.weights.at(coords{sample: first}), t.panelSize(t.panel)
 		size[sample] = t.summed.size[sample]
+		if t.winograd.applies() && size[channel] < t.Width {
+			clearBytes(s.panels, 0, layout.panel) // a NaN left in a spare lane would spoil the job
+		}
 		t.pack(t.worker, &t.movers.weights, &layout, &from, size)
 		if t.winograd.applies() {
 			points := t.points.in(s.points)

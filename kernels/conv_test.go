@@ -97,6 +97,30 @@ func TestADilatedShiftIsExact(t *testing.T) {
 	f.Near(convolved(t, k, x, k.PackConv(w, options), nil, nil, options), convolved(t, scalar, x, w, nil, nil, options), 0)
 }
 
+// One call of assembly may take a whole tile, and three channels cost it as much as a full vector.
+func TestDepthwiseTilesCountWholeVectors(t *testing.T) {
+	var plan dispatch.Plan
+	k, _ := kernels.New(kernels.Options{Trace: func(p dispatch.Plan) { plan = p }})
+	f := stridedtest.New(t, strided.Float32)
+	const height, width = 255, 3
+	convolved(t, k, f.Zeros(1, 3, 2000, 3), f.Zeros(3, 1, height, width), nil, nil, kernels.ConvOptions{Groups: 3, Padding: []int{127, 1}})
+	if steps := plan.Tile[2] * plan.Tile[3] * height * width; steps > 1<<20 && (k.ISA() == dispatch.AVX2 || k.ISA() == dispatch.AVX512) {
+		t.Errorf("a tile takes %d steps: %v", steps, plan)
+	}
+}
+
+func TestWinogradTakesManyChannelsInPieces(t *testing.T) {
+	var method string
+	k, _ := kernels.New(kernels.Options{Trace: func(p dispatch.Plan) { method = p.Method }})
+	scalar, _ := kernels.New(kernels.Options{ISA: dispatch.Scalar})
+	f := stridedtest.New(t, strided.Float32)
+	x, w := f.Random(1, 2, 1, 8, 8, 530).Permute(0, 3, 1, 2), f.Random(1, 2, 16, 530, 3, 3)
+	f.Near(convolved(t, k, x, k.PackConv(w, samePadding), nil, nil, samePadding), convolved(t, scalar, x, w, nil, nil, samePadding), 256)
+	if method != "Winograd" && k.ISA() != dispatch.Scalar {
+		t.Errorf("it ran by %s", method)
+	}
+}
+
 func TestConvBroadcastsItsAddends(t *testing.T) {
 	k, f := kernels.Default(), stridedtest.New(t, strided.Float32)
 	x, w := f.Ones(2, 1, 3), strided.Scalar(2.0).Expand(2, 1, 2)

@@ -96,8 +96,9 @@ func (c *call) pixelsPerBlock() int {
 	filters := min(c.outputs, c.Width)
 	pixels, terms := c.caches.L2/4/((c.patchChannels()+filters)*c.Size), c.inputs*c.taps()
 	if c.depthwise {
-		const productsPerCall = 1 << 22 // so that the runtime soon gets its turn
-		return min(4*pixels, productsPerCall/terms/filters)
+		const productsPerCall = 1 << 22                     // so that the runtime soon gets its turn
+		unfilled := max(c.Lanes/c.extent()[c.laneDim()], 1) // part of a vector takes as long as all of it
+		return min(4*pixels, productsPerCall/terms/filters/unfilled)
 	}
 	if c.Transposed { // it takes one tap at a time, to only some of the outputs
 		terms = c.inputs

@@ -208,7 +208,6 @@ func (t *thread) transformInput(z int) {
 	if !t.readsInPlace && seen.size[column]*seen.size[row]*seen.size[slice] > 0 {
 		x, origin = t.stageWhole(&seen), seen.from
 	}
-	a.Columns = t.inputs
 	a.Step, a.Dilation, a.Limit = w[0].Outputs()*columns.Stride*columns.Dilation, columns.Dilation, seen.size[column]
 	a.A, a.AStride, a.AApart = x.ptr, a.Step*x.stride[column], [2]int{columns.Dilation * x.stride[column], rows.Dilation * x.stride[row]}
 	a.CStride, a.CApart = points.stride[sample], points.plane()
@@ -220,9 +219,12 @@ func (t *thread) transformInput(z int) {
 		}
 		a.Schemes, a.Between = r.schemes, [2]int{r.schemes[0].Points(), r.schemes[1].Points()}
 		low, high := within(index[row]-seen.from[row], rows.Dilation, a.Between[1], seen.size[row]*seen.size[slice])
-		a.Shift, a.First, a.RowBits = x.offset(&index)-x.offset(&origin), index[column]-seen.from[column], 1<<high-1<<low
-		a.C, a.Rows = unsafe.Add(points.address(&r.point), z*points.stride[slice]+r.first*a.CStride), r.tiles
-		dispatch.Call(t.loops.TransformInput, a)
+		a.Rows, a.First, a.RowBits = r.tiles, index[column]-seen.from[column], 1<<high-1<<low
+		from, to := x.offset(&index)-x.offset(&origin), points.offset(&r.point)+z*points.stride[slice]+r.first*a.CStride
+		for input := 0; input < t.inputs; input += inputsPerCall {
+			a.Shift, a.C, a.Columns = from+input*t.Size, unsafe.Add(points.ptr, to+input*t.Size), min(inputsPerCall, t.inputs-input)
+			dispatch.Call(t.loops.TransformInput, a)
+		}
 	}
 }
 

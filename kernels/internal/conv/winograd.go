@@ -16,6 +16,9 @@ import (
 // each point then sums over the input channels, and the products are transformed into outputs.
 type winograd [2]asm.Scheme
 
+// inputsPerCall is the most channels that a transform takes at once, so that the runtime soon gets its turn.
+const inputsPerCall = 512
+
 // winogradFor returns the largest schemes that suit a convolution, which may be none.
 func winogradFor(p *Problem, b *bank) (w winograd) {
 	const fewestInputs = 4 // below which the transforms cost more than they can save
@@ -129,13 +132,12 @@ func (b *bank) transformRoom(w *dispatch.Worker) unsafe.Pointer {
 
 // transformWeights turns one packed panel into points.
 func (w winograd) transformWeights(a *asm.TransformArgs, b *bank, points, panel *view) {
-	const inputs = 256 // in one call
 	a.Schemes, a.Between = w.ofWeights(), [2]int{b.kernel[0], w[1].Weights()}
 	a.Columns, a.Shift, a.AStride, a.CStride = b.Width, 0, panel.stride[sample], points.stride[sample]
 	a.AApart, a.CApart = panel.plane(), points.plane()
 	for z := range b.kernel[2] {
-		for index := (coords{slice: z}); index[sample] < b.inputs; index[sample] += inputs {
-			a.A, a.C, a.Rows = panel.address(&index), points.address(&index), min(inputs, b.inputs-index[sample])
+		for index := (coords{slice: z}); index[sample] < b.inputs; index[sample] += inputsPerCall {
+			a.A, a.C, a.Rows = panel.address(&index), points.address(&index), min(inputsPerCall, b.inputs-index[sample])
 			dispatch.Call(b.loops.TransformWeights, a)
 		}
 	}

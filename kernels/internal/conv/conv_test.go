@@ -178,7 +178,6 @@ func (c *call) paths() map[string]bool {
 		"tiles beside padding": !c.depthwise && c.skips[0] && c.skips[1],
 		"joined rows":          c.joinsRows(c.block),
 		"joined taps":          c.joinsTaps,
-		"stretches":            c.stretch < c.inputs,
 	}
 }
 

@@ -66,7 +66,6 @@ func (c *call) narrowLoop() func(*asm.SlideArgs) {
 
 // sumDepthwise does the job's sums, on the input in place as far as it can.
 func (t *thread) sumDepthwise(to *target) {
-	t.loadWeights(0)
 	var low, high int // the channels that are read in place
 	if t.readsInPlace && t.avoidsPadding(&t.box) {
 		high = t.box.size[channel]

@@ -56,16 +56,16 @@ func (t *thread) listTaps(x *source) *terms {
 	if len(l.taps) > 0 && l.of == *taps {
 		return l
 	}
-	l.taps, l.of, l.depth = l.taps[:0], *taps, taps.size[sample]
+	l.taps, l.of, l.depth = l.taps[:0], *taps, t.inputs
 	// A row of taps over adjacent pixels is one longer run, which matters where there are few channels.
 	if !t.planar && x.period[column] <= 1 && x.tap[column] == l.depth*x.stride[channel] && w.stride[column] == l.depth*w.stride[sample] {
 		l.depth, kernel[column] = l.depth*kernel[column], 1
 	}
 	if t.planar && t.taps() > 1 && !t.Transposed {
-		l.depth = t.planesAtATime(l.depth)
+		l.depth = t.planesAtATime()
 	}
 	first := x.tapOffset(&taps.from)
-	for input := 0; input < taps.size[sample]; input += l.depth {
+	for input := 0; input < t.inputs; input += l.depth {
 		for n := range kernel[slice] * kernel[row] {
 			index := coords{row: taps.from[row] + n%kernel[row], slice: n / kernel[row], sample: input}
 			for index[column] = taps.from[column]; index[column] < taps.from[column]+kernel[column]; index[column]++ {
@@ -81,14 +81,14 @@ func (t *thread) listTaps(x *source) *terms {
 }
 
 // planesAtATime returns a divisor of the inputs, few enough that what one tap reads is still in the nearest cache for the next.
-func (t *thread) planesAtATime(inputs int) int {
+func (t *thread) planesAtATime() int {
 	const fewest = 8
-	for n := t.caches.L1 / 2 / (2 * t.tiles.Width * t.Size); n >= fewest && n < inputs; n-- {
-		if inputs%n == 0 {
+	for n := t.caches.L1 / 2 / (2 * t.tiles.Width * t.Size); n >= fewest && n < t.inputs; n-- {
+		if t.inputs%n == 0 {
 			return n
 		}
 	}
-	return inputs
+	return t.inputs
 }
 
 // sumDirectly does the job's sums term by term.
@@ -103,18 +103,12 @@ func (t *thread) sumDirectly(to *target) {
 	} else {
 		t.findStaged(&x, &t.box)
 	}
-	t.summed.size = t.summedTaps()
-	next := *to
-	for first := 0; first < t.inputs; first += t.stretch {
-		t.loadWeights(first)
-		for part := (box{size: t.box.size}); part.from[row] < t.box.size[row]; part.from[row] += part.size[row] {
-			t.narrow(row, &part)
-			for part.from[column] = 0; part.from[column] < t.box.size[column]; part.from[column] += part.size[column] {
-				t.narrow(column, &part)
-				t.multiply(&next, &x, part)
-			}
+	for part := (box{size: t.box.size}); part.from[row] < t.box.size[row]; part.from[row] += part.size[row] {
+		t.narrow(row, &part)
+		for part.from[column] = 0; part.from[column] < t.box.size[column]; part.from[column] += part.size[column] {
+			t.narrow(column, &part)
+			t.multiply(to, &x, part)
 		}
-		next.residual, next.bias = to.out, nil
 	}
 }
 
@@ -185,8 +179,7 @@ func (t *thread) multiply(to *target, x *source, part box) {
 		Residual: gemm.Matrix{Stride: to.residual.stride[rows]},
 	}
 	p.Next.A, p.Next.C, p.Next.Residual = x.stride[repeats], to.out.stride[repeats], to.residual.stride[repeats]
-	input, shift := &p.A.Ptr, x.shift+x.tapOffset(&t.summed.from)+t.summed.from[sample]*x.stride[channel]
-	p.Clamp.On = p.Clamp.On && t.summed.from[sample]+t.stretch >= t.inputs
+	input, shift := &p.A.Ptr, x.shift+x.tapOffset(&t.summed.from)
 	if t.planar { // the filters are the rows, and the input is B
 		p.A = gemm.Matrix{Ptr: t.weights.ptr, Stride: t.weights.stride[channel], Step: t.weights.stride[sample]}
 		p.B.Stride, p.Start = x.stride[channel], p.Start.T()

@@ -29,7 +29,7 @@ type job struct {
 	box          box
 	group, panel int
 	weights      view
-	summed       box // the taps that are being added; its samples are the inputs that weights holds
+	summed       box // the taps that are being added
 	weightPoints unsafe.Pointer
 }
 
@@ -110,6 +110,8 @@ func (t *thread) run() {
 	if !t.writesInPlace {
 		to.out = t.blockScratch(&t.results)
 	}
+	t.loadWeights()
+	t.summed = box{size: t.summedTaps()}
 	if t.Transposed {
 		t.scatter(out, to.out)
 		return

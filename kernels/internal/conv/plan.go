@@ -1,9 +1,6 @@
 package conv
 
-import (
-	"github.com/stridewise/stridewise/asm"
-	"github.com/stridewise/stridewise/internal/ints"
-)
+import "github.com/stridewise/stridewise/asm"
 
 // A plan is how a call runs. It depends on nothing that depends on the number of threads.
 type plan struct {
@@ -14,8 +11,6 @@ type plan struct {
 	source, points view
 	// slots is how many panels a thread keeps in scratch. With none, the loops read the source.
 	slots int
-	// stretch is how many inputs a slot holds the weights of. If that is not all, each job packs them anew.
-	stretch int
 	// chunk is the most terms of a sum that are done at a time, so that their weights stay in cache.
 	chunk int
 	// streamsWeights says that the source is packed and too large for the cache, so it is fetched ahead.
@@ -49,7 +44,7 @@ func (c *call) makePlan() {
 	}
 	c.readsInPlace = c.isNative(&c.x, c.laneDim()) && !c.joinsRows(c.block) && (!c.planar || c.suitsPlanarInPlace())
 	// A job that may write its results twice must not do so over the residual.
-	writesOnce := c.chunk == terms && c.stretch == c.inputs && !c.winograd.applies()
+	writesOnce := c.chunk == terms && !c.winograd.applies()
 	c.writesInPlace = c.isNative(&c.out, c.laneDim()) && c.phases() == 1 && !c.joinsTaps && (writesOnce || !c.overwritesResidual)
 }
 
@@ -126,21 +121,11 @@ func (c *call) chooseWeights() {
 	c.streamsWeights = isPacked && ready && c.groups*max(2*c.source.group, c.points.group) > c.caches.L2
 }
 
-// chooseSlots decides how many panels to keep while the blocks go by, or how much of one if it is large.
+// chooseSlots decides how many panels to keep while the blocks go by.
 func (c *call) chooseSlots() {
-	if c.stretch = c.inputs; c.slots == 0 {
-		return
-	}
-	panel, room := c.slotLayout().panel, c.caches.L2/2
-	if c.blockCount() > 1 {
-		c.slots = min(max(2*c.caches.L2/(panel+c.points.panel), 1), c.groups*c.panels(), maxSlots)
-	}
-	// Packing anew costs more than a panel outside the cache does if blocks share it, or if it is read a tap at a time.
-	if c.blockCount() > 1 || c.Transposed {
-		room = c.caches.L3 / 4
-	}
-	if panel > room && !c.winograd.applies() && !c.depthwise {
-		c.slots, c.stretch = 1, ints.CeilDiv(c.inputs, ints.CeilDiv(panel, c.caches.L2/4))
+	if c.slots > 0 && c.blockCount() > 1 {
+		bytes := c.slotLayout().panel + c.points.panel
+		c.slots = min(max(2*c.caches.L2/bytes, 1), c.groups*c.panels(), maxSlots)
 	}
 }
 

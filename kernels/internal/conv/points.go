@@ -28,7 +28,6 @@ func (t *thread) pointsScratch(channels, slices int) (v view) {
 // sumByWinograd does the job's sums. It reports false if some are not finite, for then an
 // infinity or a NaN may have spread through a tile, and they must be done again directly.
 func (t *thread) sumByWinograd(to *target) bool {
-	t.loadWeights(0)
 	tr, b := &t.transformed, t.box
 	if tr.inputs.ptr == nil {
 		tr.inputs, tr.products = t.pointsScratch(t.inputs, t.kernel[2]), t.pointsScratch(t.Width, 1)

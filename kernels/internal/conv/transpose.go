@@ -61,7 +61,6 @@ func (p *Problem) reachesEachOnce() bool {
 func (t *thread) scatter(out, sums view) {
 	bias := view{ptr: t.loadBias(), dtype: t.DType, stride: coords{channel: t.Size}}
 	size, phases := t.box.size, t.phases()
-	t.summed.size = t.summedTaps()
 	for phase := range min(phases, size[column]) {
 		size[column] = ints.CeilDiv(t.box.size[column]-phase, phases)
 		start := bias.ptr
@@ -69,10 +68,7 @@ func (t *thread) scatter(out, sums view) {
 			t.moveBlock(&t.movers.residual, &sums, &bias, size, nil)
 			start = nil
 		}
-		for first := 0; first < t.inputs; first, start = first+t.stretch, nil {
-			t.loadWeights(first)
-			t.addTaps(&sums, phase, start)
-		}
+		t.addTaps(&sums, phase, start)
 		if !t.writesInPlace {
 			apart := out.at(coords{column: phase})
 			apart.stride[column] *= phases
@@ -91,6 +87,7 @@ func (t *thread) addTaps(sums *view, phase int, start unsafe.Pointer) {
 			}
 		}
 	}
+	t.weights = weights
 }
 
 // addTap adds a tap's products to sums, or sets those to them plus start if that is not nil.

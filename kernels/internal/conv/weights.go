@@ -89,14 +89,12 @@ func (b *bank) packedLayout(dtype strided.DType) view {
 	return v
 }
 
-// pack copies some of one panel, to which dst and src both point. The first size is the largest.
-func (b *bank) pack(w *dispatch.Worker, m *mover, dst, src *view, size coords) {
+// pack copies one panel, to which dst and src both point.
+func (b *bank) pack(w *dispatch.Worker, m *mover, dst, src *view, panel int) {
 	if !m.ready {
-		most := size
-		most[channel] = b.panelSize(0)[channel]
-		m.prepare(w, dst, src, most, [dims]bool{false, true, true, true, size[sample] == b.inputs}, nil)
+		m.prepare(w, dst, src, b.panelSize(0), [dims]bool{false, true, true, true, true}, nil)
 	}
-	m.move(dst.ptr, src.ptr, size)
+	m.move(dst.ptr, src.ptr, b.panelSize(panel))
 }
 
 // Packed is weights in the forms that the loops read. It never changes once made.
@@ -144,7 +142,7 @@ func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
 	for i := range b.groups * b.panels() {
 		group, panel := i/b.panels(), i%b.panels()
 		dst, from := form.panels.in(form.panels.part(group, panel)), src.in(src.part(group, panel))
-		b.pack(worker, &m, &dst, &from, b.panelSize(panel))
+		b.pack(worker, &m, &dst, &from, panel)
 		form.finite, form.balanced = form.finite && isFinite(dst), form.balanced && b.isBalanced(&dst)
 	}
 	if p.isDilated() && !form.balanced {
@@ -192,26 +190,23 @@ type slot struct {
 
 // slotLayout returns the layout of a slot's panel.
 func (c *call) slotLayout() view {
-	b := c.bank
-	b.inputs = c.stretch
-	size, order := b.panelSize(0), coords{channel, column, sample, row, slice}
+	size, order := c.panelSize(0), coords{channel, column, sample, row, slice}
 	switch {
 	case c.joinsTaps:
 	// Taps that stay inside their inputs take one plain transpose. An even number would crowd a few sets of the cache.
 	case c.source.stride[column] == c.source.dtype.Size() && c.taps()%2 == 1 && c.inputs >= c.Lanes:
 		size[channel], order = c.Width, coords{channel, column, row, slice, sample}
 	default:
-		return b.packedLayout(c.DType)
+		return c.packedLayout(c.DType)
 	}
 	v, bytes := dense(c.DType, size, order)
 	v.panel = bytes
 	return v
 }
 
-// loadWeights points the thread at its job's weights for a stretch of the inputs, and packs them if it must.
-func (t *thread) loadWeights(first int) {
+// loadWeights points the thread at its job's weights, and packs them if it must.
+func (t *thread) loadWeights() {
 	t.weights, t.weightPoints = t.source.in(t.source.part(t.group, t.panel)), t.points.part(t.group, t.panel)
-	t.summed.from[sample], t.summed.size[sample] = first, min(t.stretch, t.inputs-first)
 	if t.slots == 0 {
 		return
 	}
@@ -223,13 +218,11 @@ func (t *thread) loadWeights(first int) {
 			s.points = t.worker.Scratch(t.points.panel)
 		}
 	}
-	if layout.ptr = s.panels; s.holds != index || t.stretch < t.inputs {
-		from, size := t.weights.at(coords{sample: first}), t.panelSize(t.panel)
-		size[sample] = t.summed.size[sample]
-		if t.winograd.applies() && size[channel] < t.Width {
+	if layout.ptr = s.panels; s.holds != index {
+		if t.winograd.applies() && t.box.size[channel] < t.Width {
 			clearBytes(s.panels, 0, layout.panel) // a NaN left in a spare lane would spoil the job
 		}
-		t.pack(t.worker, &t.movers.weights, &layout, &from, size)
+		t.pack(t.worker, &t.movers.weights, &layout, &t.weights, t.panel)
 		if t.winograd.applies() {
 			points := t.points.in(s.points)
 			t.winograd.transformWeights(&t.transformArgs, &t.bank, &points, &layout)

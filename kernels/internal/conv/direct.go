@@ -206,14 +206,7 @@ func (t *thread) orderLoops(to *target, x *view, size *coords) (rows, repeats, o
 	if size[column] >= 4*t.Height {
 		return column, row, sample
 	}
-	usable := func(dim int) float64 {
-		const crowding = 2048 // rows that many bytes apart share too few sets of the nearest cache
-		if x.stride[dim]%crowding == 0 && size[column] > 2 {
-			return 1
-		}
-		return float64(size[dim])
-	}
-	best, _ := t.cheapestRows(float64(size[column]), usable(row), usable(sample))
+	best, _ := t.cheapestRows(float64(size[column]), float64(size[row]), float64(size[sample]))
 	order := [...][3]int{{column, row, sample}, {row, column, sample}, {sample, column, row}}[best]
 	return order[0], order[1], order[2]
 }

@@ -85,8 +85,6 @@ func (t *thread) locate(number int) {
 	atHand := panels
 	if t.slots > 0 {
 		atHand = t.slots
-	} else if t.planar && t.groups > 1 { // a group's planes are used up in order
-		atHand = t.panels()
 	}
 	first := number / (atHand * t.blockCount()) * atHand
 	number, atHand = number-first*t.blockCount(), min(atHand, panels-first)

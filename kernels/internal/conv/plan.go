@@ -80,7 +80,7 @@ func (c *call) suitsPlanarInPlace() bool {
 		return c.slidesOverPlanes()
 	}
 	adjacent := c.Transposed || c.axis(column).Stride == 1
-	return adjacent && c.outputs <= 2*c.Height && (c.taps() == 1 || c.inputs == 1)
+	return adjacent && c.outputs <= 2*c.Height && c.taps() == 1
 }
 
 // laneDim returns the dim that runs along a vector.

@@ -24,11 +24,11 @@ const (
 	toTransform  = 3.5  // a vector of Winograd's points
 )
 
-// These are for the whole of what they name.
+// These are cycles for a whole row, job or call.
 const (
 	toPad       = 7.0 // a row of a plane
 	toStartRow  = 48.0
-	toStartJob  = 800.0 // or a part of one
+	toStartJob  = 800.0 // also for each part of a job that sums other taps
 	toStartCall = 4000.0
 )
 
@@ -114,12 +114,11 @@ func (c *call) imageCycles(groups, inputs, filters int) float64 {
 
 // weightCycles estimates the time to read some vectors of weights once.
 func (c *call) weightCycles(vectors float64) float64 {
-	const line = 64
 	switch bytes := vectors * float64(c.Lanes*c.Size); {
 	case bytes > float64(c.caches.L3/2):
-		return bytes / line * toFetchFar
+		return bytes / cacheLine * toFetchFar
 	case bytes > float64(c.caches.L2):
-		return bytes / line * toFetch
+		return bytes / cacheLine * toFetch
 	}
 	return 0
 }

@@ -129,7 +129,7 @@ func (t *thread) slidePeriod(x *source) int {
 	return t.axis(along).Kernel
 }
 
-// loadKeys returns the table that the slides' keys point into.
+// loadKeys returns the table that the slides' keys point into: masks for the planar loop, and shuffles for the mixing one.
 func (t *thread) loadKeys(x *source) unsafe.Pointer {
 	keys, columns := &x.terms.keys, t.axis(column)
 	switch {
@@ -190,7 +190,7 @@ func (t *thread) slideFrom(to *target, x *source, b *box, index *coords, dim, co
 	dispatch.Call(t.slideLoop, a)
 }
 
-// stripSize returns that of strips so narrow that the inputs which their lines share stay in the nearest cache.
+// stripSize cuts lines into strips so narrow that the inputs which adjacent lines share stay in the nearest cache.
 func (t *thread) stripSize(all int) (pixels, channels int) {
 	along, across := t.slideDims()
 	a, lines, room := t.axis(along), t.axis(across), t.caches.L1*3/4

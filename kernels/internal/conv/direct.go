@@ -112,7 +112,8 @@ func (t *thread) sumDirectly(to *target) {
 	}
 }
 
-// narrow ends a part of the job, along a dim whose padding is skipped, where the taps that meet inputs change. It sums just those.
+// narrow shortens a part of the job, along a dim whose padding is skipped, to outputs
+// whose taps that meet inputs are the same. It makes those the summed taps.
 func (t *thread) narrow(dim int, part *box) {
 	if !t.skips[dim-column] {
 		return
@@ -120,7 +121,7 @@ func (t *thread) narrow(dim int, part *box) {
 	a := t.axis(dim)
 	start := (t.box.from[dim]+part.from[dim])*a.Stride - a.Before
 	low, high := within(start, a.Dilation, a.Kernel, a.In)
-	same := a.In - start - (high-1)*a.Dilation // inputs on, the last tap leaves the image
+	same := a.In - start - (high-1)*a.Dilation // that many inputs on, the last tap leaves the image
 	if low > 0 {
 		same = min(same, -start-(low-1)*a.Dilation)
 	}
@@ -128,7 +129,7 @@ func (t *thread) narrow(dim int, part *box) {
 	t.summed.from[dim], t.summed.size[dim] = low, high-low
 }
 
-// interior returns the range of count outputs, counted from the first of them, that meet no padding.
+// interior returns which of count outputs from first on meet no padding, counted from first.
 func (a *Axis) interior(first, count int) (low, high int) {
 	if starts := a.In - a.span(1) + 1; starts > 0 {
 		return within(first*a.Stride-a.Before, a.Stride, count, starts)
@@ -136,7 +137,7 @@ func (a *Axis) interior(first, count int) (low, high int) {
 	return 0, 0
 }
 
-// avoidsPadding reports whether some outputs meet none that their sums do not skip.
+// avoidsPadding reports whether a box of outputs meets no padding, except where the sums skip it.
 func (c *call) avoidsPadding(b *box) bool {
 	for dim := column; dim <= slice; dim++ {
 		a := c.axis(dim)

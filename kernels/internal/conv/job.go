@@ -144,8 +144,9 @@ func (t *thread) moveBlock(m *mover, dst, src *view, size coords, activation *ge
 	if !m.ready {
 		var whole [dims]bool
 		for dim, all := range t.extent() {
-			whole[dim] = (dim == channel && all%t.block[dim] == 0 || all == t.block[dim]*t.blocks[dim] && dim != channel) && (dim != column || t.phases() == 1)
+			whole[dim] = all == t.block[dim]*t.blocks[dim]
 		}
+		whole[channel], whole[column] = t.outputs%t.block[channel] == 0, whole[column] && t.phases() == 1
 		m.prepare(t.worker, dst, src, t.block, whole, activation)
 	}
 	m.move(dst.ptr, src.ptr, size)

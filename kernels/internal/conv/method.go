@@ -1,8 +1,6 @@
 package conv
 
-import (
-	"math"
-)
+import "math"
 
 // A method is a way to do the sums.
 type method struct {
@@ -15,7 +13,7 @@ type method struct {
 
 // chooseMethod picks the one that should be quickest. The bank has not been cut.
 func (c *call) chooseMethod() {
-	const toLookFurther = 2500 // what a call must take for a second estimate to repay itself
+	const toLookFurther = 2500 // cycles that a call must take for a second estimate to repay itself
 	var room [9]method
 	least := math.Inf(1)
 	for i, m := range c.methods(room[:0]) {
@@ -42,12 +40,13 @@ func (c *call) methods(all []method) []method {
 	for axis := range len(winograd{}) {
 		a := &c.Axes[axis]
 		over := a.overhang()
+		// Every output must have a tap that meets an input.
 		skips := c.maySkipPadding() && !c.suitsDepthwise() && over > 0 && over < a.span(1) && a.In >= a.Dilation
 		for _, m := range all {
-			if s := m.winograd[axis]; s != s.Smaller() { // that reads fewer of the weights' points
+			if s := m.winograd[axis]; s != s.Smaller() { // smaller tiles read fewer of the weights' points
 				m.winograd[axis] = s.Smaller()
 				all = append(all, m)
-			} else if skips && !m.planar && !m.winograd.applies() { // and each output has a tap left
+			} else if skips && !m.planar && !m.winograd.applies() {
 				m.skips[axis] = true
 				all = append(all, m)
 			}

@@ -1,19 +1,17 @@
 package conv
 
-import (
-	"unsafe"
-)
+import "unsafe"
 
 // A patch is the layout of scratch for the input that one block sees.
 type patch struct {
 	view
-	size  coords // of one tap's
+	size  coords // of one phase
 	bytes int
 	// Along an axis that is staged apart, taps a period apart share a stretch of their own, with just the pixels that they
 	// meet. That is smaller than the span of the input where strides or dilations skip most of it, and has no gaps.
 	period coords
 	apart  [dims]bool // whether each axis is staged so
-	// step, tap and phase are the bytes from one output's pixel to the next's, and as in a source.
+	// step is the bytes from one output's pixel to the next's. Tap and phase are as in a source.
 	step, tap, phase coords
 }
 
@@ -104,12 +102,12 @@ func (t *thread) reach(b *box, dim, tap int) (s stretch) {
 	return s
 }
 
-// stage fills the patch for a box of outputs. It reports false if the patch held just that already.
-func (t *thread) stage(b box) bool {
+// stage fills the patch for a box of outputs, unless it holds just that already.
+func (t *thread) stage(b box) {
 	x := t.x.part(t.group, t.panel)
 	b.size[channel] = t.inputChannels(&b)
 	if t.staged.ptr != nil && t.stagedBox == b && t.stagedFrom == x {
-		return false
+		return
 	}
 	t.preparePatch()
 	// Another sample or channel of the same pixels leaves the padding where it is.
@@ -136,18 +134,14 @@ func (t *thread) stage(b box) bool {
 			}
 		}
 	}
-	return true
 }
 
 // stageWhole returns a box of the job's input, which it copies to the patch unless that holds it already.
 func (t *thread) stageWhole(b *box) view {
 	x := t.x.part(t.group, t.panel)
-	if t.preparePatch(); t.stagedBox != *b || t.stagedFrom != x || t.winograd.applies() {
+	if t.preparePatch(); t.stagedBox != *b || t.stagedFrom != x {
 		t.stagedBox, t.stagedFrom = *b, x
 		t.movers.x.move(t.staged.ptr, unsafe.Add(x, t.x.offset(&b.from)), b.size)
-	}
-	if t.winograd.applies() { // direct sums, should it fall back on them, stage the padding too
-		t.stagedBox = box{}
 	}
 	return t.staged
 }
@@ -165,7 +159,7 @@ func (t *thread) preparePatch() {
 	if t.staged.ptr != nil {
 		return
 	}
-	t.staged, t.stagedBox = t.patch.in(t.worker.Scratch(t.patch.bytes+t.Lanes*t.Size)), box{}
+	t.staged = t.patch.in(t.worker.Scratch(t.patch.bytes + t.Lanes*t.Size)) // the planar loop reads whole vectors
 	x, size := t.x, t.patch.size
 	for dim := column; dim <= slice; dim++ {
 		if a := t.axis(dim); t.patch.apart[dim] {

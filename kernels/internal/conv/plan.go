@@ -74,7 +74,7 @@ func (c *call) maySkipPadding() bool { return c.packed != nil && c.packed.finite
 // suitsPlanarSlides reports whether each sum reads one channel, with too few filters on it to fill a register tile.
 func (b *bank) suitsPlanarSlides() bool { return b.inputs == 1 && b.outputs < b.Height }
 
-// suitsPlanarInPlace reports whether planes are read so few times that a compact copy would not repay itself.
+// suitsPlanarInPlace reports whether the loops can read the planes where they are, and a compact copy would not repay itself.
 func (c *call) suitsPlanarInPlace() bool {
 	if c.depthwise {
 		return c.slidesOverPlanes()
@@ -91,7 +91,7 @@ func (c *call) laneDim() int {
 	return channel
 }
 
-// isNative reports whether the loops can take an image as it is, with a dim in the lanes.
+// isNative reports whether the loops can take an image as it is, with a dim in the lanes. v points to one of the call's own views.
 func (c *call) isNative(v *view, dim int) bool {
 	lanes := c.extent()[dim]
 	if v == &c.x && dim == channel && !c.depthwise {

@@ -205,7 +205,10 @@ func (t *thread) transformInput(z int) {
 	seen := t.inputsSeen(z)
 	x, origin := t.x.in(t.x.part(t.group, 0)), coords{}
 	if !t.readsInPlace && seen.size[column]*seen.size[row]*seen.size[slice] > 0 {
+		// Direct sums, which a job may fall back on, fill the patch another way. Neither may reuse the other's.
+		t.stagedBox = box{}
 		x, origin = t.stageWhole(&seen), seen.from
+		t.stagedBox = box{}
 	}
 	a.Step, a.Dilation, a.Limit = w[0].Outputs()*columns.Stride*columns.Dilation, columns.Dilation, seen.size[column]
 	a.A, a.AStride, a.AApart = x.ptr, a.Step*x.stride[column], [2]int{columns.Dilation * x.stride[column], rows.Dilation * x.stride[row]}

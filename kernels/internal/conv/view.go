@@ -18,6 +18,9 @@ const (
 	dims
 )
 
+// cacheLine is the bytes in one.
+const cacheLine = 64
+
 // coords has a number for each dim.
 type coords [dims]int
 

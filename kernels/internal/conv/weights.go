@@ -26,7 +26,7 @@ type bank struct {
 	// depthwise says that groups and outputs have changed places, so that a vector holds one
 	// filter from each of several groups, and each lane reads an input channel of its own.
 	depthwise bool
-	// mixes says that the groups have as many filters as inputs, and that several fill a vector.
+	// mixes says that the groups have as many filters as inputs, and that several share a vector.
 	mixes bool
 }
 
@@ -192,8 +192,8 @@ type slot struct {
 func (c *call) slotLayout() view {
 	size, order := c.panelSize(0), coords{channel, column, sample, row, slice}
 	switch {
-	case c.joinsTaps:
-	// Taps that stay inside their inputs take one plain transpose. An even number would crowd a few sets of the cache.
+	case c.joinsTaps: // adjacent taps' filters follow each other
+	// Keeping each input's taps together makes packing one plain transpose. An even number of them would crowd a few sets of the cache.
 	case c.source.stride[column] == c.source.dtype.Size() && c.taps()%2 == 1 && c.inputs >= c.Lanes:
 		size[channel], order = c.Width, coords{channel, column, row, slice, sample}
 	default:

@@ -48,7 +48,8 @@ func winogradFor(p *Problem, b *bank) (w winograd) {
 // isDilated reports whether a convolution has a dilation along the columns or the rows.
 func (p *Problem) isDilated() bool { return p.Axes[0].Dilation > 1 || p.Axes[1].Dilation > 1 }
 
-// keepsErrorBound reports whether the call's tiles would. One cut short at an edge with no padding would count fewer products still.
+// keepsErrorBound reports whether Winograd's method may serve the call. A dilation needs balanced weights,
+// and padding at the far ends: for a tile cut short there, the bound would count fewer products still.
 func (c *call) keepsErrorBound() bool {
 	padded := func(a *Axis) bool { return a.Kernel == 1 || a.span(a.Out)-a.Before-a.In >= a.Dilation }
 	return !c.isDilated() || c.packed != nil && c.packed.balanced && padded(&c.Axes[0]) && padded(&c.Axes[1])
@@ -116,8 +117,7 @@ func (w winograd) pointsLayout(b *bank) view {
 
 // spread rounds bytes up to an odd number of cache lines, so that runs that far apart fall in different sets of a cache.
 func spread(bytes int) int {
-	const line = 64
-	return ints.RoundUp(bytes, line) | line
+	return ints.RoundUp(bytes, cacheLine) | cacheLine
 }
 
 // tilesPerBlock keeps a block's points in cache, but has enough tiles to repay fetching the weights for them.

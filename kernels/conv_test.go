@@ -99,13 +99,18 @@ func TestADilatedShiftIsExact(t *testing.T) {
 
 // One call of assembly may take a whole tile, and three channels cost it as much as a full vector.
 func TestDepthwiseTilesCountWholeVectors(t *testing.T) {
-	var plan dispatch.Plan
-	k, _ := kernels.New(kernels.Options{Trace: func(p dispatch.Plan) { plan = p }})
-	f := stridedtest.New(t, strided.Float32)
 	const height, width = 255, 3
-	convolved(t, k, f.Zeros(1, 3, 2000, 3), f.Zeros(3, 1, height, width), nil, nil, kernels.ConvOptions{Groups: 3, Padding: []int{127, 1}})
-	if steps := plan.Tile[2] * plan.Tile[3] * height * width; steps > 1<<20 && (k.ISA() == dispatch.AVX2 || k.ISA() == dispatch.AVX512) {
-		t.Errorf("a tile takes %d steps: %v", steps, plan)
+	f := stridedtest.New(t, strided.Float32)
+	for _, isa := range dispatch.Available() {
+		if isa != dispatch.AVX2 && isa != dispatch.AVX512 { // the rest have no lanes to spare
+			continue
+		}
+		k, _ := kernels.New(kernels.Options{ISA: isa, Trace: func(p dispatch.Plan) {
+			if steps := p.Tile[2] * p.Tile[3] * height * width; steps > 1<<20 {
+				t.Errorf("a tile takes %d steps: %v", steps, p)
+			}
+		}})
+		convolved(t, k, f.Zeros(1, 3, 2000, 3), f.Zeros(3, 1, height, width), nil, nil, kernels.ConvOptions{Groups: 3, Padding: []int{127, 1}})
 	}
 }
 

@@ -51,7 +51,7 @@ var softplus = elementwise{Op: dispatch.Op{Name: "Softplus", Vector: &asm.Softpl
 
 // Elu sets out to alpha * (e**x - 1) where x is below 0, and to x elsewhere.
 func (k *Engine) Elu(out, x *strided.Tensor, alpha float64) error {
-	return k.apply(&elu, out, x, strided.Scalar(alpha))
+	return k.applyWith(&elu, out, x, alpha)
 }
 
 // Elu is [Engine.Elu] as a step of a chain.
@@ -68,7 +68,7 @@ var elu = elementwise{byScalar: &eluScalar, Op: dispatch.Op{Name: "Elu", Vector:
 
 // LeakyRelu sets out to x where x is above 0, and to slope * x elsewhere.
 func (k *Engine) LeakyRelu(out, x *strided.Tensor, slope float64) error {
-	return k.apply(&leakyRelu, out, x, strided.Scalar(slope))
+	return k.applyWith(&leakyRelu, out, x, slope)
 }
 
 // LeakyRelu is [Engine.LeakyRelu] as a step of a chain.

@@ -11,9 +11,7 @@ import (
 )
 
 // Add sets out to a + b. Integers wrap, and bools give a or b.
-func (k *Engine) Add(out, a, b *strided.Tensor) error {
-	return k.apply(&add, out, a, b)
-}
+func (k *Engine) Add(out, a, b *strided.Tensor) error { return k.apply(&add, out, a, b) }
 
 // Add is [Engine.Add] as a step of a chain.
 func (x Expr) Add(y Operand) Expr { return add.of(x, y).merging(addMerges) }
@@ -25,9 +23,7 @@ var add = elementwise{byScalar: &addScalar, onBools: &logicalOr, Op: dispatch.Op
 }}}
 
 // Sub sets out to a - b. Integers wrap.
-func (k *Engine) Sub(out, a, b *strided.Tensor) error {
-	return k.apply(&sub, out, a, b)
-}
+func (k *Engine) Sub(out, a, b *strided.Tensor) error { return k.apply(&sub, out, a, b) }
 
 // Sub is [Engine.Sub] as a step of a chain.
 func (x Expr) Sub(y Operand) Expr { return sub.of(x, y) }
@@ -39,9 +35,7 @@ var sub = elementwise{byScalar: &subScalar, Op: dispatch.Op{Name: "Sub", Vector:
 }}}
 
 // Mul sets out to a * b. Integers wrap, and bools give a and b.
-func (k *Engine) Mul(out, a, b *strided.Tensor) error {
-	return k.apply(&mul, out, a, b)
-}
+func (k *Engine) Mul(out, a, b *strided.Tensor) error { return k.apply(&mul, out, a, b) }
 
 // Mul is [Engine.Mul] as a step of a chain.
 func (x Expr) Mul(y Operand) Expr { return mul.of(x, y) }
@@ -54,9 +48,7 @@ var mul = elementwise{byScalar: &mulScalar, onBools: &logicalAnd, Op: dispatch.O
 
 // Div sets out to a / b. Integers are divided as floats. A complex quotient
 // overflows only if the true one does.
-func (k *Engine) Div(out, a, b *strided.Tensor) error {
-	return k.apply(&div, out, a, b)
-}
+func (k *Engine) Div(out, a, b *strided.Tensor) error { return k.apply(&div, out, a, b) }
 
 // Div is [Engine.Div] as a step of a chain.
 func (x Expr) Div(y Operand) Expr { return div.of(x, y) }

@@ -30,6 +30,15 @@ func (k *Engine) apply(op *elementwise, out *strided.Tensor, in ...*strided.Tens
 	return k.applyAs(op.Name, op, out, in...)
 }
 
+// applyWith is apply for an op whose second input is an attribute. That must not
+// promote an x of rank 0 to float64, or its bits would differ from a longer one's.
+func (k *Engine) applyWith(op *elementwise, out, x *strided.Tensor, attribute float64) error {
+	if x.DType() == strided.Float64 || out.DType().Part() == strided.Float64 {
+		return k.apply(op, out, x, strided.Scalar(attribute))
+	}
+	return k.apply(op, out, x, strided.Scalar(float32(attribute)))
+}
+
 // applyAs is apply for a call that has another name than the op.
 func (k *Engine) applyAs(name string, op *elementwise, out *strided.Tensor, in ...*strided.Tensor) error {
 	err := k.check(out, in...)

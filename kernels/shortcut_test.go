@@ -43,6 +43,24 @@ func TestANarrowFloatTakesAScalarUnrounded(t *testing.T) {
 	}
 }
 
+func TestAnAttributeGivesRank0TheBitsOfAnArray(t *testing.T) {
+	onEachISA(t, func(t *testing.T, k *kernels.Engine) {
+		for _, dtype := range []strided.DType{strided.Float16, strided.BFloat16, strided.Float32, strided.Float64} {
+			x := stridedtest.Uniform(rand.New(rand.NewPCG(1, 2)), dtype, -3, 0, 500).Tensor()
+			for name, op := range map[string]func(out, x *strided.Tensor, attribute float64) error{"Elu": k.Elu, "LeakyRelu": k.LeakyRelu} {
+				together, apart := strided.New(dtype, x.Len()), strided.New(dtype, x.Len())
+				err := op(together, x, 1.7)
+				for i := range x.Len() {
+					err = errors.Join(err, op(apart.Select(0, i), x.Select(0, i), 1.7))
+				}
+				if err = errors.Join(err, stridedtest.Identical(apart, together)); err != nil {
+					t.Errorf("%s of %v: %v", name, dtype, err)
+				}
+			}
+		}
+	})
+}
+
 func TestClampBetweenScalarsOrdersZerosAndKeepsNaN(t *testing.T) {
 	values := []float64{math.NaN(), math.Inf(-1), -1, math.Copysign(0, -1), 0, 6, math.Inf(1)}
 	for _, x := range []*strided.Tensor{looped(values...), looped[float32](-2, float32(values[3]), 0, 7, float32(values[0]))} {

@@ -18,7 +18,7 @@ var (
 )
 
 // takesScalar reports whether byScalar has a loop for two inputs: a narrow float like out, and a real number of rank 0.
-// If both have rank 0 they promote as equals, which might be to float64.
+// If both have rank 0 they promote as equals, so the number must be a float32 already.
 func (op *elementwise) takesScalar(isa dispatch.ISA, out *strided.Tensor, in []*strided.Tensor) bool {
 	return op.byScalar != nil && op.byScalar.VectorLoop(isa, out.DType()) != nil && in[0].DType() == out.DType() &&
 		in[1].Rank() == 0 && (in[1].DType() == strided.Float32 || in[0].Rank() > 0 && in[1].DType().Kind() != strided.KindComplex)

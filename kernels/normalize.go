@@ -109,7 +109,7 @@ func (k *Engine) normalize(call reduce.Call, shape []int, out, x *strided.Tensor
 		return fmt.Errorf("%w: eps is %v, not 0 or more", strided.ErrInvalid, call.Epsilon)
 	}
 	for i, t := range parameters {
-		if t == nil && i < 2 {
+		if t == nil && i < 2 { // the weight and the bias are optional
 			continue
 		}
 		if err := checkParameter(parameterNames[i], t, shape); err != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/stridewise/stridewise/strided"
 )
 
-// smallLines is the most that a small job has.
+// smallLines is the most lines that a small job has.
 const smallLines = 64
 
 // A small job is planned once and for all, for an input that is one dense tile of rows, as in decoding.
@@ -82,6 +82,7 @@ func smallShape(call *Call, out, x *strided.Tensor, others []*strided.Tensor) (l
 	return lines, length
 }
 
+// prepare sets the parts of the plan that every small job shares.
 func (s *small) prepare() {
 	for _, side := range []*side{&s.kept, &s.reduced} {
 		side.reset()

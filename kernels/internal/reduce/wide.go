@@ -7,7 +7,9 @@ import (
 )
 
 // A few columns that lie without gaps would leave lanes idle. So the loops take several rows as one,
-// with the lines' values repeated to match. Likewise they take a stack of short tiles as one. These number the arrays of both.
+// with the lines' values repeated to match. Likewise they take a stack of short tiles as one.
+
+// The arrays in a panel's wide room: the partial results of either way, and the repeated values.
 const (
 	wideResult = iota
 	wideSecond

@@ -61,9 +61,3 @@ func (e *Executor) VectorBytes() int { return e.moves.Bytes }
 
 // ShuffleBytes returns the size of the widest vector whose bytes the CPU can shuffle freely, which is 0 for Scalar.
 func (e *Executor) ShuffleBytes() int { return e.moves.ShuffleBytes.Bytes }
-
-// Call runs a loop. Assembly cannot be preempted, and neither can Go that only
-// loops over calls to it; the start of this function is where the runtime gets its turn.
-//
-//go:noinline
-func Call[Args any](loop func(*Args), args *Args) { loop(args) }

@@ -68,13 +68,12 @@ func fit(size, room int) int {
 	if size <= room+room/2 {
 		return size
 	}
-	even := ints.CeilDiv(size, ints.CeilDiv(size, max(room, 1)))
 	for _, unit := range [...]int{64, 16} {
 		if room >= unit {
-			return ints.CeilDiv(even, unit) * unit
+			return ints.Even(size, room, unit)
 		}
 	}
-	return even
+	return ints.Even(size, room, 1)
 }
 
 func (s *Space) inPlace() bool {

@@ -9,7 +9,7 @@ import (
 // A Worker is what one thread needs during one call: scratch, and its share of the work.
 type Worker struct {
 	*Executor
-	// Args is for any loop that the holder calls. One on the stack would escape to the heap.
+	// Args is for any loop that the holder calls.
 	Args asm.Args
 
 	scratch []byte

@@ -87,7 +87,7 @@ func (s *softmax) weigh(blind, keys int, started bool) {
 		bytes := blind * s.job.shape.Size
 		a.Groups, a.Sums.Ptr, a.State = a.Groups-s.groups(blind), unsafe.Add(a.Sums.Ptr, bytes), unsafe.Add(a.State, 2*bytes)
 	}
-	dispatch.CallLocal(s.loops.Weigh, &a)
+	dispatch.Call(s.loops.Weigh, &a)
 }
 
 // finish turns the sums into results, and reports whether they are all finite.

@@ -215,7 +215,7 @@ func (t *thread) orderLoops(to *target, x *view, size *coords) (rows, repeats, o
 // runInChunks does a product, a few taps or part of one at a time. Each chunk goes on from the last one's sums.
 func (t *thread) runInChunks(p gemm.Product) {
 	whole := p
-	together, step := max(t.chunk/p.Depth, 1), ints.CeilDiv(p.Depth, ints.CeilDiv(p.Depth, t.chunk))
+	together, step := max(t.chunk/p.Depth, 1), ints.Even(p.Depth, t.chunk, 1)
 	for tap := 0; tap < len(whole.Taps); tap += together {
 		p.Taps = whole.Taps[tap:min(tap+together, len(whole.Taps))]
 		for done := 0; done < whole.Depth; done += step {

@@ -48,7 +48,7 @@ func multiplyBriefly(e *dispatch.Executor, call *Call, c, a, b, biases, residual
 		return false
 	}
 	if activate != nil {
-		dispatch.CallLocal(activate, &asm.Args{
+		dispatch.Call(activate, &asm.Args{
 			N: c.Len(), Rows: 1, Ptr: [asm.MaxOperands]unsafe.Pointer{p.c.Ptr, p.c.Ptr}, Step: [asm.MaxOperands]int{size, size},
 		})
 	}
@@ -81,7 +81,7 @@ func TimesVector(e *dispatch.Executor, c, a, b *strided.Tensor) bool {
 	var args asm.DotArgs
 	args.Rows, args.Columns, args.Depth = 1, rows, depth
 	args.A, args.B, args.C, args.BStride = y, x, result, depth*dtype.Size()
-	dispatch.CallLocal(loop, &args)
+	dispatch.Call(loop, &args)
 	if e.Trace != nil {
 		e.Trace((&brief{rows: rows, columns: 1, depth: depth}).report(e, &Call{Name: "MatMul", Compute: dtype}, byDots, 0))
 	}

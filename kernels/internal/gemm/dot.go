@@ -11,7 +11,7 @@ import (
 // Dots sets c to a × b, for a few rows and a b whose columns each lie in one run, as those of a Linear's
 // weights do. It reads b where it is, in a dtype that it [Reads]. The elements of each row of a and c are adjacent.
 func Dots(isa dispatch.ISA, stored strided.DType, c, a, b Matrix, rows, columns, depth int) {
-	dispatch.CallLocal(dotLoop(isa, stored), &asm.DotArgs{
+	dispatch.Call(dotLoop(isa, stored), &asm.DotArgs{
 		Rows: rows, Columns: columns, Depth: depth,
 		A: a.Ptr, B: b.Ptr, C: c.Ptr, AStride: a.Stride, BStride: b.Step, CStride: c.Stride,
 	})
@@ -33,7 +33,7 @@ func Blends(isa dispatch.ISA, stored strided.DType, columns int) bool {
 // Blend adds each row of b, times its element of the row a, to the row c.
 // It reads b from end to end, where tiles would read it a panel at a time.
 func Blend(isa dispatch.ISA, stored strided.DType, c, a, b Matrix, columns, depth int) {
-	dispatch.CallLocal(asm.Blend[isa][stored], &asm.DotArgs{Columns: columns, Depth: depth, A: a.Ptr, B: b.Ptr, C: c.Ptr, BStride: b.Stride})
+	dispatch.Call(asm.Blend[isa][stored], &asm.DotArgs{Columns: columns, Depth: depth, A: a.Ptr, B: b.Ptr, C: c.Ptr, BStride: b.Stride})
 }
 
 // runDots does the product with dot products, or by blending rows. Those loops cannot add or clamp,
@@ -53,7 +53,7 @@ func (t *thread) runDots(b Matrix) {
 		loop, args.BStride = asm.Blend[j.isa][j.operand[right].DType], b.Stride
 		clear(unsafe.Slice((*byte)(sums.Ptr), p.Columns*j.shape.Size))
 	}
-	if dispatch.CallLocal(loop, &args); bare {
+	if dispatch.Call(loop, &args); bare {
 		return
 	}
 	row := *p

@@ -67,7 +67,7 @@ func (p *packer) zipRows(dst Panels, src Matrix, rows, columns int) {
 		for panel, column := 0, 0; column < columns; panel, column = panel+1, column+width {
 			a.N, a.Rows = min(width, columns-column), min(streams, rows-row)
 			a.Ptr[0], a.Ptr[1], a.Ptr[2] = dst.At(row, panel).Ptr, src.At(2*row, column).Ptr, src.At(2*row+1, column).Ptr
-			dispatch.CallLocal(p.zip, &a)
+			dispatch.Call(p.zip, &a)
 		}
 	}
 }

@@ -92,7 +92,7 @@ func leastExponent(isa dispatch.ISA, t *strided.Tensor, space *dispatch.Space) i
 	for first := 0; first < space.Len(); first += a.Rows * a.N {
 		a.Ptr = unsafe.Add(o.Ptr, Offset(space, 0, first))
 		a.N, a.Rows = min(run-first%run, perCall), min(rows-first/run%rows, max(perCall/run, 1))
-		dispatch.CallLocal(asm.Pairs[isa].Least, &a)
+		dispatch.Call(asm.Pairs[isa].Least, &a)
 	}
 	return (a.Least + 1) >> 8
 }

@@ -227,7 +227,7 @@ func (t *Tiles) panel(p *Product, i, panel, columns, times int) {
 				a.Ahead = uintptr(p.Ahead) + uintptr(t.fetched)
 				t.fetched += times * ints.CeilDiv(a.Rows, t.Height) * a.Depth * a.TapCount * a.AheadStep
 			}
-			dispatch.CallLocal(loop, a)
+			dispatch.Call(loop, a)
 		}
 	}
 }

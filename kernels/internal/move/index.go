@@ -210,7 +210,7 @@ func (t *transfer) Work(w *dispatch.Worker) {
 		for p := range extent[plane] {
 			a.Near, a.Far = unsafe.Add(at, p*near.Stride[plane]), unsafe.Add(spot.At[t.far], p*far.Stride[plane])
 			a.Index = unsafe.Add(index, p*reader.Stride[plane])
-			dispatch.CallLocal(loop, &a)
+			dispatch.Call(loop, &a)
 		}
 		if scratch != nil {
 			staged.Copy(spot.Extent, spot.At[output], scratch)

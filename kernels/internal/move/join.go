@@ -179,5 +179,5 @@ func (j *join) copyBand(isa dispatch.ISA, spot *grid.Spot, b *band, segments []s
 			runs[i].Src = unsafe.Add(runs[i].Src, done*runs[i].SrcRow)
 		}
 	}
-	dispatch.CallLocal(loopsOf(isa).Join, &a)
+	dispatch.Call(loopsOf(isa).Join, &a)
 }

@@ -51,7 +51,7 @@ var scans dispatch.Pool[scan]
 func Range(e *dispatch.Executor, index *strided.Tensor) (low, high int64) {
 	if n := index.Len(); n <= e.Caches.L1/indexBytes && index.DType() == strided.Int64 && index.IsDense() && index.UnsafePointer() != nil {
 		a := asm.RangeArgs{Index: index.UnsafePointer(), Count: n, Low: math.MaxInt64, High: math.MinInt64}
-		dispatch.CallLocal(loopsOf(e.ISA).Range, &a)
+		dispatch.Call(loopsOf(e.ISA).Range, &a)
 		return a.Low, a.High
 	}
 	s := scans.Get()
@@ -82,7 +82,7 @@ func (s *scan) Work(w *dispatch.Worker) {
 	s.Each(w, &spot, func() {
 		// Only the outermost dim of a tile can fall short, so what is packed has no gaps.
 		a.Index, a.Count = t.read(spot.Extent, spot.At[0]), spot.Extent[0]*spot.Extent[1]*spot.Extent[2]
-		dispatch.CallLocal(loop, &a)
+		dispatch.Call(loop, &a)
 	})
 	t.Close()
 	s.mutex.Lock()

@@ -106,7 +106,7 @@ func (v *weave) begin(all *asm.JoinArgs) int {
 			a.Src[s], a.SrcStride[s] = unsafe.Add(first.Src, plane*first.SrcPlane), v.cells*t.stride
 		}
 		a.Dst = unsafe.Add(all.Dst, plane*all.DstPlane)
-		dispatch.CallLocal(v.loop, &a)
+		dispatch.Call(v.loop, &a)
 	}
 	return a.Count * v.cells
 }

@@ -46,7 +46,7 @@ func RunBrief(e *dispatch.Executor, op *Op, correction int, out, x *strided.Tens
 	if loop == nil || a.X == nil || s.places && n*dtype.Size() >= longSearch*e.VectorBytes() {
 		return false
 	}
-	if dispatch.CallLocal(loop, &a); a.Again != 0 {
+	if dispatch.Call(loop, &a); a.Again != 0 {
 		return false
 	}
 	var ok bool

@@ -191,7 +191,7 @@ func (p *panel) sweep(pass pass, results unsafe.Pointer) {
 }
 
 // forks returns how many branches some tiles are cut into. All but the last have as many tiles.
-func forks(tiles int) int { return ints.CeilDiv(tiles, ints.CeilDiv(tiles, fanIn)) }
+func forks(tiles int) int { return ints.Even(tiles, fanIn, 1) }
 
 // tree does the pass on some tiles in a row.
 func (p *panel) tree(depth int, results unsafe.Pointer, first, tiles int) {

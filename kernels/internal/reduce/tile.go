@@ -92,7 +92,7 @@ func (p *panel) foldTile(results unsafe.Pointer) {
 func (p *panel) adjust() {
 	a := &p.args
 	if a.Out, a.OutStride = p.aside(); p.read != p.Compute {
-		dispatch.CallLocal(asm.Convert[p.isa][p.read][p.Compute], &asm.Args{
+		dispatch.Call(asm.Convert[p.isa][p.read][p.Compute], &asm.Args{
 			N: a.N, Rows: a.Rows, Ptr: [asm.MaxOperands]unsafe.Pointer{a.Out, a.X},
 			Step: [asm.MaxOperands]int{p.Compute.Size(), p.read.Size()}, Stride: [asm.MaxOperands]int{a.OutStride, a.XStride},
 		})

@@ -119,7 +119,7 @@ func (r *rotation) runWhole() {
 		o := &r.Operands[i]
 		a.Ptr[i], a.Step[i], a.Stride[i] = o.Ptr, o.Stride[0], o.Stride[1]
 	}
-	dispatch.CallLocal(r.loop, &a)
+	dispatch.Call(r.loop, &a)
 }
 
 // apart returns the bytes between the elements of a pair, in an operand's own memory.
@@ -156,7 +156,7 @@ func (r *rotation) Work(w *dispatch.Worker) {
 			for i := range at {
 				a.Ptr[i] = unsafe.Add(at[i], plane*stages[i].stride[2])
 			}
-			dispatch.CallLocal(r.loop, &a)
+			dispatch.Call(r.loop, &a)
 		}
 		if s := &stages[output]; s.scratch != nil {
 			s.copy(spot.Extent, spot.At[output])

@@ -2,10 +2,11 @@ package dispatch
 
 import "unsafe"
 
-// CallLocal is [Call] for arguments that may stay on the caller's stack. The loop must not keep them.
+// Call runs a loop, which must not keep its arguments: they may be on the caller's stack. Assembly cannot be preempted,
+// and neither can Go that only loops over calls to it; the start of this function is where the runtime gets its turn.
 //
 //go:noinline
-func CallLocal[Args any](loop func(*Args), args *Args) {
+func Call[Args any](loop func(*Args), args *Args) {
 	loop((*Args)(untracked(unsafe.Pointer(args))))
 }
 

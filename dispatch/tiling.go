@@ -59,7 +59,7 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program, nanos int) {
 		t.Extent[d] = max(t.Extent[d], fit(s.Size[d], room))
 		t.Ragged[d] = t.Extent[d] < s.Size[d]
 	}
-	t.orderGrid(s, crossed)
+	t.orderGrid(s, crossed && (nanos >= nanosToWake || e.ThreadsFor(2, nanos) == 1))
 }
 
 // fit returns the extent that cuts size into pieces of about room. Pieces are
@@ -152,9 +152,9 @@ func (s *Space) leapsBetweenRuns() bool {
 	return false
 }
 
-// orderGrid keeps the space's order, unless operands cross. Then the dims go by
+// orderGrid keeps the output's order, in which threads share the fewest of its lines. For byAll, the dims go by
 // the shortest jump that any operand makes, so that a line is used up while it is in cache.
-func (t *tiling) orderGrid(s *Space, crossed bool) {
+func (t *tiling) orderGrid(s *Space, byAll bool) {
 	var jumps [strided.MaxRank]int
 	t.rank, t.tiles = 0, 1
 	for d, size := range s.Size[:s.Rank] {
@@ -165,7 +165,7 @@ func (t *tiling) orderGrid(s *Space, crossed bool) {
 		t.count[d] = ints.CeilDiv(size, extent)
 		t.tiles *= t.count[d]
 		jumps[d] = s.Operands[0].Stride[d] * extent
-		for i := 1; crossed && i < len(s.Operands); i++ {
+		for i := 1; byAll && i < len(s.Operands); i++ {
 			if jump := ints.Abs(s.Operands[i].Stride[d]) * extent; jump != 0 {
 				jumps[d] = min(jumps[d], jump)
 			}

@@ -43,6 +43,10 @@ func (c *call) makePlan() {
 		c.chunk = max(c.caches.L2/8/perTerm, 1)
 	}
 	c.readsInPlace = c.isNative(&c.x, c.laneDim()) && !c.joinsRows(c.block) && (!c.planar || c.suitsPlanarInPlace())
+	// Tiles jump among the rows of an image, so one that lies far away is fetched sooner by a plain copy.
+	if in, _ := c.pixels(); c.winograd.applies() && in*float64(c.groups*c.inputs*c.Size) > float64(c.caches.L3/4) {
+		c.readsInPlace = false
+	}
 	// A job that may write its results twice must not do so over the residual.
 	writesOnce := c.chunk == terms && !c.winograd.applies()
 	c.writesInPlace = c.isNative(&c.out, c.laneDim()) && c.phases() == 1 && !c.joinsTaps && (writesOnce || !c.overwritesResidual)

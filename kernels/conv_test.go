@@ -221,3 +221,25 @@ func TestConvArgumentsStayOnTheStack(t *testing.T) {
 		t.Errorf("%v allocations, and the error %v", allocations, err)
 	}
 }
+
+// The sliding loops would hold the runtime up for the whole of such a sum.
+func TestAHugeDepthwiseKernelIsSummedInPieces(t *testing.T) {
+	var method string
+	k, _ := kernels.New(kernels.Options{ISA: kernels.Default().ISA(), Trace: func(p dispatch.Plan) { method = p.Method }})
+	const channels, side = 3, 257
+	options := kernels.ConvOptions{Groups: channels}
+	w, scale := strided.Scalar(float32(1)).Expand(channels, 1, side, side), strided.FromSlice([]float32{1, 2, 3}, channels, 1, 1)
+	for _, order := range [][]int{nil, strided.ChannelsLast(4)} {
+		x := strided.NewInOrder(strided.Float32, order, 1, channels, side, side+1)
+		if err := k.Copy(x, scale); err != nil {
+			t.Fatal(err)
+		}
+		for _, w := range []*strided.Tensor{w, k.PackConv(w, options)} {
+			got, err := strided.ToSlice[float32](convolved(t, k, x, w, nil, nil, options))
+			const n = side * side
+			if want := []float32{n, n, 2 * n, 2 * n, 3 * n, 3 * n}; err != nil || !slices.Equal(got, want) || method == "depthwise sums" {
+				t.Errorf("got %v by %s, want %v: %v", got, method, want, err)
+			}
+		}
+	}
+}

@@ -76,7 +76,9 @@ func (c *call) cutPanels() {
 func (c *call) maySkipPadding() bool { return c.packed != nil && c.packed.finite }
 
 // suitsPlanarSlides reports whether each sum reads one channel, with too few filters on it to fill a register tile.
-func (b *bank) suitsPlanarSlides() bool { return b.inputs == 1 && b.outputs < b.Height }
+func (b *bank) suitsPlanarSlides() bool {
+	return b.inputs == 1 && b.outputs < b.Height && b.taps() <= mostSlidTaps
+}
 
 // suitsPlanarInPlace reports whether the loops can read the planes where they are, and a compact copy would not repay itself.
 func (c *call) suitsPlanarInPlace() bool {

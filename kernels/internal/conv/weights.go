@@ -48,7 +48,12 @@ func bankOf(isa dispatch.ISA, p *Problem, w *strided.Tensor, room *[16]byte) (ba
 	return b, v
 }
 
-func (b *bank) suitsDepthwise() bool { return b.mixes || b.inputs == 1 && b.groups > b.outputs }
+// mostSlidTaps bounds the kernels of the sliding loops, which cannot pause within a sum for the runtime.
+const mostSlidTaps = 1 << 16
+
+func (b *bank) suitsDepthwise() bool {
+	return (b.mixes || b.inputs == 1 && b.groups > b.outputs) && b.taps() <= mostSlidTaps
+}
 
 // cut settles the panels, and gives their distance to each view that has a channel for each filter.
 // A depthwise panel has at most width filters.

@@ -198,6 +198,8 @@ func (c *call) slotLayout() view {
 	size, order := c.panelSize(0), coords{channel, column, sample, row, slice}
 	switch {
 	case c.joinsTaps: // adjacent taps' filters follow each other
+	case 4*c.outputs <= c.Lanes && !c.depthwise && !c.winograd.applies(): // padding so few filters would multiply the scratch
+		order = coords{channel, sample, column, row, slice}
 	// Keeping each input's taps together makes packing one plain transpose. An even number of them would crowd a few sets of the cache.
 	case c.source.stride[column] == c.source.dtype.Size() && c.taps()%2 == 1 && c.inputs >= c.Lanes:
 		size[channel], order = c.Width, coords{channel, column, row, slice, sample}
@@ -218,7 +220,7 @@ func (t *thread) loadWeights() {
 	index := t.group*t.panels() + t.panel
 	s, layout := &t.held[index%t.slots], t.slotLayout()
 	if s.panels == nil {
-		s.holds, s.panels = -1, t.worker.Scratch(layout.panel)
+		s.holds, s.panels = -1, t.worker.Scratch(layout.panel+t.Lanes*t.Size) // a loop may read whole vectors
 		if t.winograd.applies() {
 			s.points = t.worker.Scratch(t.points.panel)
 		}

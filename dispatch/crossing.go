@@ -40,7 +40,7 @@ func (s *Space) crossing(rows int) (c crossing) {
 	return c
 }
 
-// innermost returns the dim with an operand's shortest stride, 0 and one dim aside, or -1.
+// innermost returns the dim, other than aside, with an operand's shortest stride that is not 0. If there is none, it returns -1.
 func (s *Space) innermost(o *Operand, aside int) int {
 	inner := -1
 	for d, stride := range o.Stride[:s.Rank] {

@@ -51,7 +51,7 @@ func (e *Executor) ApplyDense(op *Op, out *strided.Tensor, in []*strided.Tensor)
 		}
 	}
 	a.N, a.Rows, a.Ptr[0] = out.Len(), 1, out.UnsafePointer()
-	loop((*asm.Args)(untracked(unsafe.Pointer(&a))))
+	loop((*asm.Args)(untracked(unsafe.Pointer(&a)))) // Call would add a twentieth to the smallest calls
 	if e.Trace != nil {
 		e.traceDirect(op.Name, compute, []int{a.N}, a.Step[1:1+len(in)])
 	}
